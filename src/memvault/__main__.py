@@ -1,0 +1,3 @@
+from memvault.frontends.cli import main
+
+raise SystemExit(main())

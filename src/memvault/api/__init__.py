@@ -1,0 +1,1 @@
+"""The Vault class, and the operations that span the other packages."""

@@ -1,0 +1,64 @@
+"""Every error that a user should see. Each class owns an exit code."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
+    from memvault.records import Step
+
+
+class MemvaultError(Exception):
+    """Bad input or an I/O error. `message` says what and where, `hint` what to do."""
+
+    exit_code = 2
+
+    def __init__(self, code: str, message: str, hint: str, **details: object) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.hint = hint
+        self.details = details
+
+
+class NeedsConfirmation(MemvaultError):
+    """A batch was planned and not applied. Pass `yes=True`, or `yes=plan_id` to apply only this plan."""
+
+    exit_code = 3
+
+    def __init__(self, message: str, plan: Sequence[Step], plan_id: str) -> None:
+        hint = "Show the plan to the user. Once they agree, run the command again with --yes."
+        super().__init__("needs_confirmation", message, hint, plan=list(plan), plan_id=plan_id)
+        self.plan = list(plan)
+        self.plan_id = plan_id
+
+
+class Refused(MemvaultError):
+    """A rule, the policy or a gate said no."""
+
+    exit_code = 4
+
+
+class NotPushed(MemvaultError):
+    """The change is saved on this device, and did not reach the remote."""
+
+    exit_code = 5
+
+
+def io_error(error: OSError) -> MemvaultError:
+    where = f" {error.filename}" if error.filename else " a file"
+    return MemvaultError(
+        "io_error",
+        f"Could not use{where}: {error.strerror or error}.",
+        "Check the path, its permissions and the free disk space, then run the command again.",
+    )
+
+
+def did_you_mean(typed: str, choices: Iterable[str]) -> str:
+    """A sentence to start a hint with, or nothing when no choice is close."""
+    import difflib
+
+    by_lower = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(typed.lower(), by_lower, n=1, cutoff=0.7)
+    return f"Did you mean '{by_lower[close[0]]}'? " if close else ""

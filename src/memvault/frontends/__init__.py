@@ -1,0 +1,1 @@
+"""The command line, scripts, MCP server, host hooks and scheduler."""

@@ -1,0 +1,1 @@
+"""Archiving, provenance, reflection, linking, decay and the score."""

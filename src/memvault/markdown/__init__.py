@@ -1,0 +1,1 @@
+"""Text to note and back, without losing a byte. No I/O."""

@@ -1,0 +1,82 @@
+"""Wikilinks: finding them, writing them, and resolving them as Obsidian does."""
+
+from __future__ import annotations
+
+import posixpath
+
+from memvault.markdown.blocks import CHANGE, REV, split_lines
+from memvault.markdown.escapes import CODE_SPAN
+from memvault.records import Record
+from memvault.text.names import fold
+from memvault.text.patterns import pattern
+from memvault.text.tokens import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from memvault.markdown.note import Note
+
+_LINK = pattern(r"(?<!\\)\[\[([^\[\]\n]+)\]\]")
+_FENCE = pattern(r"[\s>]*(?:[-*+] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_UNSAFE_LABEL = str.maketrans("[]|<>`\\", "()/‹›'/")
+
+
+class Link(Record):
+    target: str  # Empty for a link within the note.
+    fragment: str  # A heading, or `^id`.
+    line: int
+
+
+def links_in(note: Note) -> list[Link]:
+    """Every link and embed outside code."""
+    links, fence = [], ""
+    for block in note.blocks:
+        if block.kind in (REV, CHANGE) or not ("[[" in block.raw or "```" in block.raw or "~~~" in block.raw):
+            continue
+        # The parser keeps a plain fence in one block, but one in a quote or callout spans several.
+        for number, line in enumerate(split_lines(block.raw), block.line):
+            if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
+                fence = "" if fence else mark[1]
+            elif not fence and "[[" in line:
+                for inner in _LINK.findall(CODE_SPAN.sub("", line) if "`" in line else line):
+                    target, _, fragment = inner.partition("|")[0].rstrip("\\").partition("#")
+                    links.append(Link(target.strip(), fragment.strip(), number))
+        if not block.raw.lstrip().startswith(">"):
+            fence = ""
+    return links
+
+
+def wikilink(path: str, label: str, fragment: str = "", *, in_table: bool = False) -> str:
+    """A link to `path`. A path that a wikilink cannot spell gets a Markdown link."""
+    label = one_line(label, 80).translate(_UNSAFE_LABEL).replace("%%", "% %")
+    if any(char in path for char in "#|^[]"):
+        from urllib.parse import quote
+
+        return f"[{label}]({quote(path)})"
+    pipe = "\\|" if in_table else "|"
+    return f"[[{path.removesuffix('.md')}{'#' if fragment else ''}{fragment}{pipe}{label}]]"
+
+
+class Resolver:
+    """Finds the file that a link means: the exact path, else one in the note's folder, else the shortest."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, dict[str, str]] = {}
+        for path in paths:
+            folded = fold(path)
+            self._by_name.setdefault(folded.rpartition("/")[2], {})[folded] = path
+
+    def resolve(self, target: str, source: str) -> str | None:
+        if not target:
+            return source
+        folder, wanted = fold(posixpath.dirname(source)), fold(target)
+        if wanted.startswith(("./", "../")):
+            wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
+        for name in (wanted, f"{wanted}.md"):
+            named = self._by_name.get(name.rpartition("/")[2], {})
+            if exact := named.get(name.lstrip("/")):
+                return exact
+            if found := [path for path in named if path.endswith(f"/{name}")]:
+                return named[min(found, key=lambda path: (not path.startswith(f"{folder}/"), len(path), path))]
+        return None

@@ -1,0 +1,1 @@
+"""Reconciling the copies of a note with the journals. No I/O."""

@@ -1,0 +1,48 @@
+"""A note's Change Log: the latest five changes, merged by the event ids that end its lines."""
+
+from __future__ import annotations
+
+from memvault.markdown.blocks import CHANGE, CHANGE_ID_PREFIX
+from memvault.markdown.escapes import quote, unquote
+from memvault.markdown.items import split_block_id
+from memvault.markdown.note import Note
+from memvault.records import Record
+
+KEPT = 5
+
+
+class Logged(Record):
+    """One Change Log line, read back."""
+
+    event: str
+    when: str
+    agent: str
+    summary: str
+
+
+def change_line(event_id: str, ts: str, agent: str, summary: str) -> str:
+    when = ts[:16].replace("T", " ")
+    return f"- {when}Z · {quote(agent)} · {quote(summary, 110)} ^{CHANGE_ID_PREFIX}{event_id}"
+
+
+def event_of(line: str) -> str:
+    return split_block_id(line)[1].removeprefix(CHANGE_ID_PREFIX)
+
+
+def logged_changes(note: Note) -> list[Logged]:
+    parts = ((event_of(b.text), split_block_id(b.text)[0][2:].split(" · ", 2)) for b in note.of_kind(CHANGE))
+    return [Logged(event, *map(unquote, fields)) for event, fields in parts if len(fields) == 3]
+
+
+def merge_changes(note: Note, lines: list[str]) -> None:
+    """Add `lines` and keep the latest five. Lines that a person typed there are not counted or touched."""
+    blocks = note.of_kind(CHANGE)
+    by_event = {event_of(line): line for line in [*lines, *(block.text for block in blocks)]}
+    kept = [by_event[event] for event in sorted(by_event)[-KEPT:]]
+    if kept == [block.text for block in blocks]:
+        return
+    anchor = blocks[-1] if blocks else note.last_of("changelog")
+    for line in kept:
+        anchor = note.insert_after(anchor, line, CHANGE, "changelog")
+    for block in blocks:
+        note.remove(block)

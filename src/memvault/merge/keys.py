@@ -1,0 +1,67 @@
+"""Keys: the identity of each item, property, line of prose and extra heading in a note."""
+
+from __future__ import annotations
+
+from memvault.markdown.blocks import BLANK, HEADING, ITEM, PROPERTY, PROSE, Block
+from memvault.markdown.items import BULLET
+from memvault.markdown.note import Note
+from memvault.records import Record
+from memvault.text.digests import digest
+
+# Changes on every write, so it is merged by taking the latest and has no key.
+UPDATED = "updated"
+
+
+class Entry(Record):
+    """What it takes to put a block back into a note."""
+
+    text: str  # Starts with a newline if the block opens a paragraph.
+    place: str
+    kind: str
+    after: str = ""  # The key of the block before it, in the same place.
+
+
+def assign_keys(note: Note) -> dict[str, Block]:
+    """Set each block's key. Returns the first block of each key, in the note's order."""
+    keyed: dict[str, Block] = {}
+    repeats: dict[str, int] = {}
+    for block in note.blocks:
+        kind = block.kind
+        if kind == ITEM:
+            content = block.raw.strip()
+            if not content.startswith("- "):
+                bullet = BULLET.match(content)
+                content = "- " + content[bullet.end() if bullet else 1 :]
+        elif kind == PROSE or (kind == PROPERTY and not _is_updated(block.raw)):
+            content = block.raw
+        elif kind == HEADING and "\n" in block.place:
+            content = ""
+        else:
+            continue
+        # Spacing and the bullet's shape are left out, so that a formatter changes no key.
+        name = f"{block.place}\n{' '.join(content.split())}"
+        if kind == PROSE:  # Unlike an item, a line such as a table's rule means something each time.
+            seen = repeats[name] = repeats.get(name, -1) + 1
+            name = f"{name}\n{seen}"
+        block.key = digest(name, 10)
+        keyed.setdefault(block.key, block)
+    return keyed
+
+
+def _is_updated(raw: str) -> bool:
+    return raw.partition(":")[0].strip("\"' ").lower() == UPDATED
+
+
+def entries_of(note: Note, keys: set[str]) -> dict[str, Entry]:
+    """The entries of those keys, from a note whose keys are assigned."""
+    entries: dict[str, Entry] = {}
+    before: Block | None = None
+    spaced = False
+    for block in note.blocks if keys else ():
+        if block.key in keys and block.key not in entries:
+            after = before.key if before and before.place == block.place else ""
+            opens = spaced and (block.kind == PROSE or (block.kind == ITEM and before and before.kind == PROSE))
+            entries[block.key] = Entry(f"\n{block.text}" if opens else block.text, block.place, block.kind, after)
+        spaced = block.kind == BLANK
+        before = before if spaced else block
+    return entries

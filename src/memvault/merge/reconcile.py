@@ -1,0 +1,195 @@
+"""Reconciling: one pure function from a note's files and the journals to the note that loses nothing.
+
+A note is a causal-length set. Each key has a count that only rises; odd is present, even is
+removed; and merging takes the highest count. docs/format.md gives the rules in full.
+"""
+
+from __future__ import annotations
+
+from memvault.markdown.blocks import CHANGE, PROPERTY, Block
+from memvault.markdown.note import Note
+from memvault.merge.changelog import merge_changes
+from memvault.merge.keys import UPDATED, Entry, assign_keys, entries_of
+from memvault.merge.readings import Reading, read_file
+from memvault.merge.rev import ARCHIVED, Counts, raise_to, render_rev
+from memvault.records import Record
+from memvault.text.dates import timestamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+
+class Change(Record):
+    """A key's new count. An odd count carries the text; an even one needs none."""
+
+    key: str
+    count: int
+    entry: Entry | None = None
+
+
+class Written(Record):
+    """What the journals hold about a key's highest count."""
+
+    entry: Entry | None
+    ts: str = ""  # Empty unless a command made the change.
+    change_line: str = ""
+
+
+class Journaled:
+    """The journals' view of one note: each key's highest count, oldest first, and a way to get the rest."""
+
+    def __init__(self, counts: Counts, find: Callable[[str], Written]) -> None:
+        self.counts = counts
+        self.find = find
+
+
+class Reconciled:
+    """A note and its counts, which agree with each other after every call to `count_changes`."""
+
+    def __init__(self, note: Note, keyed: dict[str, Block], counts: Counts) -> None:
+        self.note = note
+        self.keyed = keyed
+        self.counts = counts
+        self.by_hand: list[Change] = []  # Not yet in the journals here, and typed into a file.
+        self.received: list[Change] = []  # Not yet in the journals here, and recorded in a `rev`.
+        self.overruled: list[str] = []  # Property lines that lost to a concurrent value.
+        self.rev_in_note: Counts | None = None
+
+    @property
+    def archived(self) -> bool:
+        return bool(self.counts.get(ARCHIVED, 0) % 2)
+
+    def set_archived(self, archived: bool) -> list[Change]:
+        if archived == self.archived:
+            return []
+        self.counts[ARCHIVED] = self.counts.get(ARCHIVED, 0) + 1
+        return [Change(ARCHIVED, self.counts[ARCHIVED])]
+
+    def count_changes(self) -> list[Change]:
+        """Read the note afresh, as the next reader will, and raise the count of each key that came or went."""
+        self.note = Note(self.note.render())
+        self.keyed = assign_keys(self.note)
+        present = {key for key, count in self.counts.items() if count % 2 and key != ARCHIVED}
+        changed = present.symmetric_difference(self.keyed)
+        for key in changed:
+            self.counts[key] = self.counts.get(key, 0) + 1
+        return self.changes(changed)
+
+    def changes(self, keys: set[str]) -> list[Change]:
+        entries = entries_of(self.note, keys)
+        ordered = [*sorted(keys - entries.keys()), *entries]
+        return [Change(key, self.counts[key], entries.get(key)) for key in ordered]
+
+    def render(self) -> str:
+        if self.counts != self.rev_in_note:
+            self.note.set_last_line(render_rev(self.counts))
+            self.rev_in_note = dict(self.counts)
+        return self.note.render()
+
+
+def reconcile(
+    live: str | None, archived: str | None, copies: Sequence[str], journaled: Journaled, skeleton: str = ""
+) -> Reconciled:
+    """Merge the live note, its archived twin, their conflict copies and the journals.
+
+    `skeleton` gives the headings of a note that has to be rebuilt from nothing.
+    """
+    primaries = [text for text in (live, archived) if text is not None and text.strip()]
+    readings = [reading for text in primaries for reading in read_file(text, journaled.counts)]
+    if len(readings) == 1:
+        readings[0].found_in(archive=primaries[0] is not live)
+    # The fullest copy first, and the same one on every device: it is the base if the note is missing.
+    others = [reading for text in sorted(copies) if text.strip() for reading in read_file(text, journaled.counts)]
+    readings += sorted(others, key=lambda reading: (not reading.intact, -sum(reading.counts.values())))
+    readings = readings or [Reading(skeleton, {})]
+    base = readings[0]
+
+    counts = dict(journaled.counts)
+    for reading in readings:
+        raise_to(counts, reading.counts)
+    result = Reconciled(base.note, base.keyed, counts)
+    result.rev_in_note = base.rev if base.intact else None
+    if len(readings) > 1 or base.merged or counts != base.counts:
+        _merge_into_base(result, readings, journaled)
+
+    unjournaled = {key for key, count in counts.items() if count > journaled.counts.get(key, 0)}
+    typed = {key for r in readings for key in r.by_hand if key in unjournaled and r.counts[key] == counts[key]}
+    typed -= {key for r in readings for key in typed if r.rev.get(key) == counts[key]}
+    result.by_hand, result.received = result.changes(typed), result.changes(unjournaled - typed)
+    return result
+
+
+def _merge_into_base(result: Reconciled, readings: list[Reading], journaled: Journaled) -> None:
+    from memvault.merge.placing import drop_doubles, rearrange
+
+    base, counts = readings[0], result.counts
+    missing = _missing_entries(counts, readings, journaled)
+    _choose_properties(result, base, missing, journaled)
+    _revive_if_written(result, readings)
+    if base.merged:
+        drop_doubles(base.note)
+    rearrange(base.note, base.keyed, {key for key in base.keyed if not counts[key] % 2}, missing)
+
+    only_journaled = (k for k, n in journaled.counts.items() if all(n > r.counts.get(k, 0) for r in readings))
+    late = [written for written in map(journaled.find, only_journaled) if written.ts]
+    lines = [block.text for reading in readings[1:] for block in reading.note.of_kind(CHANGE)]
+    merge_changes(base.note, lines + [written.change_line for written in late if written.change_line])
+    times = [reading.note.get(UPDATED) or "" for reading in readings[1:]]
+    _take_latest(base, times + [written.ts for written in late if written.change_line])
+    result.count_changes()
+
+
+def _missing_entries(counts: Counts, readings: list[Reading], journaled: Journaled) -> dict[str, Entry]:
+    """The present keys that the base lacks, with their text: from copies first, then from journals."""
+    wanted = {key for key, count in counts.items() if count % 2 and key not in readings[0].keyed} - {ARCHIVED}
+    missing: dict[str, Entry] = {}
+    for reading in readings[1:]:
+        missing.update(entries_of(reading.note, wanted - missing.keys()))
+    for key in journaled.counts:
+        if key in wanted and key not in missing and (entry := journaled.find(key).entry):
+            missing[key] = entry
+    for key in wanted - missing.keys():
+        # Nobody holds the text. Forget the addition, but never count it as a removal: it may yet arrive.
+        counts[key] -= 1
+        if not counts[key]:
+            del counts[key]
+    return missing
+
+
+def _choose_properties(result: Reconciled, base: Reading, missing: dict[str, Entry], journaled: Journaled) -> None:
+    """A property has one value. Every device picks the same one, and `active` beats `done`."""
+    from memvault.merge.placing import rival_properties
+
+    texts = {key: b.text for key, b in base.keyed.items() if b.kind == PROPERTY and result.counts[key] % 2}
+    texts.update({key: entry.text for key, entry in missing.items() if entry.kind == PROPERTY})
+    for rivals in rival_properties(texts):
+        if not base.merged and not any(key in missing for key in rivals):
+            continue  # A person typed the key twice. That is theirs to mend.
+        # In a note rewritten without its `rev`, a value that nobody has seen is the writer's new one.
+        fresh = [key for key in rivals if not base.has_rev and key in base.keyed and key not in journaled.counts]
+        winner = min(fresh or rivals, key=lambda key: (" ".join(texts[key].lower().split()), key))
+        for key in rivals:
+            if key != winner:
+                result.counts[key] += 1
+                result.overruled.append(texts[key])
+                missing.pop(key, None)
+
+
+def _revive_if_written(result: Reconciled, readings: list[Reading]) -> None:
+    """A write that the archiving device had not seen brings the session back."""
+    highest = result.counts.get(ARCHIVED, 0)
+    for reading in readings:
+        if result.archived and reading.counts.get(ARCHIVED) == highest:
+            lacks = any(count > reading.counts.get(key, 0) for key, count in result.counts.items())
+            result.set_archived(not lacks)
+
+
+def _take_latest(base: Reading, times: list[str]) -> None:
+    dated = [(moment, text) for text in times if (moment := timestamp(text)) is not None]
+    own = base.note.get(UPDATED)
+    own_moment = timestamp(own)
+    if own and own_moment is None and not base.merged:
+        return  # What a person typed stays, even if it cannot be read.
+    if dated and (own_moment is None or max(dated)[0] > own_moment):
+        base.note.set_property(UPDATED, max(dated)[1], bare=True)

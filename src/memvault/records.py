@@ -1,0 +1,83 @@
+"""Plain typed values. `dataclasses` would do, but importing it costs as much as a whole write."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, ClassVar, Self, dataclass_transform
+else:
+
+    def dataclass_transform(**_):
+        return lambda cls: cls
+
+
+@dataclass_transform()
+class Record:
+    """A value whose annotated fields are its constructor's arguments."""
+
+    _fields: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        own = (name for name in cls.__annotations__ if name not in cls._fields)
+        cls._fields = (*cls._fields, *own)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        values = self.__dict__
+        values.update(zip(self._fields, args, strict=False), **kwargs)
+        if len(values) != len(args) + len(kwargs) or not all(name in self._fields for name in kwargs):
+            raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
+        if len(values) < len(self._fields):
+            for name in self._fields[len(args) :]:
+                if name not in values:
+                    default = getattr(type(self), name)
+                    values[name] = default.copy() if isinstance(default, list | dict) else default
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._values() == other._values()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self._values().items())})"
+
+    def _values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._fields}
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**{**self._values(), **changes})
+
+    def as_dict(self) -> dict[str, Any]:
+        """The fields as JSON-ready data."""
+        return {name: plain(value) for name, value in self._values().items()}
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.as_dict()
+    if isinstance(value, list | tuple):
+        return [plain(member) for member in value]
+    if isinstance(value, dict):
+        return {key: plain(member) for key, member in value.items()}
+    return value
+
+
+class Finding(Record):
+    """Something wrong in a file, and how to mend it."""
+
+    path: str
+    line: int
+    code: str
+    message: str
+    fix: str
+
+
+class Step(Record):
+    """One line of a plan."""
+
+    action: str
+    path: str
+    detail: str = ""
+
+
+class Result(Record):
+    """What an operation returns. `plan` lists the steps of a batch or a dry run."""
+
+    plan = ()  # type: tuple[Step, ...]

@@ -1,0 +1,1 @@
+"""Sessions, daily logs, lasting memories and their history."""

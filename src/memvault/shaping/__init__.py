@@ -1,0 +1,1 @@
+"""Signals, states and gates."""

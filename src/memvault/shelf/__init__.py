@@ -1,0 +1,1 @@
+"""Episodes, the token ledger and transcript import."""

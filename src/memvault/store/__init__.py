@@ -1,0 +1,1 @@
+"""The disk: layout, settings, atomic files, locks, journals and caches."""

@@ -1,0 +1,83 @@
+"""SQLite caches outside the vault. One that is missing, corrupt, locked or read-only costs only time."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+
+class Cache:
+    """A database that may be emptied at any moment.
+
+    All work goes through `use`. When the file fails, it is replaced (or left for one in memory) and
+    the work runs again, so the work must begin by bringing its own tables up to date. `fresh`
+    names what has been brought up to date on the present connection.
+    """
+
+    def __init__(self, path: str, schema: str, version: int, *, patience: float = 2.0) -> None:
+        self.path = path
+        self.fresh: set[str] = set()
+        self._schema = schema
+        self._version = version
+        self._patience = patience
+        self._db: sqlite3.Connection | None = None
+
+    def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        for _ in range(2):
+            try:
+                return self._run(work, self.path)
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                self.close()
+                if "locked" in str(error) or not self._remove():
+                    break
+        return self._run(work, ":memory:")
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+        self.fresh.clear()
+
+    def _run(self, work: Callable[[sqlite3.Connection], T], path: str) -> T:
+        db = self._db or self._open(path)
+        with db:
+            return work(db)
+
+    def _open(self, path: str) -> sqlite3.Connection:
+        if path == self.path:
+            try:
+                os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            except OSError as error:
+                raise sqlite3.OperationalError(str(error)) from None
+        db = self._db = sqlite3.connect(path, timeout=self._patience, isolation_level="IMMEDIATE")
+        db.execute("PRAGMA synchronous=NORMAL")
+        found = db.execute("PRAGMA user_version").fetchone()[0]
+        if not found:
+            db.execute("PRAGMA journal_mode=WAL")
+            db.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version={self._version}; COMMIT")
+        elif found != self._version:
+            raise sqlite3.DatabaseError("made by another version")
+        return db
+
+    def _remove(self) -> bool:
+        for suffix in ("", "-wal", "-shm"):
+            try:
+                os.unlink(self.path + suffix)
+            except FileNotFoundError:
+                pass
+            except OSError:
+                return False
+        return True
+
+
+def begin(db: sqlite3.Connection) -> None:
+    """Take the write lock now, so that what is read next cannot change before it is acted on."""
+    if not db.in_transaction:
+        db.execute("BEGIN IMMEDIATE")

@@ -1,0 +1,123 @@
+"""Loading a managed note: its files are gathered and reconciled in memory. Nothing is written."""
+
+from __future__ import annotations
+
+import os
+
+from memvault.errors import MemvaultError
+from memvault.markdown.blocks import HEADING, REV, Block
+from memvault.markdown.note import Note
+from memvault.merge.reconcile import Journaled, Reconciled, reconcile
+from memvault.store import files, layout
+from memvault.store.workspace import Unreadable, Workspace, decode_note
+
+_TEMPLATES = {
+    "session": "_templates/CONTEXT.md",
+    "project": "_templates/project-memory.md",
+    "user": "memory/user/MEMORY.md",
+    "log": "_templates/daily-log.md",
+}
+
+
+class Draft:
+    """A reconciled note, and the files that it was made from."""
+
+    def __init__(self, ws: Workspace, path: str) -> None:
+        self.name = layout.live_path(path)  # Its name in the journals.
+        self.kind = ws.layout.kind_of(self.name)
+        assert self.kind in layout.MANAGED_KINDS, path
+        self.places = [self.name, layout.archived_path(self.name)] if self.kind == "session" else [self.name]
+        self.primaries: dict[str, bytes] = {}
+        self.copies: dict[str, bytes] = {}
+        self.encoding = ""
+        journaled = ws.journal.about(self.name)
+        texts: list[str | None] = [None, None]
+        for n, place in reversed(list(enumerate(self.places))):
+            if (data := ws.read(place)) is not None:
+                self.primaries[place] = data
+                texts[n], self.encoding = decode_note(place, data)
+        copies = self._gather_copies(ws, [text for text in texts if text], journaled)
+        self.exists = bool(self.primaries or copies or journaled.counts)
+        blank = not copies and not any(text and text.strip() for text in texts)
+        self.state: Reconciled = reconcile(texts[0], texts[1], copies, journaled, self._skeleton() if blank else "")
+        has_rev = any(text and "<!-- rev " in text for text in texts)
+        # A note that only people have written is left alone until a command needs it.
+        self.adopted = bool(journaled.counts or copies or has_rev or any(t and "\n>>>>>>> " in t for t in texts))
+
+    @property
+    def note(self) -> Note:
+        return self.state.note
+
+    @property
+    def path(self) -> str:
+        """Where the note belongs now."""
+        return self.places[-1] if self.state.archived else self.name
+
+    @property
+    def session(self) -> str:
+        return layout.owner_of(self.name) if self.kind in ("session", "shaping") else ""
+
+    def _skeleton(self) -> str:
+        """The headings of a new note of this kind."""
+        if self.kind not in _TEMPLATES:
+            return ""
+        from memvault.store.assets import template
+
+        headings = Note(template(_TEMPLATES[self.kind])).of_kind(HEADING)
+        return "\n".join(block.raw for block in headings if "\n" not in block.place)
+
+    def _gather_copies(self, ws: Workspace, texts: list[str], journaled: Journaled) -> list[str]:
+        copies = []
+        for place in self.places:
+            folder, _, original = place.rpartition("/")
+            stem = original.removesuffix(".md")
+            for name in sorted(files.list_names(os.path.join(ws.root, folder))):
+                if name == f".{original}.icloud" and place not in self.primaries:
+                    raise Unreadable("placeholder", f"{place} is in iCloud, not on this device.", "Download it first.")
+                if name != original and name.startswith(stem):
+                    copies += self._read_copy(ws, f"{folder}/{name}", original, texts, journaled)
+        return copies
+
+    def _read_copy(self, ws: Workspace, path: str, original: str, texts: list[str], journaled: Journaled) -> list[str]:
+        from memvault.merge.copies import copy_certainty
+
+        certain = copy_certainty(path.rpartition("/")[2], original)
+        try:
+            data = None if certain is None else ws.read(path)
+            if data is None:
+                return []
+            text = decode_note(path, data)[0]
+        except MemvaultError as error:
+            ws.warn(error.message)
+            return []
+        if not certain and not _proves_itself_a_copy(text, texts, journaled):
+            return []
+        self.copies[path] = data
+        return [text]
+
+
+def _proves_itself_a_copy(text: str, primaries: list[str], journaled: Journaled) -> bool:
+    """`n 2.md` is a copy only if its `rev` shares keys with the note, and it claims no other identity."""
+    from memvault.merge.readings import read_file, shares_history
+
+    readings = [reading for primary in primaries for reading in read_file(primary, {})]
+    candidate = Note(text)
+    if not candidate.of_kind(REV):
+        return False
+    for name in ("session", "project", "date"):
+        ours = {value for reading in readings if (value := reading.note.get(name))}
+        if ours and candidate.get(name):
+            if candidate.get(name) not in ours:
+                return False
+            if name == "session":
+                break
+    return shares_history(text, {*journaled.counts, *(key for reading in readings for key in reading.counts)})
+
+
+def flagged_edits(note: Note) -> dict[str, list[Block]]:
+    """The ids that concurrent edits left on more than one item, with one block for each version."""
+    versions: dict[str, dict[str, Block]] = {}
+    for block in note.of_kind("item"):
+        if "^" in block.raw and f"^{block.item.id}" in block.raw:
+            versions.setdefault(block.item.id, {}).setdefault(block.key or block.text, block)
+    return {item_id: list(blocks.values()) for item_id, blocks in versions.items() if len(blocks) > 1}

@@ -1,0 +1,230 @@
+"""The journals: append-only files with one writer each, read through an index in the cache."""
+
+from __future__ import annotations
+
+import os
+
+from memvault.markdown.items import split_block_id
+from memvault.merge.changelog import change_line
+from memvault.merge.reconcile import Journaled, Written
+from memvault.store import files, layout
+from memvault.store.cache import Cache, begin
+from memvault.store.events import HAND_EDIT, RECEIVED, Event, parse_event
+from memvault.text.dates import timestamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from sqlite3 import Connection
+    from typing import Any
+
+# A full file is never touched again, so a sync tool carries at most this much for one write.
+SEGMENT_BYTES = 512 * 1024
+_TAIL_BYTES = 64
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (
+    id INTEGER PRIMARY KEY, path BLOB UNIQUE, signature TEXT, offset INTEGER, tail BLOB);
+CREATE TABLE IF NOT EXISTS events (
+    row INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, id TEXT, time REAL,
+    agent TEXT, session TEXT, action TEXT, target TEXT, note TEXT, line TEXT);
+CREATE INDEX IF NOT EXISTS events_by_id ON events (id);
+CREATE INDEX IF NOT EXISTS events_by_note ON events (note);
+CREATE INDEX IF NOT EXISTS events_by_action ON events (action, time);
+CREATE TABLE IF NOT EXISTS entries (
+    note TEXT, key TEXT, count INTEGER, event INTEGER, position INTEGER, item TEXT,
+    PRIMARY KEY (note, key, count, event)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS entries_by_item ON entries (item) WHERE item IS NOT NULL;
+CREATE TABLE IF NOT EXISTS settled (note TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS unsettle AFTER INSERT ON events
+    BEGIN DELETE FROM settled WHERE note = new.note; END
+"""
+
+
+class Journal:
+    def __init__(self, root: str, cache_folder: str) -> None:
+        self._folder = os.path.join(root, layout.JOURNALS)
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 1)
+
+    def append(self, device: str, token: str, events: Sequence[Event]) -> None:
+        """Add events to this device's journal and sync them to disk. The caller holds the lock."""
+        folder = os.path.join(self._folder, device)
+        numbers = (name.removeprefix(f"{token}-").removesuffix(".ndjson") for name in files.list_names(folder))
+        number = max((int(n) for n in numbers if n.isascii() and n.isdigit()), default=1)
+        path = os.path.join(folder, f"{token}-{number:04}.ndjson")
+        if os.path.exists(path) and os.path.getsize(path) >= SEGMENT_BYTES:
+            path = os.path.join(folder, f"{token}-{number + 1:04}.ndjson")
+        self.look_again()
+        files.append_lines(path, "".join(f"{event.to_line()}\n" for event in events).encode())
+
+    def look_again(self) -> None:
+        """Make the next query check the files, which is otherwise done once."""
+        self.cache.fresh.clear()
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        """Rows from the up-to-date index. A conflict copy of a journal repeats its events there."""
+
+        def work(db: Connection) -> list[Any]:
+            if not self.cache.fresh:
+                self._refresh(db)
+                self.cache.fresh.add("journals")
+            return db.execute(sql, parameters).fetchall()
+
+        return self.cache.use(work)
+
+    def events(self, where: str = "1", *parameters: object, limit: int = -1) -> list[Event]:
+        """The latest `limit` events that meet an SQL condition on the `events` table, oldest first."""
+        rows = self.query(
+            f"SELECT line FROM events WHERE {where} GROUP BY id ORDER BY id DESC LIMIT ?", *parameters, limit
+        )
+        return [parse_event(line) for (line,) in reversed(rows)]
+
+    def latest_id(self) -> str:
+        return self.query("SELECT max(id) FROM events")[0][0] or ""
+
+    def knows_item(self, item_id: str) -> bool:
+        return bool(self.query("SELECT 1 FROM entries WHERE item = ? LIMIT 1", item_id))
+
+    def settled(self) -> dict[str, str]:
+        """The signature that each note had when it last agreed with these journals."""
+        return dict(self.query("SELECT note, signature FROM settled"))
+
+    def mark_settled(self, signatures: dict[str, str], last_row: int) -> None:
+        """Skips a note that has gained an event since `last_row` was read, before it was reconciled."""
+        sql = (
+            "INSERT OR REPLACE INTO settled SELECT ?1, ?2 "
+            "WHERE NOT EXISTS (SELECT 1 FROM events WHERE note = ?1 AND row > ?3)"
+        )
+        if signatures and self.cache.fresh:
+            self.cache.use(lambda db: db.executemany(sql, [(*pair, last_row) for pair in signatures.items()]))
+
+    def last_row(self) -> int:
+        return self.query("SELECT max(row) FROM events")[0][0] or 0
+
+    def about(self, note: str) -> Journaled:
+        rows = self.query(
+            "SELECT key, max(count) FROM entries JOIN events ON row = event WHERE entries.note = ? "
+            "GROUP BY key ORDER BY min(id || printf('%06d', position))",
+            note,
+        )
+        parsed: dict[str, Event] = {}
+        return Journaled(dict(rows), lambda key: self._written(note, key, parsed))
+
+    def _written(self, note: str, key: str, parsed: dict[str, Event]) -> Written:
+        rows = self.query(
+            "SELECT count, position, line FROM entries JOIN events ON row = event "
+            "WHERE entries.note = ? AND key = ? ORDER BY count DESC, id",
+            note,
+            key,
+        )
+        written = Written(None)
+        for count, position, line in rows:
+            event = parsed.get(line) or parsed.setdefault(line, parse_event(line))
+            written.entry = written.entry or event.changes[position].entry
+            if count == rows[0][0] and not written.ts and event.action not in (HAND_EDIT, RECEIVED):
+                written.ts = event.ts
+                written.change_line = (
+                    change_line(event.id, event.ts, event.agent, event.summary) if event.logged else ""
+                )
+        return written
+
+    def files(self) -> dict[str, str]:
+        """The signature of every journal file and conflict copy of one, by `device/name`."""
+        found = {}
+        for device in files.list_names(self._folder):
+            try:
+                with os.scandir(os.path.join(self._folder, device)) as entries:
+                    for entry in entries:
+                        if _is_journal(entry.name) and entry.is_file(follow_symlinks=False):
+                            try:
+                                found[f"{device}/{entry.name}"] = files.signature(entry.stat())
+                            except FileNotFoundError:
+                                continue  # A sync tool is swapping it.
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+        return found
+
+    def _refresh(self, db: Connection) -> None:
+        on_disk = self.files()
+        if on_disk == {os.fsdecode(path): seen for path, seen in db.execute("SELECT path, signature FROM files")}:
+            return
+        begin(db)
+        known = {
+            os.fsdecode(row[0]): row[1:] for row in db.execute("SELECT path, id, signature, offset, tail FROM files")
+        }
+        for path in known.keys() - on_disk.keys():
+            _forget(db, known[path][0])
+        for path, signature in sorted(on_disk.items()):
+            if path not in known or known[path][1] != signature:
+                self._ingest(db, path, signature, known.get(path))
+
+    def _ingest(self, db: Connection, path: str, signature: str, known: tuple[int, str, int, bytes] | None) -> None:
+        file_id, _, offset, tail = known or (None, "", 0, b"")
+        try:
+            with open(os.path.join(self._folder, path), "rb") as file:
+                file.seek(offset - len(tail))
+                data = file.read()
+                # A file that changed without growing, or whose known end moved, was rewritten.
+                if file_id and (len(data) == len(tail) or not data.startswith(tail)):
+                    _forget(db, file_id)
+                    file.seek(0)
+                    data, offset, tail = file.read(), 0, b""
+        except FileNotFoundError:
+            return
+        *lines, last = data[len(tail) :].split(b"\n")
+        events = [_try_parse(line) for line in (*lines, last)]
+        # An unfinished last line is read again next time: the rest of it may be on its way.
+        end = len(data) if events[-1] else len(data) - len(last)
+        file_id = db.execute(
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
+            (file_id, os.fsencode(path), signature, offset - len(tail) + end, data[:end][-_TAIL_BYTES:]),
+        ).lastrowid
+        for line, event in zip((*lines, last), events, strict=True):
+            if event:
+                _index(db, file_id, event, line.decode())
+
+
+def _is_journal(name: str) -> bool:
+    return ".ndjson" in name and name[0] not in ".~" and not name.endswith((".tmp", ".partial", ".orig"))
+
+
+def _try_parse(line: bytes) -> Event | None:
+    try:
+        return parse_event(line) if line else None
+    except ValueError:
+        return None
+
+
+def _index(db: Connection, file_id: int | None, event: Event, line: str) -> None:
+    row = db.execute(
+        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            file_id,
+            event.id,
+            timestamp(event.ts) or 0,
+            event.agent,
+            event.session,
+            event.action,
+            event.target,
+            event.note,
+            line,
+        ),
+    ).lastrowid
+    db.executemany(
+        "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (event.note, change.key, change.count, row, position, _item_id(change.entry.text) if change.entry else None)
+            for position, change in enumerate(event.changes)
+        ],
+    )
+
+
+def _item_id(text: str) -> str | None:
+    return next((found for line in text.split("\n")[::-1] if (found := split_block_id(line)[1])), None)
+
+
+def _forget(db: Connection, file_id: int) -> None:
+    db.execute("DELETE FROM settled WHERE note IN (SELECT note FROM events WHERE file = ?)", (file_id,))
+    db.execute("DELETE FROM entries WHERE event IN (SELECT row FROM events WHERE file = ?)", (file_id,))
+    db.execute("DELETE FROM events WHERE file = ?", (file_id,))
+    db.execute("DELETE FROM files WHERE id = ?", (file_id,))

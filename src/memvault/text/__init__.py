@@ -1,0 +1,1 @@
+"""Words, dates, safe names and token counts. No I/O."""

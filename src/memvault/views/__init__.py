@@ -1,0 +1,1 @@
+"""Files that are derived from the notes and journals."""

@@ -1,0 +1,69 @@
+"""`dashboard.md`: what needs a person, open todos by session and author, and recent changes.
+
+It is drawn from the notes, so a device that receives only Markdown draws the same page.
+"""
+
+from __future__ import annotations
+
+from memvault.markdown.escapes import quote
+from memvault.markdown.wikilinks import wikilink
+from memvault.store import layout
+from memvault.text.tokens import plural
+from memvault.views.pages import MARK, write_view
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.store.summaries import Summary
+    from memvault.store.workspace import Workspace
+
+SESSIONS = 15
+CHANGES = 20
+CONFLICTS = 20
+
+
+def write_dashboard(ws: Workspace, front: list[Summary], notes: list[Summary]) -> None:
+    """`front` is the index's front page. `notes` holds at least every note with a flagged edit."""
+    if not ws.settings.flag("dashboard", True):
+        return
+    sections = [
+        ("Needs a person", _flagged(notes)),
+        ("Active sessions", _active([session for session in front if session.tier == "hot"])),
+        ("Recent changes", _recent(front) or ["None yet."]),
+    ]
+    body = "".join(f"\n## {title}\n\n" + "\n".join(lines) + "\n" for title, lines in sections if lines)
+    write_view(ws, layout.DASHBOARD, f"{MARK}\n# Dashboard\n{body}")
+
+
+def _link(note: Summary) -> str:
+    return wikilink(note.path, note.name or "user memory")
+
+
+def _flagged(notes: list[Summary]) -> list[str]:
+    flagged = sorted((note.path, item_id, _link(note)) for note in notes for item_id, _ in note.flagged)
+    return [
+        f"- Conflict in {link}: concurrent edits left two versions of `{item_id}`. "
+        f"Settle it: `memvault resolve {item_id} --keep 1`"
+        for _, item_id, link in flagged[:CONFLICTS]
+    ]
+
+
+def _active(sessions: list[Summary]) -> list[str]:
+    lines = []
+    for session in sessions[:SESSIONS]:
+        lines.append(f"- {_link(session)}: {quote(session.topic, 80)} · {plural(session.open_todos, 'open todo')}")
+        # No checkboxes: a tick made here would be overwritten.
+        by_author = sorted(session.todos, key=lambda todo: todo[1] or "")
+        lines += [f"\t- **{author or 'typed by hand'}** · {quote(text)}" for _, author, text in by_author]
+        if session.open_todos > len(session.todos):
+            lines.append(f"\t- and {session.open_todos - len(session.todos)} more")
+    if len(sessions) > SESSIONS:
+        lines.append(f"- The rest are in {wikilink(layout.INDEX, 'the index')}.")
+    return lines or ["None."]
+
+
+def _recent(sessions: list[Summary]) -> list[str]:
+    changes = sorted(((change, n) for n, s in enumerate(sessions) for change in s.changes), key=lambda c: c[0][0])
+    return [
+        f"- {quote(when)} · **{quote(agent)}** in {_link(sessions[n])} · {quote(summary)}"
+        for (_, when, agent, summary), n in reversed(changes[-CHANGES:])
+    ]

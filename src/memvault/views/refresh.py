@@ -1,0 +1,70 @@
+"""Bringing the views up to date: all of them after a sweep, or only the front pages after a write."""
+
+from __future__ import annotations
+
+from memvault.store import layout
+from memvault.store.events import RECEIVED
+from memvault.text.patterns import pattern
+from memvault.views.changes_log import KEPT, write_changes_log
+from memvault.views.dashboard import write_dashboard
+from memvault.views.index import FRONT_ROWS, by_recency, render_index, write_indexes
+from memvault.views.pages import MARK, MORE, clear_copies, view_copies, write_view
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.store.workspace import Workspace
+
+_LINKED_NOTE = pattern(r"\[\[([^\[\]|]+/(?:CONTEXT|MEMORY))\\?\|")
+# These can move a session down the index or off it, so a row from beyond the front page may be needed.
+_REORDERING = ("open", "close", "archive", "restore", "undo", "purge")
+
+
+def refresh_all(ws: Workspace) -> None:
+    """Sweep the sessions and memories, and rewrite each view that differs."""
+    ws.settings.require_known_format()
+    with ws.lock:
+        sessions = by_recency(ws.catalog.sessions())
+        write_indexes(ws, sessions)
+        front = [session for session in sessions[:FRONT_ROWS] if session.tier != "cold"]
+        write_dashboard(ws, front, ws.catalog.summaries())
+        write_changes_log(
+            ws, ws.journal.events("action != ?", RECEIVED, limit=KEPT), view_copies(ws, layout.CHANGES_LOG)
+        )
+        for path in (
+            layout.INDEX,
+            layout.ARCHIVE_INDEX,
+            *([layout.DASHBOARD] if ws.settings.flag("dashboard", True) else []),
+        ):
+            clear_copies(ws, view_copies(ws, path))
+        ws.views_fresh = True
+
+
+def refresh_after_write(ws: Workspace) -> None:
+    """Refresh the views at a cost that does not grow with the vault, where that gives the same bytes."""
+    with ws.lock:
+        reorders = any(event.action in _REORDERING for event in ws.committed)
+        if reorders or any(map(layout.is_archived, ws.changed)) or not _refresh_front(ws):
+            refresh_all(ws)
+
+
+def _refresh_front(ws: Workspace) -> bool:
+    """A write only moves its session up, so the sessions already shown are the only others to look at."""
+    index = (ws.read(layout.INDEX) or b"").decode(errors="replace")
+    if not index.startswith(MARK) or "\n=======" in index or "](" in index:
+        return False
+    dashboard = (ws.read(layout.DASHBOARD) or b"").decode(errors="replace")
+    listed = {f"{target}.md" for target in _LINKED_NOTE.findall(index)}
+    others = {f"{target}.md" for target in _LINKED_NOTE.findall(dashboard)}
+    notes = ws.catalog.summaries_of({*listed, *others, *ws.changed[:FRONT_ROWS]})
+    live = by_recency([note for note in notes if note.kind == "session" and note.tier != "cold"])
+    _, heading, more = index.partition(f"\n{MORE}\n")
+    if (
+        len(ws.changed) > FRONT_ROWS
+        or not listed <= {note.path for note in live}
+        or (len(live) > FRONT_ROWS and not more)
+    ):
+        return False
+    write_view(ws, layout.INDEX, render_index(live[:FRONT_ROWS], heading + more))
+    write_dashboard(ws, live[:FRONT_ROWS], notes)
+    write_changes_log(ws, ws.committed, [])
+    return True

@@ -1,0 +1,49 @@
+"""Fixtures that keep every test away from the real home folder, state folder and network."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import Device
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("MEMVAULT_", "CODEX_", "GIT_", "XDG_")) or name in (
+            "CLAUDECODE",
+            "CURSOR_AGENT",
+            "GEMINI_CLI",
+        ):
+            monkeypatch.delenv(name)
+    # Downloaded models stay in the real cache, so that each run does not fetch them again.
+    monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME", os.path.expanduser("~/.cache/huggingface")))
+    for folder in ("home", "cwd"):
+        (tmp_path / folder).mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
+    monkeypatch.setenv("MEMVAULT_STATE", str(tmp_path / "state"))
+    monkeypatch.setenv("MEMVAULT_AGENT", "claude")
+    monkeypatch.setenv("MEMVAULT_DEBUG", "1")
+    monkeypatch.chdir(tmp_path / "cwd")
+
+
+@pytest.fixture
+def device(tmp_path):
+    """A new vault, driven through the command line."""
+    made = Device(tmp_path / "vault", tmp_path / "state", "laptop")
+    made.ok("init", made.root)
+    return made
+
+
+@pytest.fixture
+def vault(device):
+    """The same new vault, through the Python API."""
+    from memvault import Vault
+
+    return Vault(device.root)

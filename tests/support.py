@@ -1,0 +1,98 @@
+"""Helpers that the tests share."""
+
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from memvault.frontends.cli import main
+
+REPO = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("TEST_DATA") or REPO.parent / "shared" / "data")
+needs_data = pytest.mark.skipif(
+    not DATA.is_dir(), reason="set TEST_DATA to the folder of public vaults and transcripts"
+)
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Device:
+    """One machine: its copy of a vault, its state folder and its name."""
+
+    def __init__(self, root, state, name):
+        self.root, self.state, self.name = Path(root), Path(state), name
+
+    def env(self, agent=None, now=None):
+        chosen = {"MEMVAULT_AGENT": agent, "MEMVAULT_NOW": now}
+        own = {"MEMVAULT_VAULT": str(self.root), "MEMVAULT_STATE": str(self.state), "MEMVAULT_DEVICE": self.name}
+        return own | {name: value for name, value in chosen.items() if value}
+
+    def run(self, *args, stdin="", agent=None, now=None):
+        """Run the command line in this process, which is many times quicker than `spawn`."""
+        out, err = io.StringIO(), io.StringIO()
+        data = stdin if isinstance(stdin, bytes) else stdin.encode()
+        with (
+            mock.patch.dict(os.environ, self.env(agent, now)),
+            mock.patch.object(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+        ):
+            try:
+                code = main([str(arg) for arg in args])
+            except SystemExit as stop:
+                code = stop.code
+        return Run(code, out.getvalue(), err.getvalue())
+
+    def spawn(self, *args, stdin="", agent=None, now=None, script=None, cwd=None):
+        """Run the command line, or one of the scripts, as a real process with only the standard library."""
+        entry = [str(REPO / "scripts" / script)] if script else ["-m", "memvault"]
+        env = os.environ | self.env(agent, now) | ({} if script else {"PYTHONPATH": str(REPO / "src")})
+        command = [sys.executable, "-S", *entry, *map(str, args)]
+        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=env, cwd=cwd)
+        return Run(done.returncode, done.stdout, done.stderr)
+
+    def ok(self, command, *args, **options):
+        """The JSON of a command that must succeed."""
+        done = self.run(command, "--json", *args, **options)
+        assert done.code == 0, done
+        return done.json
+
+    def fails(self, code, command, *args, **options):
+        """The JSON of a command that must exit with `code` and leave the vault as it was."""
+        before = self.snapshot()
+        done = self.run(command, "--json", *args, **options)
+        assert done.code == code, done
+        assert done.json["ok"] is False
+        assert all(done.json["error"][key] for key in ("code", "message", "hint"))
+        assert self.snapshot() == before
+        return done.json
+
+    def snapshot(self):
+        paths = (path for path in self.root.rglob("*") if path.is_file() and ".git" not in path.parts)
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def write(self, path, content):
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def texts(self, session, section=None):
+        return [item["text"] for item in self.ok("show", session)["items"] if section in (None, item["section"])]
