@@ -8,6 +8,7 @@ from memvault.markdown.sections import TAGGED_SECTIONS
 from memvault.store import layout
 from memvault.text.names import fold
 from memvault.text.patterns import pattern
+from memvault.writing.policy import admit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 MAX_ITEM_CHARS = 100_000
 SHARED_SECTIONS = ("goal", "status", "handoff")
+# These become the names of files and folders, so the policy refuses them where it would mask another text.
+NAMES = ("session name", "project", "slug", "agent name", "path")
 
 _CONTROL = pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _PROVENANCE_FLAGS = {
@@ -49,7 +52,7 @@ def accept_text(ws: Workspace, text: str, what: str, limit: int = MAX_ITEM_CHARS
                 "Remove it. Colour codes copied from a terminal are the usual cause.",
             )
         text = "\n".join(line if line.strip() else "" for line in text.split("\n"))
-    return text
+    return admit(ws, text, what, exact=what in NAMES)
 
 
 def require_provenance(item: Item, call: str) -> None:
