@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memvault.frontends.command import Call, Reply, arg, command, text
+from memvault.frontends.command import Call, Reply, arg, command, count, text
 
 
 @command(
@@ -16,4 +16,18 @@ def run_open(call: Call) -> Reply:
     """Create a session or inherit one, and print what to read first."""
     args = call.args
     result = call.vault.open(args.session, topic=args.topic, project=args.project, importance=args.importance)
-    return Reply(result, [f"{'Created' if result.created else 'Inherited'} {result.session} ({result.path})."])
+    return Reply(result, [result.text])
+
+
+@command(
+    arg("session", metavar="SESSION", nargs="?"),
+    arg("--query", metavar="Q", type=text, help="also recall what the vault holds on this"),
+    arg("--budget", metavar="TOKENS", type=count, default=1500, help="never print more than this (default: 1500)"),
+    arg("--project", metavar="P", help="default: the session's, else this git repository's"),
+    examples=("memvault brief auth", 'memvault brief auth --query "token storage" --budget 600', "memvault brief"),
+)
+def run_brief(call: Call) -> Reply:
+    """Print what an agent needs at the start or after a compaction, within a token budget. Writes nothing."""
+    args = call.args
+    result = call.vault.brief(args.session, query=args.query, budget=args.budget, project=args.project)
+    return Reply(result, [result.text] if result.text else [])

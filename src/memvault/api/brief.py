@@ -1,0 +1,202 @@
+"""The brief: what an agent needs at the start, or after a compaction, within a token budget. Writes nothing."""
+
+from __future__ import annotations
+
+from memvault.api.brief_fitting import Line, fit, inert
+from memvault.api.brief_notes import (
+    entries,
+    handoff_lines,
+    hint_lines,
+    item_line,
+    lasting_lines,
+    session_lines,
+    shell_word,
+)
+from memvault.api.brief_related import episode_lines, hit_lines, link_lines, session_line
+from memvault.errors import MemvaultError
+from memvault.markdown.note import Note
+from memvault.records import Result
+from memvault.sessions.finding import find_session, project_folder, project_of
+from memvault.store import layout
+from memvault.store.drafts import Draft
+from memvault.store.summaries import summarize
+from memvault.text.dates import age
+from memvault.text.names import fold
+from memvault.text.tokens import count_tokens, plural
+from memvault.text.words import words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.sessions.lifecycle import Opened
+    from memvault.store.summaries import Summary
+    from memvault.store.workspace import Workspace
+
+BUDGET = 1500
+_SESSIONS_READ = 8  # Of other sessions: for their todos, and in search of the last handoff.
+_SIBLINGS = 3
+_DUE_NAMED = 3
+
+
+class Brief(Result):
+    text: str
+    tokens: int
+    session: str | None = None
+    project: str | None = None
+    omitted: int = 0  # Lines that were left out or cut short.
+
+
+def build_brief(
+    ws: Workspace, session: str | None, *, query: str | None = None, budget: int = BUDGET,
+    project: str | None = None, cwd: str = ".",
+) -> Brief:  # fmt: skip
+    """With no session, the brief of `project`, else of the repository at `cwd`, else of the whole vault."""
+    if not isinstance(budget, int) or budget < 0:
+        raise MemvaultError("bad_budget", f"The budget is {budget!r}.", "Give a whole number of tokens, such as 1500.")
+    draft = None if session is None else find_session(ws, session)
+    if project is not None:
+        project = project_folder(ws, project)
+    elif draft is None:
+        from memvault.sessions.repositories import find_repository, project_for
+
+        repository = find_repository(ws, cwd)
+        project = project_for(ws, repository) if repository else None
+    return _brief(ws, draft, project, (query or "").strip(), budget)
+
+
+def introduce(ws: Workspace, opened: Opened) -> Opened:
+    """`opened` with what an agent should read first: where the protocol is, the brief, and what is due."""
+    from memvault.governance.decay import due_sessions
+
+    lines = [f"{'Created' if opened.created else 'Inherited'} session {opened.session} ({opened.path})."]
+    protocol = ", ".join(layout.PROTOCOL_NOTES)
+    missing = "" if all(map(ws.exists, layout.PROTOCOL_NOTES)) else " (`memvault init` restores the missing ones)"
+    lines.append(f"Protocol: read {protocol} in {ws.root}{missing}")
+    try:
+        opened.due = [summary.name for summary in due_sessions(ws)]
+        named = ", ".join(inert(name) for name in opened.due[:_DUE_NAMED]) + ", …" * (len(opened.due) > _DUE_NAMED)
+        due = [f"Due for archiving: {plural(len(opened.due), 'session')} ({named}). See: memvault archive"]
+        lines += due if opened.due else []
+        budget = BUDGET - count_tokens("\n".join(lines)) - 1
+        lines.insert(2, _brief(ws, Draft(ws, opened.path), opened.project, "", max(0, budget)).text)
+    except MemvaultError as error:  # The session is open by now, so this must not look like a failure.
+        ws.warn(f"There is no brief. {error.message} {error.hint}")
+    opened.text = "\n".join(lines)
+    return opened
+
+
+def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, budget: int) -> Brief:
+    project = _project_name(ws, draft, project)
+    sessions = sorted(
+        (s for s in ws.catalog.sessions() if project is None or fold(s.project) == fold(project)),
+        key=lambda summary: -(summary.updated or 0),
+    )
+    others = [summary for summary in sessions if draft is None or summary.name != draft.session]
+    active = [summary for summary in others if summary.tier == "hot"]
+    notes = _Notes(ws, draft)
+    user = notes.read(ws.layout.user_note)
+    memory = notes.read(ws.layout.project_note(project)) if project else Note("")
+    listed = [] if draft else [(s, notes.read(s.path)) for s in active[:_SESSIONS_READ]]
+    superseded = notes.superseded
+
+    lines = lasting_lines(user, superseded, "user", "user memory")
+    if draft:
+        from memvault.api.brief_changes import change_lines
+
+        name, summary = shell_word(draft.session), summarize(draft.path, draft.kind, draft.note)
+        lines += session_lines(draft.note, superseded, f"memvault show {name}")
+        lines += change_lines(ws, draft, superseded, f"memvault history {name}")
+        title, again = _title(ws, summary), f"memvault brief {name}"
+        about = " ".join([summary.topic, *(line.text[:300] for line in lines if line.part == "goal")])
+    else:
+        title = f"# Project {inert(project)}" if project else "# Recent sessions"
+        again, about = f"memvault brief{f' --project {shell_word(project)}' if project else ''}", project or ""
+        lines += _overview(ws, listed, superseded)
+        rest = active[_SESSIONS_READ:] or [s for s in others if s.tier == "warm"][:_SIBLINGS]
+        lines += [session_line(ws, summary, "sessions", len(lines) + n) for n, summary in enumerate(rest[:_SIBLINGS])]
+        if (more := len(active) - _SESSIONS_READ - _SIBLINGS) > 0:
+            lines.append(Line("sessions", "", f"and {plural(more, 'more active session')}: memvault index", rank=1))
+    if not any(line.part == "handoff" for line in lines):
+        lines += _last_handoff(notes, others)
+    lines += lasting_lines(memory, superseded, "project", "project memory")
+    held = {line.text for line in lines}
+    lines += [line for line in hint_lines(memory, superseded) if line.text not in held]
+    lines += [session_line(ws, summary, "related", n) for n, summary in enumerate(active[:_SIBLINGS] if draft else ())]
+    lines += link_lines(memory)
+    lines += episode_lines(ws, {s.name for s in sessions} if project else (), project or "", f"{query} {about}".strip())
+    if query:
+        _favour(lines, query)
+        lines += hit_lines(ws, query, superseded, lines)
+        again += f" --query {shell_word(query)}" if len(query) <= 80 and query[0] != "-" else ""
+    fitted = fit(title, lines, budget, again)
+    return Brief(fitted.text, count_tokens(fitted.text), draft.session if draft else None, project, fitted.omitted)
+
+
+class _Notes:
+    """Reads notes as they stand once reconciled, and gathers the ids that they and the vault supersede."""
+
+    def __init__(self, ws: Workspace, draft: Draft | None) -> None:
+        self._ws = ws
+        self._read: dict[str, Note] = {}
+
+        self.superseded = set(ws.catalog.superseded())
+        if draft:
+            self._gather(draft)
+
+    def read(self, path: str) -> Note:
+        if path not in self._read:
+            self._read[path] = Note("")
+            try:
+                if not self._ws.settings.is_private(path):
+                    self._gather(Draft(self._ws, path))
+            except MemvaultError as error:
+                self._ws.warn(f"{error.message} It is left out of the brief. {error.hint}")
+        return self._read[path]
+
+    def _gather(self, draft: Draft) -> None:
+        self._read[draft.path] = draft.note
+        corrections = (block.item for block in draft.note.of_kind("item") if "upersedes" in block.raw)
+        self.superseded.update(item.supersedes for item in corrections if item.supersedes)
+
+
+def _project_name(ws: Workspace, draft: Draft | None, project: str | None) -> str | None:
+    try:
+        return project_folder(ws, project) if project else project_of(ws, draft) if draft else None
+    except MemvaultError as error:
+        ws.warn(f"The project's memory is left out of the brief. {error.message}")
+        return draft.session if draft else None
+
+
+def _title(ws: Workspace, summary: Summary) -> str:
+    topic = "" if summary.topic == summary.name else f": {inert(summary.topic, 120)}"
+    state = [summary.status, f"project {inert(summary.project, 80)}" if summary.project != summary.name else ""]
+    state.append(f"updated {age(ws.time - summary.updated)}" if summary.updated is not None else "")
+    return f"# Session {inert(summary.name)}{topic} ({', '.join(filter(None, state))})"
+
+
+def _overview(ws: Workspace, listed: list[tuple[Summary, Note]], superseded: set[str]) -> list[Line]:
+    """Active sessions with their open todos. Every session is kept before any todo, then a todo of each in turn."""
+    lines = []
+    for summary, note in listed:
+        lines.append(session_line(ws, summary, "sessions", 0))
+        origin, fetch = f"session {summary.name}", f"memvault show {shell_word(summary.name)}"
+        for n, (_, entry) in enumerate(entries(note, superseded, lambda section: section == "todos")):
+            if not isinstance(entry, str):
+                lines.append(item_line(entry, "todos", origin, fetch if len(listed) == 1 else "", n))
+    return lines
+
+
+def _last_handoff(notes: _Notes, sessions: list[Summary]) -> list[Line]:
+    done = [summary for summary in sessions[_SESSIONS_READ:] if summary.status == "done"]
+    for summary in (*sessions[:_SESSIONS_READ], *done[:_SIBLINGS]):
+        if lines := handoff_lines(notes.read(summary.path), notes.superseded, summary.name):
+            return lines
+    return []
+
+
+def _favour(lines: list[Line], query: str) -> None:
+    """Move the lines that share words with the query to the front of their parts, the rarer words first."""
+    wanted = set(words(query))
+    shared = [wanted.intersection(words(line.text)) for line in lines]
+    holders = {word: sum(word in found for found in shared) for word in wanted}
+    for line, found in zip(lines, shared, strict=True):
+        line.rank -= 1e9 * sum(1 / holders[word] for word in sorted(found))
