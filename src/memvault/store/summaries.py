@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memvault.markdown.blocks import CHANGE, FRONTMATTER, ITEM, RULE
+from memvault.markdown.blocks import CHANGE, FRONTMATTER, ITEM, PROSE, RULE, Block
 from memvault.markdown.frontmatter import Property
 from memvault.markdown.note import Note
 from memvault.merge.changelog import logged_changes
@@ -43,6 +43,8 @@ class Summary(Record):
     flagged: list[tuple[str, int]] = []  # Concurrent edits: id, line.
     supersedes: dict[str, str] = {}  # Old id -> the id of its correction.
     faults: list[tuple[int, str, str, str]] = []  # In the frontmatter: line, code, message, fix.
+    status_line: int = 1
+    changelog_line: int = 1
 
     @property
     def tier(self) -> str:
@@ -60,6 +62,10 @@ def parse_importance(text: str) -> float:
     if not 0 <= value <= 1:
         raise ValueError(text)
     return value
+
+
+def parse_status(text: str) -> str | None:
+    return _STATUS_WORDS.get(text.lower().strip(" .✅"))
 
 
 def summarize(path: str, kind: str, note: Note) -> Summary:
@@ -80,12 +86,18 @@ def summarize(path: str, kind: str, note: Note) -> Summary:
     summary.open_todos = len(still_open)
     summary.todos = [(item.id, item.author, one_line(item.text, 140)) for item in still_open[:_LISTED]]
     summary.changes = [(line.event, line.when, line.agent, line.summary) for line in logged_changes(note)]
-    summary.has_changelog = any(
-        block.kind == CHANGE or (block.kind == ITEM and block.item.text) or block.raw.startswith("|")
-        for block in note.blocks
-        if block.section == "changelog"
-    )
+    changelog = [block for block in note.blocks if block.section == "changelog"]
+    summary.has_changelog = _has_entry(changelog)
+    summary.changelog_line = max(changelog[0].line, 1) if changelog else 1
     return summary
+
+
+def _has_entry(changelog: list[Block]) -> bool:
+    """People keep a Change Log as a list, as dated lines or as a table, whose first two lines are its header."""
+    if any(block.kind == CHANGE or (block.kind == ITEM and block.item.text) for block in changelog):
+        return True
+    prose = [block.raw.strip() for block in changelog if block.kind == PROSE]
+    return sum(line[0] == "|" for line in prose) > 2 or any(line.lstrip("[*")[:2].isdigit() for line in prose)
 
 
 def frontmatter_faults(note: Note, properties: dict[str, Property]) -> list[tuple[int, str, str, str]]:
@@ -129,7 +141,8 @@ def _read_session(summary: Summary, properties: dict[str, Property]) -> None:
     summary.agent = texts.get("agent", "")
     summary.project = texts.get("project", summary.name).strip("[]")
     summary.repository = texts.get("repository", "")
-    if status := _STATUS_WORDS.get(texts.get("status", "active").lower().strip(" .✅")):
+    summary.status_line = properties["status"].line if "status" in properties else 1
+    if status := parse_status(texts.get("status", "active")):
         summary.status = status
     else:
         fault("status", "active or done")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from memvault.markdown.escapes import quote
 from memvault.markdown.wikilinks import wikilink
+from memvault.records import Finding, Record, Result
 from memvault.store import layout
-from memvault.text.dates import utc_minute
+from memvault.text.dates import utc_iso, utc_minute
 from memvault.views.pages import MARK, write_pages, write_view
 
 TYPE_CHECKING = False
@@ -18,6 +19,33 @@ FRONT_ROWS = 100
 _HEADER = "| Session | Topic | Status | Project | Agent | Updated (UTC) |\n|---|---|---|---|---|---|\n"
 # Further pages leave out `updated`, so that an ordinary write changes the front page only.
 _PAGE_HEADER = "| Session | Topic | Status | Project |\n|---|---|---|---|\n"
+
+
+class IndexRow(Record):
+    session: str
+    status: str
+    tier: str
+    updated: str | None  # None if the note's date is missing or unclear.
+    topic: str
+    project: str
+    agent: str
+    path: str
+
+
+class Index(Result):
+    sessions: list[IndexRow]
+    findings: list[Finding]
+
+
+def list_sessions(ws: Workspace) -> Index:
+    rows = [
+        IndexRow(
+            s.name, s.status, s.tier, None if s.updated is None else utc_iso(s.updated),
+            s.topic, s.project, s.agent, s.path,
+        )
+        for s in by_recency(ws.catalog.sessions())
+    ]  # fmt: skip
+    return Index(rows, ws.catalog.findings())
 
 
 def by_recency(sessions: list[Summary]) -> list[Summary]:

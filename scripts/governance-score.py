@@ -1,0 +1,6 @@
+#!/usr/bin/env python3
+"""The governance score, and its report."""
+
+from _launch import launch
+
+launch("governance", "run_score")

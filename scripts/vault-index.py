@@ -1,0 +1,6 @@
+#!/usr/bin/env python3
+"""Refresh the session index and the other views."""
+
+from _launch import launch
+
+launch("governance", "run_index")

@@ -1,0 +1,114 @@
+"""Moving done sessions to the archive, and bringing one back."""
+
+from __future__ import annotations
+
+from memvault.errors import MemvaultError
+from memvault.governance.decay import has_faded, is_due, require_amount, retention, usage
+from memvault.records import Finding, Result, Step
+from memvault.sessions.finding import find_session
+from memvault.sessions.lifecycle import last_accesses
+from memvault.store import layout
+from memvault.store.drafts import Draft
+from memvault.store.summaries import Summary, summarize
+from memvault.text.tokens import plural
+from memvault.writing.plans import confirm
+from memvault.writing.transaction import Transaction
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from memvault.store.workspace import Workspace
+
+# Each open draft holds a whole note, so a large batch is committed in parts.
+_PER_COMMIT = 200
+
+
+class Archived(Result):
+    archived: list[str]
+    findings: list[Finding]
+
+
+class Restored(Result):
+    session: str
+    path: str
+    restored: bool  # False if it was not in the archive.
+
+
+def archive(ws: Workspace, days: float | None) -> Archived:
+    require_amount("The number of days", days)
+    return _archive(ws, lambda summary, accesses: is_due(ws, summary, accesses, days))
+
+
+def archive_faded(ws: Workspace, threshold: float) -> Archived:
+    return _archive(ws, lambda summary, accesses: has_faded(ws, summary, accesses, threshold))
+
+
+def _archive(ws: Workspace, chosen: Callable[[Summary, dict[str, tuple[float, int]]], bool]) -> Archived:
+    with Transaction(ws):  # The lock is held from planning to the last move.
+        accesses = last_accesses(ws)
+        candidates = [summary for summary in ws.catalog.sessions() if chosen(summary, accesses)]
+        findings = ws.catalog.findings()
+        steps = []
+        for done, listed in enumerate(candidates, 1):
+            ws.progress("Checking sessions", done, len(candidates))
+            try:
+                # A journal or a conflict copy may know of work that the note does not show yet.
+                summary = _reconciled(Draft(ws, listed.path))
+            except MemvaultError as error:
+                findings.append(Finding(listed.path, 1, error.code, error.message, error.hint))
+                continue
+            if chosen(summary.replace(path=listed.path), accesses):
+                steps.append(Step("archive", listed.path, _reason(ws, summary, accesses)))
+        confirm(ws, steps)
+        archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps)
+    return Archived(archived, findings)
+
+
+def _reconciled(draft: Draft) -> Summary:
+    place = layout.archived_path(draft.name)
+    # A twin that shares this note's history is merged with it. Anything else there is another session.
+    if place in draft.primaries and draft.name in draft.primaries and not _same_session(draft, place):
+        raise MemvaultError(
+            "archive_taken",
+            f"{place} is another note with this name, so the session was not archived.",
+            "Rename one of the two folders.",
+        )
+    return summarize(draft.name, "session", draft.note)
+
+
+def _same_session(draft: Draft, twin: str) -> bool:
+    from memvault.merge.readings import read_file, shares_history
+    from memvault.store.workspace import decode_note
+
+    live, archived = (decode_note(place, draft.primaries[place])[0] for place in (draft.name, twin))
+    return live == archived or shares_history(archived, {key for r in read_file(live, {}) for key in r.rev})
+
+
+def _reason(ws: Workspace, summary: Summary, accesses: dict[str, tuple[float, int]]) -> str:
+    days, count = usage(ws, summary, accesses)
+    return f"done, unused for {plural(int(days), 'day')}, retention {retention(summary.importance, days, count):.2f}"
+
+
+def _move(ws: Workspace, steps: list[Step]) -> list[str]:
+    moved = []
+    for start in range(0, len(steps), _PER_COMMIT):
+        ws.progress("Archiving", start, len(steps))
+        with Transaction(ws) as tx:
+            for step in steps[start : start + _PER_COMMIT]:
+                draft = tx.draft(step.path)
+                if summarize(draft.name, "session", draft.note).status == "done":
+                    tx.record(draft, "archive", draft.name, step.detail, logged=False, archived=True, always=True)
+                    moved.append(draft.session)
+            tx.commit()
+    return moved
+
+
+def restore(ws: Workspace, name: str) -> Restored:
+    with Transaction(ws) as tx:
+        draft = find_session(ws, name, tx)
+        restored = draft.state.archived or draft.name not in draft.primaries
+        if restored:
+            tx.record(draft, "restore", draft.name, "restored from the archive", logged=False, always=True)
+            tx.commit()
+    return Restored(draft.session, draft.name, restored)
