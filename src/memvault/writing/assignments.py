@@ -35,9 +35,54 @@ _TERM = pattern(
     r"|\d{1,4}[a-z]{0,5}\+?|[a-z]+)"
 )
 _PLAIN_ANSWERS = frozenset(
-    "true false none null nil undefined empty blank string text bytes optional mandatory unknown unset reset same "
-    "hidden forgotten secure strong weak default missing pending wrong incorrect correct invalid valid todo never "
-    "always okay done sent bcrypt scrypt bitwarden keepass lastpass keychain vault prompt value input".split()
+    [
+        "true",
+        "false",
+        "none",
+        "null",
+        "nil",
+        "undefined",
+        "empty",
+        "blank",
+        "string",
+        "text",
+        "bytes",
+        "optional",
+        "mandatory",
+        "unknown",
+        "unset",
+        "reset",
+        "same",
+        "hidden",
+        "forgotten",
+        "secure",
+        "strong",
+        "weak",
+        "default",
+        "missing",
+        "pending",
+        "wrong",
+        "incorrect",
+        "correct",
+        "invalid",
+        "valid",
+        "todo",
+        "never",
+        "always",
+        "okay",
+        "done",
+        "sent",
+        "bcrypt",
+        "scrypt",
+        "bitwarden",
+        "keepass",
+        "lastpass",
+        "keychain",
+        "vault",
+        "prompt",
+        "value",
+        "input",
+    ]
 )
 
 

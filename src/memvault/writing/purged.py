@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from memvault.store.drafts import Draft
     from memvault.writing.transaction import Transaction
 
+PURGED = "(purged)"
+
 
 def forget_purged(tx: Transaction, draft: Draft) -> None:
     """Runs on each reconciled draft of a vault that has had a purge, before anything is journaled."""
