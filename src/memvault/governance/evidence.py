@@ -19,9 +19,12 @@ if TYPE_CHECKING:
     from memvault.markdown.note import Note
 
 # The most lines of each kind that a Reflection is given.
-LIMITS = {"term": 5, "reversal": 5, "lesson": 5, "decision": 12, "handoff": 3, "todo": 8, "question": 3, "guess": 4}
+LIMITS = {
+    "term": 5, "reversal": 5, "lesson": 5, "decision": 12,
+    "handoff": 3, "todo": 8, "question": 3, "guess": 4, "fact": 3,
+}  # fmt: skip
 _PARTS = {"reversal": "lessons", "lesson": "lessons", "decision": "decisions"}
-_LEADS = {"handoff": "Handoff: ", "todo": "Open todo: ", "question": "Open question: "}
+_LEADS = {"handoff": "Handoff: ", "todo": "Open todo: ", "question": "Open question: ", "fact": "Keep in mind: "}
 _WIDTH = 300
 _GUESS = "Hypothesis to verify: "
 
@@ -70,6 +73,8 @@ def _kind(item: Item) -> str:
         return "decision" if item.id else ""
     if _LESSON.search(item.text):
         return "lesson"
+    if item.section == "facts" and item.tag:
+        return "fact"
     return "decision" if item.section not in SESSION_SECTIONS and _DECIDED.search(item.text) else ""
 
 
@@ -133,7 +138,10 @@ def choose(
     for kind, item, source, linkable in entries:
         if item.id in superseded or item.id in reversed_here:
             continue
-        for each in ("reversal" if item.supersedes else "", "" if item.supersedes and kind == "lesson" else kind):
+        for each in (
+            "reversal" if item.supersedes else "",
+            "" if item.supersedes and kind in ("lesson", "fact") else kind,
+        ):
             if not each or len(taken[each]) >= LIMITS[each] or item.text in taken[each]:
                 continue
             old = by_id.get(item.supersedes or "") if each == "reversal" else None

@@ -115,7 +115,7 @@ def _wrong_claim(row: Row, session: Summary) -> str | None:
 def check_index(ws: Workspace) -> tuple[int, list[Finding]]:
     """The number of sessions and rows with no session, and one finding for each of them that is not right."""
     folders = (f"{layout.INDEX_PAGES}/", f"{layout.ARCHIVE_INDEX_PAGES}/")
-    views = ws.catalog.files("view")
+    views = ws.catalog.listing().files
     fronts = {path: views[path] for path in (layout.INDEX, layout.ARCHIVE_INDEX) if path in views}
     # Further pages count only while their front page is there to lead to them.
     leads = tuple(folder for folder in folders if f"{folder[:-1]}.md" in fronts)

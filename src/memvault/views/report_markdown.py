@@ -1,0 +1,43 @@
+"""The governance report as Markdown."""
+
+from __future__ import annotations
+
+from memvault.governance.score import shown_score
+from memvault.markdown.escapes import quote
+from memvault.views.report_facts import Facts, Grid, percent, shown_points
+
+
+def _table(grid: Grid) -> str:
+    lines = [grid.columns, ["---"] * len(grid.columns), *([quote(cell, 400) for cell in row] for row in grid.rows)]
+    table = "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if grid.rows else ""
+    return "\n\n".join(filter(None, (table, quote(grid.note))))
+
+
+def _fixes(facts: Facts) -> str:
+    lines = []
+    for rank, fix in enumerate(facts.fixes, 1):
+        lines.append(f"{rank}. **{fix.title}** (+{quote(shown_points(fix.gain))}). {quote(fix.how)}")
+        lines.append(f"    - {quote(fix.first.path)}:{fix.first.line}{fix.others()}")
+    return "\n".join(lines) or "No points are lost."
+
+
+def render(facts: Facts, mark: str) -> str:
+    score = facts.score.score
+    components: list[tuple[str, ...]] = [
+        (name, ratio, "–" if share is None else str(percent(share)), counts)
+        for name, counts, ratio, share in facts.component_rows()
+    ]
+    parts = [
+        f"{mark}\n# Governance report: {quote(facts.vault)}",
+        f"**Score: {'none' if score is None else f'{shown_score(score)} / 100'}.** {facts.change} Made {facts.made}.",
+        "\n".join(f"- {label}: {number:,}" for label, number, _ in facts.counts),
+        "## Components", _table(Grid(("Component", "Passed", "Per cent", "Counts"), components)),
+        "## Fixes that gain most", _fixes(facts),
+        "## Trend", _table(facts.trend_grid()),
+        "## By project", _table(facts.projects),
+        "## By agent", _table(facts.agents),
+        "## Decay", facts.decay_note(), _table(facts.decay_grid()),
+        "## Links", facts.links.note, _table(facts.link_grid()),
+        "## Findings", _table(facts.finding_grid()) or "None.",
+    ]  # fmt: skip
+    return "\n\n".join(filter(None, parts)) + "\n"
