@@ -150,7 +150,7 @@ class _Parser:
             self._rev(line)
         elif stripped[0] == "#" and (heading := heading_parts(line))[0]:
             self._heading(*heading, self.at + 1)
-        elif BULLET.match(stripped) and not (len(stripped) > 2 and not stripped.strip("-* ")):
+        elif BULLET.match(line.rstrip("\r\n")) and not (len(stripped) > 2 and not stripped.strip("-* ")):
             self._item()
         elif level := self._underline(stripped):
             self._heading(level, stripped, self.at + 2)

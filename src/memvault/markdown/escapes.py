@@ -13,13 +13,14 @@ FIELDS = ("confidence", "source", "because", "supersedes", "edited by")
 _RUN = r"(?<!\\)(\\*+)"
 _INLINE = pattern(
     r"(?<!`)(?P<ticks>`++)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)++(?P=ticks)|"  # Code is already literal.
-    r"(?<!\\)(?P<run>\\*+)(?P<mark><(?=[A-Za-z/!?])|(?<=[%\\])%)"
+    r"(?<!\\)(?P<run>\\*+)(?P<mark><(?=[A-Za-z/?]|![A-Za-z\[])|(?<=[<\\])!(?=--)|(?<=[%\\])%)"
 )
 _FIELD = pattern(_RUN + rf"([(（])(?=\s*(?:{'|'.join(FIELDS)})\s*[:：])", re.I)
 _BLOCK_ID = pattern(_RUN + r"(\^)(?=[A-Za-z0-9-]+[ \t]*$)", re.M)
 _LINE_START = pattern(
     r"^([ \t]*+(?:\d{1,9}(?=\\*[.)](?:\s|$)))?+)(\\*+)"
-    r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``|\[)|~(?=~~)|\*(?=\*?\[)|\$(?=\$))",
+    r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【［=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``)|~(?=~~)|\$(?=\$)"
+    r"|[*_`](?=[*_`\\]{0,3}[\[【［][UIEDuied]))",
     re.M,
 )
 CODE_SPAN = pattern(r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++)++\1")
@@ -35,7 +36,7 @@ def _drop(run: str, mark: str) -> str:
 
 def escape_inline(text: str) -> str:
     """Text that can stand inside a line without opening a comment, an HTML tag or a field."""
-    if "<" in text or "%" in text:
+    if "<" in text or "%" in text or "!--" in text:
         text = _INLINE.sub(lambda m: m[0] if m["ticks"] else _add(m["run"], m["mark"]), text)
     if "(" in text or "（" in text:
         text = _FIELD.sub(lambda m: _add(m[1], m[2]), text)
@@ -71,7 +72,7 @@ _QUOTED = {ord(char): f"\\{char}" for char in "\\`*[]<>|#^$~%"}
 
 def quote(text: str, width: int = 0) -> str:
     """Text as one inert line for a view or table cell: no link, tag, embed or emphasis survives."""
-    return one_line(text, width).translate(_QUOTED)
+    return one_line(text, width).translate(_QUOTED).replace("<!", "<\\!")
 
 
 def unquote(text: str) -> str:

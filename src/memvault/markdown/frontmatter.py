@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 
 from memvault.markdown.sections import section_name
@@ -15,12 +14,16 @@ _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 _QUOTED_VALUE = pattern(rf"({_QUOTED})\s*(?:#.*)?", re.S)
 _FLOW_MEMBER = pattern(rf"""\s*({_QUOTED}|[^,\[\]{{}}"'][^,\[\]{{}}]*+)\s*(?:,|$)""", re.S)
 _COMMENT = pattern(r"(?:^|[ \t])#.*")
-_ESCAPE = pattern(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)")
+_ESCAPE = pattern(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)")
 _ESCAPED = {
     "n": "\n",
     "t": "\t",
     "r": "\r",
     "0": "\0",
+    "a": "\a",
+    "b": "\b",
+    "f": "\f",
+    "v": "\v",
     "e": "\x1b",
     "_": "\xa0",
     "N": "\x85",
@@ -154,7 +157,7 @@ def render_scalar(value: str) -> str:
     """Text that every YAML reader gives back as the same text."""
     if _PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS:
         return value
-    return json_line(value) if value.isprintable() else json.dumps(value)
+    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in json_line(value))
 
 
 def render_property(name: str, value: str | float | list[str], *, bare: bool = False) -> str:

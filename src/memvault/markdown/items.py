@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from memvault.markdown.escapes import FIELDS, escape_inline, escape_text, unescape_inline, unescape_text
+from memvault.markdown.sections import TAGGED_SECTIONS
 from memvault.records import Record
 from memvault.text.digests import digest
 from memvault.text.names import HAND
@@ -96,7 +97,10 @@ def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False)
     done = None
     if lines[0][:1] == "[" and (box := _CHECKBOX.match(lines[0])):
         done, lines[0] = box[1] != " ", lines[0][box.end() :]
-    tag, confidence, lines[0] = split_tag(lines[0])
+    tag = confidence = None
+    # Where no tag is needed, an escaped one is how a text that starts like a tag stays text.
+    if section in TAGGED_SECTIONS or not lines[0].startswith("\\"):
+        tag, confidence, lines[0] = split_tag(lines[0])
     fields: dict[str, str] = {}
     for n in {0, at}:
         lines[n] = _take_fields(lines[n], fields)

@@ -81,14 +81,19 @@ class Catalog:
 
     def summaries_of(self, paths: Iterable[str]) -> list[Summary]:
         """The summaries of a few notes, with no sweep."""
-        signatures = {}
+        chosen = (path for path in paths if self._ws.layout.kind_of(path) in _SUMMARIZED)
+        return self._summarize(self.signatures(chosen), complete=False)
+
+    def signatures(self, paths: Iterable[str]) -> dict[str, str]:
+        """Path -> signature for those of a few notes that exist, with no sweep."""
+        found = {}
         for path in paths:
-            if self._ws.layout.kind_of(path) in _SUMMARIZED and not self._ws.settings.is_private(path):
-                try:
-                    signatures[path] = files.signature(os.lstat(f"{self._ws.root}/{path}"))
-                except OSError:
-                    continue
-        return self._summarize(signatures, complete=False)
+            try:
+                if not self._ws.settings.is_private(path):
+                    found[path] = files.signature(os.lstat(f"{self._ws.root}/{path}"))
+            except OSError:
+                continue
+        return found
 
     def derive(
         self, name: str, signatures: dict[str, str], compute: Callable[[str, Note], object], *, complete: bool = True

@@ -13,7 +13,7 @@ from memvault.text.names import fold
 
 FORMAT = 1
 
-_TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False, "1": True, "0": False}
 
 
 class Settings:
@@ -50,7 +50,7 @@ class Settings:
         return value
 
     def flag(self, name: str, default: bool = False) -> bool:
-        return self.choice(name, _TRUE + _FALSE, str(default)) in _TRUE
+        return BOOLEANS[self.choice(name, tuple(BOOLEANS), str(default))]
 
     def number(self, name: str, default: float) -> float:
         try:

@@ -45,7 +45,7 @@ def view_copies(ws: Workspace, path: str) -> list[str]:
         certain, copy = copy_certainty(name, original), f"{folder}{slash}{name}"
         if certain is None or not os.path.isfile(place := os.path.join(ws.root, copy)) or os.path.islink(place):
             continue
-        if certain or name.endswith(".log") or MARK.encode() in (ws.read(copy) or b""):
+        if certain or name.endswith(".log") or b"<!-- memvault" in (ws.read(copy) or b""):
             copies.append(copy)
     return copies
 

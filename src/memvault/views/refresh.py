@@ -7,6 +7,7 @@ from memvault.store.events import RECEIVED
 from memvault.text.patterns import pattern
 from memvault.views.changes_log import KEPT, write_changes_log
 from memvault.views.dashboard import write_dashboard
+from memvault.views.home import write_home
 from memvault.views.index import FRONT_ROWS, by_recency, render_index, write_indexes
 from memvault.views.pages import MARK, MORE, clear_copies, view_copies, write_view
 
@@ -36,6 +37,11 @@ def refresh_all(ws: Workspace) -> None:
             *([layout.DASHBOARD] if ws.settings.flag("dashboard", True) else []),
         ):
             clear_copies(ws, view_copies(ws, path))
+        if ws.exists(layout.EPISODES):
+            from memvault.views.shelf import write_shelf_views
+
+            write_shelf_views(ws)
+        write_home(ws, front, ws.catalog.summaries(), view_copies(ws, layout.MOC))
         ws.views_fresh = True
 
 
@@ -52,9 +58,9 @@ def _refresh_front(ws: Workspace) -> bool:
     index = (ws.read(layout.INDEX) or b"").decode(errors="replace")
     if not index.startswith(MARK) or "\n=======" in index or "](" in index:
         return False
-    dashboard = (ws.read(layout.DASHBOARD) or b"").decode(errors="replace")
+    pages = b"".join(ws.read(path) or b"" for path in (layout.DASHBOARD, layout.MOC)).decode(errors="replace")
     listed = {f"{target}.md" for target in _LINKED_NOTE.findall(index)}
-    others = {f"{target}.md" for target in _LINKED_NOTE.findall(dashboard)}
+    others = {f"{target}.md" for target in _LINKED_NOTE.findall(pages)}
     notes = ws.catalog.summaries_of({*listed, *others, *ws.changed[:FRONT_ROWS]})
     live = by_recency([note for note in notes if note.kind == "session" and note.tier != "cold"])
     _, heading, more = index.partition(f"\n{MORE}\n")
@@ -67,4 +73,5 @@ def _refresh_front(ws: Workspace) -> bool:
     write_view(ws, layout.INDEX, render_index(live[:FRONT_ROWS], heading + more))
     write_dashboard(ws, live[:FRONT_ROWS], notes)
     write_changes_log(ws, ws.committed, [])
+    write_home(ws, live[:FRONT_ROWS], notes, [])
     return True
