@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from memvault.errors import MemvaultError
-from memvault.governance.decay import has_faded, is_due, require_amount, retention, usage
+from memvault.governance.decay import ArchiveRule, due_rule
 from memvault.records import Finding, Result, Step
 from memvault.sessions.finding import find_session
-from memvault.sessions.lifecycle import last_accesses
 from memvault.store import layout
 from memvault.store.drafts import Draft
 from memvault.store.summaries import Summary, summarize
-from memvault.text.tokens import plural
 from memvault.writing.plans import confirm
 from memvault.writing.transaction import Transaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from memvault.store.workspace import Workspace
 
 # Each open draft holds a whole note, so a large batch is committed in parts.
@@ -36,32 +32,31 @@ class Restored(Result):
 
 
 def archive(ws: Workspace, days: float | None) -> Archived:
-    require_amount("The number of days", days)
-    return _archive(ws, lambda summary, accesses: is_due(ws, summary, accesses, days))
+    with Transaction(ws):  # The lock is held from planning to the last move.
+        return _archive(ws, due_rule(ws, days))
 
 
 def archive_faded(ws: Workspace, threshold: float) -> Archived:
-    return _archive(ws, lambda summary, accesses: has_faded(ws, summary, accesses, threshold))
+    with Transaction(ws):
+        return _archive(ws, ArchiveRule(ws, 0, threshold))
 
 
-def _archive(ws: Workspace, chosen: Callable[[Summary, dict[str, tuple[float, int]]], bool]) -> Archived:
-    with Transaction(ws):  # The lock is held from planning to the last move.
-        accesses = last_accesses(ws)
-        candidates = [summary for summary in ws.catalog.sessions() if chosen(summary, accesses)]
-        findings = ws.catalog.findings()
-        steps = []
-        for done, listed in enumerate(candidates, 1):
-            ws.progress("Checking sessions", done, len(candidates))
-            try:
-                # A journal or a conflict copy may know of work that the note does not show yet.
-                summary = _reconciled(Draft(ws, listed.path))
-            except MemvaultError as error:
-                findings.append(Finding(listed.path, 1, error.code, error.message, error.hint))
-                continue
-            if chosen(summary.replace(path=listed.path), accesses):
-                steps.append(Step("archive", listed.path, _reason(ws, summary, accesses)))
-        confirm(ws, steps)
-        archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps)
+def _archive(ws: Workspace, rule: ArchiveRule) -> Archived:
+    candidates = [summary for summary in ws.catalog.sessions() if rule.chooses(summary)]
+    findings = ws.catalog.findings()
+    steps = []
+    for done, listed in enumerate(candidates, 1):
+        ws.progress("Checking sessions", done, len(candidates))
+        try:
+            # A journal or a conflict copy may know of work that the note does not show yet.
+            summary = _reconciled(Draft(ws, listed.path))
+        except MemvaultError as error:
+            findings.append(Finding(listed.path, 1, error.code, error.message, error.hint))
+            continue
+        if rule.chooses(summary):
+            steps.append(Step("archive", listed.path, rule.reason(summary)))
+    confirm(ws, steps)
+    archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps)
     return Archived(archived, findings)
 
 
@@ -83,11 +78,6 @@ def _same_session(draft: Draft, twin: str) -> bool:
 
     live, archived = (decode_note(place, draft.primaries[place])[0] for place in (draft.name, twin))
     return live == archived or shares_history(archived, {key for r in read_file(live, {}) for key in r.rev})
-
-
-def _reason(ws: Workspace, summary: Summary, accesses: dict[str, tuple[float, int]]) -> str:
-    days, count = usage(ws, summary, accesses)
-    return f"done, unused for {plural(int(days), 'day')}, retention {retention(summary.importance, days, count):.2f}"
 
 
 def _move(ws: Workspace, steps: list[Step]) -> list[str]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from math import exp, log1p
+from math import exp, inf, log1p
 
 from memvault.errors import MemvaultError
 from memvault.records import Finding, Record, Result
 from memvault.sessions.lifecycle import last_accesses, last_used
 from memvault.store import layout
 from memvault.text.dates import DAY, timestamp
+from memvault.text.tokens import plural
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,10 +69,6 @@ def decay_threshold(ws: Workspace) -> float:
     return ws.settings.number("decay_threshold", 0.2)
 
 
-def archive_days(ws: Workspace) -> float:
-    return ws.settings.number("archive_days", 30)
-
-
 def require_amount(name: str, value: float | None) -> None:
     if value is not None and not 0 <= value < 1e12:
         raise MemvaultError("usage", f"{name} is {value!r}.", "Give a number of zero or more.")
@@ -83,24 +80,36 @@ def usage(ws: Workspace, summary: Summary, accesses: dict[str, tuple[float, int]
     return max(0.0, (ws.time - (latest or 0)) / DAY), count
 
 
-def is_due(ws: Workspace, summary: Summary, accesses: dict[str, tuple[float, int]], days: float | None) -> bool:
+class ArchiveRule:
+    """Chooses the done sessions that are unused for `days` and whose retention is under `threshold`."""
+
+    def __init__(self, ws: Workspace, days: float, threshold: float) -> None:
+        self._ws, self._days, self._threshold = ws, days, threshold
+        self._accesses = last_accesses(ws)
+
+    def chooses(self, summary: Summary) -> bool:
+        if summary.status != "done" or not summary.dates_clear or layout.is_archived(summary.path):
+            return False
+        days, count = usage(self._ws, summary, self._accesses)
+        return days >= self._days and retention(summary.importance, days, count) < self._threshold
+
+    def reason(self, summary: Summary) -> str:
+        days, count = usage(self._ws, summary, self._accesses)
+        kept = retention(summary.importance, days, count)
+        return f"done, unused for {plural(int(days), 'day')}, retention {kept:.2f}"
+
+
+def due_rule(ws: Workspace, days: float | None = None) -> ArchiveRule:
     """`days` is a plain cutoff. Without it, a session must be past `archive_days` and under the threshold."""
-    if summary.tier != "warm" or not summary.dates_clear:
-        return False
-    span, count = usage(ws, summary, accesses)
+    require_amount("The number of days", days)
     if days is not None:
-        return span >= days
-    return span >= archive_days(ws) and retention(summary.importance, span, count) < decay_threshold(ws)
+        return ArchiveRule(ws, days, inf)
+    return ArchiveRule(ws, ws.settings.number("archive_days", 30), decay_threshold(ws))
 
 
-def due_sessions(ws: Workspace, days: float | None = None) -> list[Summary]:
+def due_sessions(ws: Workspace) -> list[Summary]:
     """The done sessions that `archive` would move."""
-    accesses = last_accesses(ws)
-    return [summary for summary in ws.catalog.sessions() if is_due(ws, summary, accesses, days)]
-
-
-def has_faded(ws: Workspace, summary: Summary, accesses: dict[str, tuple[float, int]], threshold: float) -> bool:
-    return is_due(ws, summary, accesses, 0) and retention(summary.importance, *usage(ws, summary, accesses)) < threshold
+    return list(filter(due_rule(ws).chooses, ws.catalog.sessions()))
 
 
 def _factors(importance: float, days: float, count: int) -> tuple[float, float, float, float, int, float]:

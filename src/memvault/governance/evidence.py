@@ -151,6 +151,17 @@ def choose(
     return chosen + [evidence for kind in LIMITS for evidence in taken[kind].values()]
 
 
+def _reversal_lead(new: Item, old: Item | None, before: str) -> str:
+    """A guess disproves nothing, and a guess that was superseded may have been right."""
+    if old is None:
+        return "Correction: "
+    if new.hypothesis:
+        return f'In doubt: "{before}". '
+    if old.hypothesis or old.text == new.text:
+        return f'{"Guessed" if old.hypothesis else "First noted"}: "{before}". Found: '
+    return f'No longer holds: "{before}". Now: '
+
+
 def _line(kind: str, item: Item, old: Item | None, accept: Callable[[str], str | None]) -> Item | None:
     # Each text is checked whole: a secret that has been cut short is no longer recognised.
     texts = [text and accept(text) for text in (item.text, item.why or "", item.source or "", old.text if old else "")]
@@ -161,7 +172,7 @@ def _line(kind: str, item: Item, old: Item | None, accept: Callable[[str], str |
         why = ""  # A person gave the reason in their own words.
     text = f"{_GUESS if item.hypothesis else ''}{_excerpt(text)}"
     if kind == "reversal":
-        text = f'No longer holds: "{_excerpt(before, 140)}". Now: {text}' if before else f"Correction: {text}"
+        text = _reversal_lead(item, old, _excerpt(before, 140)) + text
     return Item(
         f"{_LEADS.get(kind, '')}{text}", tag=item.tag, confidence=item.confidence, source=source or None,
         why=_excerpt(why, 200) or None,

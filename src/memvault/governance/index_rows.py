@@ -31,7 +31,7 @@ _NAME_END = pattern(r"\s[-–—|·]\s|[:：(（]")
 _TIER = pattern(r"(?i)(?<![a-z])(?:(hot|active)|(warm|done)|(cold|archived?))(?![a-z])|(活跃|热)|(完成|温)|(归档|冷)")
 _STATUS_IN_LIST = pattern(r"(?i)(?:[(（`\[]|status:\s*|[-–—|·] )(active|done)\s*(?:[)）`\],;|·]|$)")
 _NAME_COLUMNS = ("session", "sessions", "session id", "session_id", "id", "name", "会话")
-_NO_ROW = ("", "none", "empty", "n/a", "无", "暂无", "空")
+_NO_ROW = ("", "_index", "none", "empty", "n/a", "无", "暂无", "空")
 
 
 def _session_named(cell: str) -> str:
@@ -96,7 +96,7 @@ def read_rows(path: str, note: Note) -> list[Row]:
             tier = default_tier or tier
         elif block.kind == ITEM and not generated:
             rows.append(_list_row(block.line, block.text.partition("\n")[0], tier))
-    return [row for row in rows if row and row[1].lower() not in _NO_ROW and row[1] != "_index"]
+    return [row for row in rows if row and (generated or row[1].lower() not in _NO_ROW)]
 
 
 def _wrong_claim(row: Row, session: Summary) -> str | None:

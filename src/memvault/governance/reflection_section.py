@@ -6,6 +6,8 @@ evidence, no id stands on two texts, and a line that no longer matches its id ha
 
 from __future__ import annotations
 
+from itertools import zip_longest
+
 from memvault.governance.memory_checks import TO_WRITE, says_something
 from memvault.markdown.blocks import BLANK, HEADING, ITEM, Block, heading_parts
 from memvault.markdown.items import BULLET, render_item, split_block_id
@@ -77,7 +79,7 @@ def update_section(note: Note, evidence: list[Evidence], call: str, struck_out: 
         lines.append((part, _signed(f"- {TO_WRITE} {QUESTIONS[part]} {how}")))
     wanted = {split_block_id(line)[1]: (part, line) for part, line in lines}
     content = [block for block in note.blocks if block.kind != BLANK]
-    for block, following in zip(content, [*content[1:], None], strict=True):
+    for block, following in zip_longest(content, content[1:]):
         if is_generated(block) and block.item.id not in wanted and not (following and following.nested):
             note.remove(block)
     present = {block.item.id for block in note.of_kind(ITEM) if f"^{_AUTHOR}-" in block.raw}
