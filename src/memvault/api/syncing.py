@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from memvault.api.conflicts import copy_findings, flagged_findings
 from memvault.errors import MemvaultError
 from memvault.merge.copies import certain_original, is_temporary, possible_originals
 from memvault.records import Finding, Result
 from memvault.store import files, layout
+from memvault.text.tokens import one_line
 from memvault.views.refresh import refresh_all
 from memvault.writing.transaction import Transaction
 
@@ -19,13 +21,39 @@ _NOTES_PER_COMMIT = 200
 class Synced(Result):
     changed: list[str]
     conflicts: list[Finding]  # What is left for a person.
-    findings: list[Finding]
+    findings: list[Finding]  # Notes that could not be reconciled, and values that lost.
+    pushed: bool = False  # Whether the git remote now has everything.
 
 
 def sync(ws: Workspace) -> Synced:
+    return report(ws, sync_files(ws))
+
+
+def sync_files(ws: Workspace) -> list[Finding]:
+    ws.settings.require_known_format()
     findings = reconcile_vault(ws)
+    if ws.exists(layout.EPISODES):
+        from memvault.shelf.healing import heal_episodes
+
+        heal_episodes(ws)
+    written = len(ws.changed)
     refresh_all(ws)
-    return Synced(sorted(set(ws.changed)), unsettled_conflicts(ws), findings)
+    if len(ws.changed) > written:  # Copies of views may have gone.
+        ws.catalog.look_again()
+    return findings
+
+
+def report(ws: Workspace, findings: list[Finding]) -> Synced:
+    overruled = [
+        Finding(
+            event.note, 1, "overruled_property",
+            f"Two devices set one property at once, and {one_line(str(line), 120)!r} lost.",
+            "Set it again if that was the value you wanted.",
+        )
+        for event in ws.committed
+        for line in event.data.get("overruled", ())
+    ]  # fmt: skip
+    return Synced(sorted(set(ws.changed)), unsettled_conflicts(ws), [*findings, *overruled])
 
 
 def reconcile_vault(ws: Workspace) -> list[Finding]:
@@ -70,14 +98,5 @@ def _notes_behind(ws: Workspace, path: str) -> list[str]:
 
 
 def unsettled_conflicts(ws: Workspace) -> list[Finding]:
-    return [
-        Finding(
-            note.path,
-            line,
-            "concurrent_edit",
-            f"Concurrent edits left two versions of {item_id}.",
-            f"memvault resolve {item_id} --keep 1",
-        )
-        for note in ws.catalog.summaries()
-        for item_id, line in note.flagged
-    ]
+    """What only a person can settle: flagged edits, and conflict copies of notes that memvault does not merge."""
+    return sorted([*flagged_findings(ws), *copy_findings(ws)], key=lambda found: (found.path, found.line))
