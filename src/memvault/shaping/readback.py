@@ -55,8 +55,8 @@ def summary(ws: Workspace, session: str) -> ShapingSummary:
     standing = log.standing
     return ShapingSummary(
         log.session, standing.state, len(log.signals), count_types([signal.type for signal in log.signals]),
-        *map(standing.of_type, ("shape", "decision", "gate", "tension", "discard")),
-        standing.approval, log.obstacles(read_back=True),
+        standing.of_type("shape"), standing.of_type("decision"), standing.open_gates, standing.of_type("tension"),
+        standing.of_type("discard"), standing.approval, log.obstacles(read_back=True),
     )  # fmt: skip
 
 

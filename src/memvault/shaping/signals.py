@@ -13,7 +13,7 @@ from memvault.records import Finding, Record
 from memvault.text.digests import digest
 from memvault.text.patterns import pattern
 from memvault.text.tokens import one_line
-from memvault.writing.purged import PURGED
+from memvault.writing.erasing import PURGED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

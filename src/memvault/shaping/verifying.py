@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from memvault.store.workspace import Workspace
 
 _RECEIPT = pattern(
-    r'"note_id"\s*:|"command"\s*:\s*"append"|"seq"\s*:\s*\d+,\s*"state"|Signal \d+ saved as |`\d+ [a-z]+ [^`\n]{0,200}check='
+    r'"note_id"\s*:|"command"\s*:\s*"append"|"seq"\s*:\s*\d+,\s*"state"'
+    r"|Signal \d+ saved as |`\d+ [a-z]+ [^`\n]{0,200}check="
 )
 _SENTENCE_END = pattern(r"(?<=[.!?;])\s+|[。！？；\n]")
 _MIN_SENTENCE_TOKENS = 6

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from memvault.text.patterns import pattern
 
@@ -19,71 +20,35 @@ _ASSIGNMENT = pattern(
     r"|(?P<said>(?: (?:for|of|to|on)(?: \S{1,30}){1,3}?)? is:?(?: now)? |[是为]| to )| (?=[^\s-]))[ \t]{0,20}",
     re.IGNORECASE,
 )
-_VALUE = pattern(r"\\?([\"'`])([^\n]{1,300}?)\\?\1|[\"'`]?([!#-&(-_a-~]{1,300})")
+_VALUE = pattern(r"\\?([\"'`])((?:(?!\\?\1)[^\n]){1,300})\\?\1|[\"'`]?([!#-&(-_a-~]{1,300})")
 _REST = pattern(r"[!#-&(-_a-~]*")
 _NEXT_FIELD = pattern(r"[&;,]\w+=|\\n")
 _PLACEHOLDER = pattern(
-    r"\$[{(]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|%\w+%$|%[s(]|\{.*\}$|\{\{|<|\[|\*+$|\.\.\.|(?i:x{3,}$|your[ _-]|my[ _-]"
-    r"|.*(?:redacted|placeholder|[_-]here$|xxxxxx|\*\*\*|\.\.\.$)|(?:pass(?:word|wd)?|pwd?|secret|token)$)"
+    r"\$[{(]|\$[A-Z_][A-Z0-9_]*$|\$[a-z_]+$|%\w+%$|%s$|%\(|\{.*\}$|\{\{|\*+$"
+    r"|<[A-Za-z_|-][^<>]*>\W*$|<[A-Za-z_-]+$|\[[A-Za-z_:.() -]+\]*$"
+    r"|(?i:x{3,}$|your[a-z _-]+$|.*(?:redacted|purged|placeholder|[_-]here$|xxxxxx|\*\*\*|\.\.\.$)"
+    r"|(?:pass(?:word|wd)?|pwd?|token)$)"
 )
+# A call or subscript, an attribute, a constant, a variable named after a secret, a path or a URL.
 _CODE = pattern(
-    r"[A-Za-z_][\w.]*(?:\(.*\)|\[.*\]|[(\[](?:[a-z_.]*))$|[A-Za-z_]+(?:\.[A-Za-z_]+)+!?$|[A-Z]+(?:_[A-Z][A-Z0-9]*)+$"
-    r"|[~.]{0,2}/[a-z._-]+(?:/|$)|\w+://|(?i:[a-z_]*(?:passw(?:or)?d|secret|token|key)[a-z_]*$)"
+    r"[A-Za-z_][A-Za-z_.]{2,}(?:64|32|256)?(?:\((?:\w*[),]|[\w.]*$|\w+[.=(\[])|\[(?:[\w:.-]*\]|$))"
+    r"|\(?[A-Za-z_]{2,}(?:\.[A-Za-z_]{2,})+!?$|[A-Z]+(?:_[A-Z][A-Z0-9]*)+$"
+    r"|(?:[a-z_]*_)?(?:passw(?:or)?d|secret|token|key)(?:_[a-z_]+)?$|[a-z]+(?:Password|Secret|Token|Key)$"
+    r"|~/|\.{0,2}/[a-z._-]{3,}(?:/|$)|\w+://"
 )
+_CURSOR = pattern(r"(?i)(?:page|next|continuation|sync)_?$")
 _TERM = pattern(
     r"(?i)(?:1password|argon2\w*|pbkdf2|base\d\d|sha\d*|md5|aes\d*|utf\d*|oauth2?|2fa|e2ee?|fido2|[ehr]s\d{3}|v\d+"
     r"|\d{1,4}[a-z]{0,5}\+?|[a-z]+)"
 )
-_PLAIN_ANSWERS = frozenset(
-    [
-        "true",
-        "false",
-        "none",
-        "null",
-        "nil",
-        "undefined",
-        "empty",
-        "blank",
-        "string",
-        "text",
-        "bytes",
-        "optional",
-        "mandatory",
-        "unknown",
-        "unset",
-        "reset",
-        "same",
-        "hidden",
-        "forgotten",
-        "secure",
-        "strong",
-        "weak",
-        "default",
-        "missing",
-        "pending",
-        "wrong",
-        "incorrect",
-        "correct",
-        "invalid",
-        "valid",
-        "todo",
-        "never",
-        "always",
-        "okay",
-        "done",
-        "sent",
-        "bcrypt",
-        "scrypt",
-        "bitwarden",
-        "keepass",
-        "lastpass",
-        "keychain",
-        "vault",
-        "prompt",
-        "value",
-        "input",
-    ]
-)
+_PLAIN_ANSWERS = {
+    "true", "false", "none", "null", "nil", "undefined", "empty", "blank", "string", "text", "bytes", "optional",
+    "mandatory", "unknown", "unset", "reset", "same", "hidden", "forgotten", "secure", "strong", "weak", "default",
+    "missing", "pending", "wrong", "incorrect", "correct", "invalid", "valid", "todo", "never", "always", "okay",
+    "done", "sent", "bcrypt", "scrypt", "bitwarden", "keepass", "lastpass", "keychain", "vault", "prompt", "credentials",
+    "value",
+    "input",
+}  # fmt: skip
 
 
 def is_placeholder(value: str) -> bool:
@@ -110,16 +75,18 @@ def assigned_secrets(text: str) -> Iterator[Span]:
 
 
 def _is_secret(text: str, key: re.Match[str], value: str, end: int, quoted: bool) -> bool:
-    before = text[max(0, key.start() - 2) : key.start()]
-    flag = before == "--"
+    before = text[max(0, key.start() - 16) : key.start()]
+    flag = before.endswith("--")
     if not (key["sign"] or key["said"] or flag) or value.lower() in _PLAIN_ANSWERS:
         return False
-    if _CODE.match(value) and not (quoted and key["password"] and value.isalpha()):
+    tight = key["sign"] == "=" and key[0].endswith("=")
+    # No variable is meant by a plain word in quotes, or after `PASSWORD=`.
+    literal = value.isalpha() and (quoted or (tight and key[0].isupper()))
+    if (_CODE.match(value) and not literal) or _CURSOR.search(before):
         return False
     spoken = bool(key["said"])
     random = " " not in value and _looks_random(value)
     in_a_name = before[-1:] == "_" or key[0].isupper()
-    tight = key["sign"] == "=" and key[0].endswith("=")
     if not key["password"]:
         if in_a_name and tight and "secret" in key[0].lower():
             return len(value) >= 8
@@ -136,5 +103,5 @@ def _is_secret(text: str, key: re.Match[str], value: str, end: int, quoted: bool
 def _looks_random(value: str) -> bool:
     """Not words, numbers and technical terms joined by hyphens or slashes."""
     if value.isalpha():
-        return sum(a.islower() and b.isupper() for a, b in zip(value, value[1:], strict=False)) >= 3
+        return sum(a.islower() and b.isupper() for a, b in pairwise(value)) >= 3
     return not all(_TERM.fullmatch(part) for part in re.split(r"[-_/.]", value.rstrip("?!")) if part)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from memvault.errors import Refused
+from memvault.errors import MemvaultError, Refused
+from memvault.records import Finding
 from memvault.store import layout
 from memvault.writing.secrets import find_secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.records import Finding
     from memvault.store.workspace import Workspace
     from memvault.writing.policy_rules import Policy
+    from memvault.writing.purged import Purges
 
     # start, end, kind, and what the policy puts there unasked (None if it refuses)
     Hit = tuple[int, int, str, str | None]
@@ -70,14 +71,29 @@ def _kinds(hits: list[Hit]) -> list[str]:
 def _policy_of(ws: Workspace) -> Policy | None:
     """Read once for each operation. A POLICY.md with no rule in force loads no code."""
     if "policy" not in vars(ws):
-        lines = _rule_lines(ws.read_text(layout.POLICY) or "")
-        policy = None
-        if lines:
+        policy, faults = None, []
+        try:
+            lines = _rule_lines(ws.read_text(layout.POLICY) or "")
+        except MemvaultError as error:
+            lines, faults = [], [Finding(layout.POLICY, 1, "bad_policy", error.message, error.hint)]
+        if lines or faults:
             from memvault.writing.policy_rules import Policy
 
-            policy = Policy(lines)
+            policy = Policy(lines, faults)
         vars(ws)["policy"] = policy
     loaded: Policy | None = vars(ws)["policy"]
+    return loaded
+
+
+def _purges_of(ws: Workspace) -> Purges | None:
+    """A purged text that was accepted would only be erased again. Looked up once for each operation."""
+    if "has_purges" not in vars(ws):
+        vars(ws)["has_purges"] = bool(ws.journal.query("SELECT 1 FROM events WHERE action = 'purge' LIMIT 1"))
+        if vars(ws)["has_purges"]:
+            from memvault.writing.purged import purges_of
+
+            purges_of(ws)
+    loaded: Purges | None = vars(ws).get("purges")
     return loaded
 
 
@@ -99,6 +115,9 @@ def _rule_lines(text: str) -> list[tuple[int, str]]:
 def _hits(ws: Workspace | None, text: str, *, strict: bool = True) -> list[Hit]:
     """In order and apart. Where hits overlap, the first grows to cover them, and a refusal wins."""
     hits: list[Hit] = [(start, end, kind, None) for start, end, kind in find_secrets(text)]
+    if ws and (purges := _purges_of(ws)):
+        purges.learn(text)
+        hits += [(start, end, "purged", None) for start, end in purges.spans(text)]
     if ws and (policy := _policy_of(ws)):
         hits = policy.apply(text, hits)
         if strict and policy.faults:

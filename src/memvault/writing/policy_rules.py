@@ -31,8 +31,8 @@ _FORMS = "Write one of: refuse LABEL: PATTERN, mask LABEL: PATTERN, mask email, 
 class Policy:
     """`faults` never quote a rule, since a rule may spell out what it protects."""
 
-    def __init__(self, lines: list[tuple[int, str]]) -> None:
-        self.faults: list[Finding] = []
+    def __init__(self, lines: list[tuple[int, str]], faults: list[Finding]) -> None:
+        self.faults = faults
         self._built_in: list[tuple[str, str | None]] = []
         self._patterns: dict[int, tuple[BoundedPattern, str, str | None]] = {}
         self._codes: dict[str, str] = {}

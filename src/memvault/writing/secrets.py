@@ -99,7 +99,7 @@ def _is_token(candidate: str) -> bool:
     """False for words joined by hyphens (`sk-learn-model-selection`) and for `ghp_xxxxxxxx`."""
     if candidate.lower().endswith(("xxxxxxxx", "_here", "-here")):
         return False
-    parts = re.split(r"[-_.]", candidate)[1:] or [candidate]
+    parts = re.split(r"[-_.]", candidate)
     return any(len(part) >= 20 or not _is_word(part) for part in parts)
 
 

@@ -133,7 +133,8 @@ def _summary_lines(found: ShapingSummary) -> Iterator[str]:
     yield f"{found.session}: {found.state}, {plural(found.total, 'signal')}"
     groups = {
         "Shape": found.shapes, "Decisions": found.decisions, "Open gates": found.open_gates,
-        "Tensions": found.tensions, "Discarded": found.discarded, "Approval": [found.approval] if found.approval else [],
+        "Tensions": found.tensions, "Discarded": found.discarded,
+        "Approval": [found.approval] if found.approval else [],
     }  # fmt: skip
     for title, signals in groups.items():
         if signals:

@@ -1,0 +1,113 @@
+"""The gate on each way of writing, and the rules of POLICY.md."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from memvault.errors import Refused
+from memvault.store.workspace import Workspace
+from memvault.writing import bounded
+from memvault.writing.policy import policy_faults, redact, scan
+
+TOKEN = "ghp" + "_q7Rv2Lx9Tb4Nw8Kd1Zs6Hf3Jm5Pc0YgAe2Uo"
+SHELVE = ("shelve", "--slug", "x", "--title", "T", "--kind", "topic", "--digest", "D", "--body", "-")
+WRITES = [
+    ("add", "s", "todos", TOKEN),
+    ("add", "s", "decisions", "Rotate", "--why", TOKEN),
+    ("add", "s", "facts", "Quota", "--tag", "E", "--source", TOKEN),
+    ("add", "s", "todos", "Rotate", "--authorized", TOKEN),
+    ("open", "t", "--topic", TOKEN),
+    ("log", "s", TOKEN),
+    ("remember", TOKEN, "--user", "--tag", "U"),
+    ("close", "s", "--handoff", TOKEN),
+    ("shape", "append", "s", "source", TOKEN),
+    ("shape", "gate", "s", "ASK", "Which?", "--effect", TOKEN),
+    ("shape", "mode", "s", "SHAPING", TOKEN),
+    (*SHELVE, "--title", TOKEN),
+    (*SHELVE, "--digest", TOKEN),
+]
+BODY = "## Decisions\n- Keep it\n"
+
+
+@pytest.fixture(autouse=True)
+def session(device):
+    device.ok("open", "s")
+
+
+def set_rules(device, *rules):
+    device.write("POLICY.md", "# Policy\nmask phone\n\n```policy\n" + "\n".join(rules) + "\n```\n")
+
+
+@pytest.mark.parametrize("call", WRITES, ids=range(len(WRITES)))
+def test_a_secret_is_refused_unechoed_or_masked(device, call):
+    assert TOKEN not in str(device.fails(4, *call, stdin=BODY))
+    assert TOKEN not in str(device.ok(*call, "--redact", stdin=BODY))
+    stored = b"".join(device.snapshot().values()).decode()
+    assert TOKEN not in stored
+    assert "[redacted:github_token]" in stored
+
+
+@pytest.mark.parametrize("call", [("open", TOKEN), ("open", "t", "--project", TOKEN)], ids=["session", "project"])
+def test_a_name_is_refused_even_with_redact(device, call):
+    assert TOKEN not in str(device.fails(4, *call, "--redact"))
+
+
+def test_the_shipped_policy_has_no_rule_in_force_and_its_examples_are_rules(device):
+    text = "Full Name, EMP-123456, a@example.org, +44 20 7946 0958"
+    assert redact(Workspace(str(device.root)), text) == text
+    head, fence, rules = device.read("POLICY.md").partition("```policy")
+    device.write("POLICY.md", head + fence + rules.replace("\n# ", "\n"))
+    assert redact(Workspace(str(device.root)), text) == "P-01, [redacted:badge], [redacted:email], [redacted:phone]"
+
+
+def test_names_become_codes_and_masks_need_no_flag(device):
+    set_rules(device, "replace Ann Lee -> Ann L.", "replace Ann -> P-02", "replace 张三 → P-03", "mask email")
+    device.ok("add", "s", "facts", "[U] ann-lee, Ann, Joann and 张三说 wrote to a@example.org, 020 7946 0958")
+    assert device.texts("s") == ["Ann L., P-02, Joann and P-03说 wrote to [redacted:email], 020 7946 0958"]
+    device.fails(4, "open", "ann-lee-review")
+
+
+def test_a_refuse_rule_names_only_its_label(device):
+    set_rules(device, r"refuse badge: EMP-\d{6}", "refuse word: redacted")
+    reply = device.fails(4, "add", "s", "todos", "Call\nEMP-123456")
+    assert reply["kinds"] == ["badge"]
+    assert "line 2" in reply["error"]["message"]
+    assert "123456" not in str(reply)
+    device.ok("add", "s", "facts", "[U] Call EMP-123456", "--redact")
+    assert device.texts("s") == ["Call [redacted:badge]"]
+
+
+def test_allow_lets_one_false_alarm_through(device):
+    set_rules(device, f"allow {TOKEN}")
+    device.ok("add", "s", "todos", TOKEN)
+    device.fails(4, "add", "s", "todos", TOKEN + "x")
+
+
+@pytest.mark.parametrize("rule", ["refuse x: (", "refuse x: a{99999999999}", "refuse mail", "replace Ann", "deny x"])
+def test_a_bad_rule_fails_closed_and_is_a_finding(device, rule):
+    set_rules(device, rule)
+    assert "POLICY.md, line 5" in device.fails(4, "add", "s", "todos", "Anything")["error"]["message"]
+    ws = Workspace(str(device.root))
+    assert scan(ws, TOKEN) == [(1, "github_token")]
+    assert [fault.line for fault in policy_faults(ws)] == [5]
+
+
+def test_an_unreadable_policy_fails_closed(device):
+    device.write("POLICY.md", b"caf\xe9")
+    assert device.fails(4, "add", "s", "todos", "Anything")["error"]["code"] == "bad_policy"
+
+
+@pytest.mark.parametrize("runaway", ["(a+)+$", "(a|aa){1,30}(a|aa){1,30}$", "a*a*a*a*a*a*a*a*b", r"(?=(a*)*\1b)"])
+def test_a_runaway_pattern_is_stopped_on_a_worker_thread(device, vault, monkeypatch, runaway):
+    monkeypatch.setattr(bounded, "SECONDS", 0.2)
+    set_rules(device, f"refuse x: {runaway}")
+    with ThreadPoolExecutor() as pool, pytest.raises(Refused, match="was stopped"):
+        pool.submit(vault.add, "s", "todos", "a" * 200 + "!").result()
+    assert device.texts("s") == []
+
+
+def test_a_pattern_that_needs_the_child_process_gives_the_same_matches(device):
+    set_rules(device, r"mask host: (\w+\.)+internal")
+    ws = Workspace(str(device.root))
+    for text in ("é😀 db.eu.internal", "first\n" + "x " * 30 + "db.eu.internal!"):
+        assert redact(ws, text) == text.replace("db.eu.internal", "[redacted:host]")
