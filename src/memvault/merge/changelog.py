@@ -7,8 +7,15 @@ from memvault.markdown.escapes import quote, unquote
 from memvault.markdown.items import split_block_id
 from memvault.markdown.note import Note
 from memvault.records import Record
+from memvault.text.digests import digest
+from memvault.text.patterns import pattern
 
 KEPT = 5
+
+_CHECKED = pattern(r"[0-9a-f]{5}-[0-9a-f]{4}\s*$")
+_SHAPE = pattern(
+    r"\S+ +\d{4}-\d\d-\d\d \d\d:\d\dZ · \S+ · (?!.*\dZ · )[^^]*(?:\\\^[^^]*)* \^log-[0-9a-f]{16}-[0-9a-f]{4}"
+)
 
 
 class Logged(Record):
@@ -22,11 +29,28 @@ class Logged(Record):
 
 def change_line(event_id: str, ts: str, agent: str, summary: str) -> str:
     when = ts[:16].replace("T", " ")
-    return f"- {when}Z · {quote(agent)} · {quote(summary, 110)} ^{CHANGE_ID_PREFIX}{event_id}"
+    line = f"- {when}Z · {quote(agent)} · {quote(summary, 110)} ^{CHANGE_ID_PREFIX}{event_id}"
+    return f"{line}-{digest(line, 4)}"
 
 
 def event_of(line: str) -> str:
-    return split_block_id(line)[1].removeprefix(CHANGE_ID_PREFIX)
+    return split_block_id(line)[1].removeprefix(CHANGE_ID_PREFIX).partition("-")[0]
+
+
+def is_whole(line: str) -> bool:
+    """Whether the line is as a command wrote it. A tool that merges text can splice two of them."""
+    rest, _, check = line.rstrip().rpartition("-")
+    return check == digest(rest, 4)
+
+
+def is_spliced_change(line: str) -> bool:
+    """A line with a command's check at its end that has lost its shape. Rewording its summary does not do that."""
+    return bool(_CHECKED.search(line)) and not _SHAPE.fullmatch(line.rstrip())
+
+
+def log_marks(note: Note) -> set[str]:
+    """The check of each whole line. One that `rev` does not list was merged in from another copy."""
+    return {block.text.rstrip()[-4:] for block in note.of_kind(CHANGE) if is_whole(block.text)}
 
 
 def logged_changes(note: Note) -> list[Logged]:

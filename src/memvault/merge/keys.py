@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from memvault.markdown.blocks import BLANK, HEADING, ITEM, PROPERTY, PROSE, Block
+from memvault.markdown.blocks import BLANK, FRONTMATTER, HEADING, ITEM, PROPERTY, PROSE, Block
 from memvault.markdown.items import BULLET
 from memvault.markdown.note import Note
+from memvault.markdown.sections import section_name
 from memvault.records import Record
 from memvault.text.digests import digest
+from memvault.text.names import HAND
 
 # Changes on every write, so it is merged by taking the latest and has no key.
 UPDATED = "updated"
@@ -20,19 +22,34 @@ class Entry(Record):
     kind: str
     after: str = ""  # The key of the block before it, in the same place.
 
+    @property
+    def fits_a_note(self) -> bool:
+        if self.kind == PROPERTY or self.place == FRONTMATTER:
+            return self.kind == PROPERTY and self.place == FRONTMATTER
+        known, extra, heading = self.place.partition("\n")
+        if (known and section_name(known) != known) or (extra and not heading.startswith("#")):
+            return False
+        return (
+            bool(BULLET.match(self.text.lstrip().partition("\n")[0]))
+            if self.kind == ITEM
+            else (self.kind == PROSE or (self.kind == HEADING and bool(extra)))
+        )
+
 
 def assign_keys(note: Note) -> dict[str, Block]:
     """Set each block's key. Returns the first block of each key, in the note's order."""
     keyed: dict[str, Block] = {}
     repeats: dict[str, int] = {}
-    for block in note.blocks:
+    for at, block in enumerate(note.blocks):
         kind = block.kind
         if kind == ITEM:
             content = block.raw.strip()
             if not content.startswith("- "):
                 bullet = BULLET.match(content)
                 content = "- " + content[bullet.end() if bullet else 1 :]
-        elif kind == PROSE or (kind == PROPERTY and not _is_updated(block.raw)):
+            if content[-13:-6] == f" ^{HAND}-":  # So a typed line ticked by hand and by a command is one item.
+                content = content[:-13]
+        elif kind == PROSE or (kind == PROPERTY and not is_updated(block.raw)):
             content = block.raw
         elif kind == HEADING and "\n" in block.place:
             content = ""
@@ -40,7 +57,12 @@ def assign_keys(note: Note) -> dict[str, Block]:
             continue
         # Spacing and the bullet's shape are left out, so that a formatter changes no key.
         name = f"{block.place}\n{' '.join(content.split())}"
-        if kind == PROSE:  # Unlike an item, a line such as a table's rule means something each time.
+        if kind == PROSE:
+            if "\n" in block.text:  # In code, indentation has a meaning.
+                name = "\n".join([block.place, *(line.rstrip() for line in block.text.strip().split("\n"))])
+            elif at and is_table_rule(content):  # Each table has its own, however alike they look.
+                name = f"{name}\n{note.blocks[at - 1].key}"
+            # Unlike an item, a repeated line of prose means something each time.
             seen = repeats[name] = repeats.get(name, -1) + 1
             name = f"{name}\n{seen}"
         block.key = digest(name, 10)
@@ -48,7 +70,11 @@ def assign_keys(note: Note) -> dict[str, Block]:
     return keyed
 
 
-def _is_updated(raw: str) -> bool:
+def is_table_rule(line: str) -> bool:
+    return "|" in line and "-" in line and not line.strip("|-: \t\r\n")
+
+
+def is_updated(raw: str) -> bool:
     return raw.partition(":")[0].strip("\"' ").lower() == UPDATED
 
 

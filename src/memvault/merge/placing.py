@@ -6,46 +6,75 @@ from memvault.markdown.blocks import BLANK, HEADING, ITEM, PROPERTY, PROSE, Bloc
 from memvault.markdown.frontmatter import parse_property
 from memvault.markdown.items import BULLET, parse_item, split_block_id, stands_alone
 from memvault.markdown.note import Note
-from memvault.merge.keys import Entry
+from memvault.merge.keys import Entry, is_table_rule
 
 
 def rearrange(note: Note, keyed: dict[str, Block], gone: set[str], missing: dict[str, Entry]) -> None:
     """Insert the missing entries, then take out the blocks that are gone. Those still serve as anchors."""
-    placed = dict(keyed)
-    old_versions = {keyed[key].item.id: keyed[key] for key in gone if keyed[key].kind == ITEM}
+    placer = _Placer(note, keyed, gone)
     for key, entry in missing.items():
-        if entry.kind == HEADING:
-            note.last_of(entry.place)
-            continue
-        anchor = _anchor(note, entry, placed, gone, old_versions)
-        placed[key] = note.insert_after(anchor, _fit(entry, anchor), entry.kind, entry.place)
-        placed[key].key = key
+        placer.place(key, entry)
     kept = [block for block in note.blocks if block.key not in gone or block.kind == HEADING]
     inhabited = {block.place for block in kept if block.kind not in (HEADING, BLANK)}
     # A heading stays while something stands under it; else that would fall into the section above.
-    _drop(
-        note,
-        [
-            block
-            for block in note.blocks
-            if block.key in gone and (block.kind != HEADING or block.place not in inhabited)
-        ],
-    )
+    dropped = [b for b in note.blocks if b.key in gone and (b.kind != HEADING or b.place not in inhabited)]
+    drop(note, dropped)
+    _part_tables(note, missing)
 
 
-def _anchor(note: Note, entry: Entry, placed: dict[str, Block], gone: set[str], old: dict[str, Block]) -> Block:
-    if entry.kind == ITEM and old:
-        earlier = old.get(parse_item(entry.text.lstrip("\n")).id)
-        if earlier and earlier.place == entry.place:
-            return earlier
-    before = placed.get(entry.after) if entry.after else note.heading(entry.place)
-    if before is None or before.place != entry.place:
-        return note.last_of(entry.place)
-    following = next((b for b in note.blocks[note.blocks.index(before) + 1 :] if b.kind != BLANK), None)
-    if following and following.key in gone and following.place == entry.place:
-        return following  # An edit of a line that has no id.
-    # Prose and nested items depend on their neighbours. Other items go to the end.
-    return before if entry.kind == PROSE or entry.text.startswith((" ", "\t")) else note.last_of(entry.place)
+class _Placer:
+    def __init__(self, note: Note, keyed: dict[str, Block], gone: set[str]) -> None:
+        self.note = note
+        self.gone = gone
+        self.placed = dict(keyed)
+        self.old_versions = {block.item.id: block for key, block in keyed.items() if key in gone and block.kind == ITEM}
+        self.ends: dict[str, Block] = {}  # Kept, so that rebuilding a long section does not scan it for each item.
+
+    def place(self, key: str, entry: Entry) -> None:
+        if entry.kind == HEADING:
+            self._end(entry.place)
+            return
+        anchor = self._anchor(entry)
+        block = self.placed[key] = self.note.insert_after(anchor, _fit(entry, anchor), entry.kind, entry.place)
+        block.key = key
+        if self.ends.get(entry.place) is anchor or not anchor.raw:
+            self.ends[entry.place] = block
+
+    def _end(self, place: str) -> Block:
+        if place not in self.ends:
+            self.ends[place] = self.note.last_of(place)
+        return self.ends[place]
+
+    def _anchor(self, entry: Entry) -> Block:
+        if entry.kind == ITEM and self.old_versions:
+            earlier = self.old_versions.get(parse_item(entry.text.lstrip("\n")).id)
+            if earlier and earlier.place == entry.place:
+                return earlier
+        before = self.placed.get(entry.after) if entry.after else self.note.heading(entry.place)
+        if before is None or before.place != entry.place or before is self.ends.get(entry.place):
+            return self._end(entry.place)
+        blocks = self.note.blocks
+        at = blocks.index(before)
+        following = next((blocks[n] for n in range(at + 1, len(blocks)) if blocks[n].kind != BLANK), None)
+        if following and following.key in self.gone and following.place == entry.place:
+            return following  # An edit of a line that has no id.
+        if entry.kind != PROSE:  # A nested item stays under its parent. Any other goes to the end.
+            return before if entry.text.startswith((" ", "\t")) else self._end(entry.place)
+        # A new paragraph does not split the paragraph or table that the other side has made longer.
+        while entry.text[0] == "\n" and at + 1 < len(blocks) and blocks[at].kind == blocks[at + 1].kind == PROSE:
+            at += 1
+        return blocks[at]
+
+
+def _part_tables(note: Note, inserted: dict[str, Entry]) -> None:
+    """Put a blank line where one side's table now touches the other side's text, or it would stop being one."""
+    blocks = note.blocks
+    for at in range(len(blocks) - 2, -1, -1):
+        first, second = blocks[at : at + 2]
+        if first.kind == second.kind == PROSE and (first.key in inserted) != (second.key in inserted):
+            opens = at + 2 < len(blocks) and is_table_rule(blocks[at + 2].raw)
+            if opens or (first.raw.startswith("|") and not second.raw.startswith("|")):
+                blocks.insert(at + 1, Block(BLANK, note.newline, first.place))
 
 
 def _fit(entry: Entry, anchor: Block) -> str:
@@ -57,7 +86,7 @@ def _fit(entry: Entry, anchor: Block) -> str:
     return entry.text if bullet and stands_alone(content[bullet.end() :].partition("\n")[0]) else content
 
 
-def _drop(note: Note, blocks: list[Block]) -> None:
+def drop(note: Note, blocks: list[Block]) -> None:
     """Remove the blocks, and the blank line that each would leave doubled."""
     dropped = set(blocks)
     kept: list[Block] = []
@@ -84,13 +113,18 @@ def drop_doubles(note: Note) -> None:
             if block.place == place:
                 doubles.append(block)
             place = block.place
-    _drop(note, doubles)
+    drop(note, doubles)
+
+
+def property_name(text: str) -> str:
+    found = parse_property(text)
+    return found.name if found else ""
 
 
 def rival_properties(texts: dict[str, str]) -> list[list[str]]:
     """Groups of keys that give one property different values."""
     by_name: dict[str, list[str]] = {}
     for key, text in texts.items():
-        if found := parse_property(text):
-            by_name.setdefault(found.name, []).append(key)
+        if name := property_name(text):
+            by_name.setdefault(name, []).append(key)
     return [keys for keys in by_name.values() if len(keys) > 1]

@@ -1,23 +1,26 @@
 """Reconciling: one pure function from a note's files and the journals to the note that loses nothing.
 
 A note is a causal-length set. Each key has a count that only rises; odd is present, even is
-removed; and merging takes the highest count. docs/format.md gives the rules in full.
+removed; and merging takes the highest count. docs/merging.md gives the rules in full.
 """
 
 from __future__ import annotations
 
 from memvault.markdown.blocks import CHANGE, PROPERTY, Block
+from memvault.markdown.frontmatter import parse_property
 from memvault.markdown.note import Note
-from memvault.merge.changelog import merge_changes
-from memvault.merge.keys import UPDATED, Entry, assign_keys, entries_of
+from memvault.merge.changelog import is_whole, log_marks, merge_changes
+from memvault.merge.keys import UPDATED, Entry, assign_keys, entries_of, is_updated
 from memvault.merge.readings import Reading, read_file
-from memvault.merge.rev import ARCHIVED, Counts, raise_to, render_rev
+from memvault.merge.rev import ARCHIVED, Counts, raise_to, render_rev, total
 from memvault.records import Record
 from memvault.text.dates import timestamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
+
+_REQUIRED = ("session", "topic", "status", "agent")
 
 
 class Change(Record):
@@ -34,6 +37,7 @@ class Written(Record):
     entry: Entry | None
     ts: str = ""  # Empty unless a command made the change.
     change_line: str = ""
+    seen: int | None = None  # For an archiving: `total` of the counts that it covered.
 
 
 class Journaled:
@@ -54,7 +58,10 @@ class Reconciled:
         self.by_hand: list[Change] = []  # Not yet in the journals here, and typed into a file.
         self.received: list[Change] = []  # Not yet in the journals here, and recorded in a `rev`.
         self.overruled: list[str] = []  # Property lines that lost to a concurrent value.
+        self.spliced: list[str] = []  # Lines that a text merge had garbled.
         self.rev_in_note: Counts | None = None
+        self.marks_in_note: set[str] = set()
+        self.managed = False  # Whether a file has a `rev` or git's markers.
 
     @property
     def archived(self) -> bool:
@@ -82,34 +89,42 @@ class Reconciled:
         return [Change(key, self.counts[key], entries.get(key)) for key in ordered]
 
     def render(self) -> str:
-        if self.counts != self.rev_in_note:
-            self.note.set_last_line(render_rev(self.counts))
-            self.rev_in_note = dict(self.counts)
+        marks = log_marks(self.note)
+        if self.counts != self.rev_in_note or not marks <= self.marks_in_note:
+            self.note.set_last_line(render_rev(self.counts, marks))
+            self.rev_in_note, self.marks_in_note = dict(self.counts), marks
         return self.note.render()
 
 
 def reconcile(
-    live: str | None, archived: str | None, copies: Sequence[str], journaled: Journaled, skeleton: str = ""
-) -> Reconciled:
+    live: str | None, archived: str | None, copies: Sequence[str], journaled: Journaled,
+    skeleton: Callable[[], str] = str, *, doubtful: Sequence[str] = (),
+) -> Reconciled:  # fmt: skip
     """Merge the live note, its archived twin, their conflict copies and the journals.
 
-    `skeleton` gives the headings of a note that has to be rebuilt from nothing.
+    `skeleton` gives the headings of a note that has to be rebuilt. A `doubtful` copy may be one
+    that a person made and trimmed, so what it lacks is not taken for removed.
     """
-    primaries = [text for text in (live, archived) if text is not None and text.strip()]
-    readings = [reading for text in primaries for reading in read_file(text, journaled.counts)]
-    if len(readings) == 1:
-        readings[0].found_in(archive=primaries[0] is not live)
+    readings = _read_primaries(live, archived, journaled, skeleton)
     # The fullest copy first, and the same one on every device: it is the base if the note is missing.
-    others = [reading for text in sorted(copies) if text.strip() for reading in read_file(text, journaled.counts)]
+    others = [
+        reading
+        for texts, trusted in ((copies, True), (doubtful, False))
+        for text in sorted(texts)
+        if text.strip()
+        for reading in read_file(text, trusted=trusted)
+    ]
     readings += sorted(others, key=lambda reading: (not reading.intact, -sum(reading.counts.values())))
-    readings = readings or [Reading(skeleton, {})]
+    readings = readings or [Reading(skeleton())]
     base = readings[0]
 
     counts = dict(journaled.counts)
     for reading in readings:
         raise_to(counts, reading.counts)
     result = Reconciled(base.note, base.keyed, counts)
-    result.rev_in_note = base.rev if base.intact else None
+    result.rev_in_note, result.marks_in_note = base.rev if base.intact else None, base.marks
+    result.spliced = [line for reading in readings for line in reading.spliced]
+    result.managed = any(reading.has_rev or reading.side for reading in readings)
     if len(readings) > 1 or base.merged or counts != base.counts:
         _merge_into_base(result, readings, journaled)
 
@@ -120,22 +135,46 @@ def reconcile(
     return result
 
 
+def _read_primaries(
+    live: str | None, archived: str | None, journaled: Journaled, skeleton: Callable[[], str]
+) -> list[Reading]:
+    texts = {in_archive: text for in_archive, text in ((False, live), (True, archived)) if text and text.strip()}
+    readings = []
+    for in_archive, text in texts.items():
+        sides = read_file(text)
+        if len(sides) == 1 and not sides[0].intact and (sides[0].has_rev or journaled.counts):
+            from memvault.merge.mending import mend
+
+            sides = [mend(sides[0], journaled, skeleton())]
+        if len(sides) == 1 and (sides[0].intact or len(texts) == 1):
+            sides[0].found_in(in_archive)
+        readings += sides
+    return readings
+
+
 def _merge_into_base(result: Reconciled, readings: list[Reading], journaled: Journaled) -> None:
     from memvault.merge.placing import drop_doubles, rearrange
 
     base, counts = readings[0], result.counts
     missing = _missing_entries(counts, readings, journaled)
     _choose_properties(result, base, missing, journaled)
-    _revive_if_written(result, readings)
+    _revive_if_written(result, readings, journaled)
+    times = [
+        value.text or ""
+        for reading in readings
+        for block in reading.note.of_kind(PROPERTY)
+        if is_updated(block.raw) and (value := parse_property(block.text))
+    ]
     if base.merged:
         drop_doubles(base.note)
     rearrange(base.note, base.keyed, {key for key in base.keyed if not counts[key] % 2}, missing)
 
     only_journaled = (k for k, n in journaled.counts.items() if all(n > r.counts.get(k, 0) for r in readings))
     late = [written for written in map(journaled.find, only_journaled) if written.ts]
-    lines = [block.text for reading in readings[1:] for block in reading.note.of_kind(CHANGE)]
+    lines = [
+        block.text for r in readings[1:] for block in r.note.of_kind(CHANGE) if not r.merged or is_whole(block.text)
+    ]
     merge_changes(base.note, lines + [written.change_line for written in late if written.change_line])
-    times = [reading.note.get(UPDATED) or "" for reading in readings[1:]]
     _take_latest(base, times + [written.ts for written in late if written.change_line])
     result.count_changes()
 
@@ -159,7 +198,7 @@ def _missing_entries(counts: Counts, readings: list[Reading], journaled: Journal
 
 def _choose_properties(result: Reconciled, base: Reading, missing: dict[str, Entry], journaled: Journaled) -> None:
     """A property has one value. Every device picks the same one, and `active` beats `done`."""
-    from memvault.merge.placing import rival_properties
+    from memvault.merge.placing import property_name, rival_properties
 
     texts = {key: b.text for key, b in base.keyed.items() if b.kind == PROPERTY and result.counts[key] % 2}
     texts.update({key: entry.text for key, entry in missing.items() if entry.kind == PROPERTY})
@@ -174,15 +213,25 @@ def _choose_properties(result: Reconciled, base: Reading, missing: dict[str, Ent
                 result.counts[key] += 1
                 result.overruled.append(texts[key])
                 missing.pop(key, None)
+    # Two devices can each replace the value that the other chose. A note is not left without one.
+    left = {property_name(text) for key, text in texts.items() if result.counts[key] % 2}
+    for key, block in base.keyed.items():
+        if block.kind == PROPERTY and (name := property_name(block.text)) in _REQUIRED and name not in left:
+            result.counts[key] += 1
+            left.add(name)
 
 
-def _revive_if_written(result: Reconciled, readings: list[Reading]) -> None:
+def _revive_if_written(result: Reconciled, readings: list[Reading], journaled: Journaled) -> None:
     """A write that the archiving device had not seen brings the session back."""
-    highest = result.counts.get(ARCHIVED, 0)
-    for reading in readings:
-        if result.archived and reading.counts.get(ARCHIVED) == highest:
-            lacks = any(count > reading.counts.get(key, 0) for key, count in result.counts.items())
-            result.set_archived(not lacks)
+    if not result.archived:
+        return
+    highest = result.counts[ARCHIVED]
+    archived = [reading for reading in readings if reading.sound and reading.counts.get(ARCHIVED) == highest]
+    unseen = any(count > reading.counts.get(key, 0) for reading in archived for key, count in result.counts.items())
+    if not archived and journaled.counts.get(ARCHIVED) == highest:  # The journal came before the archived note.
+        seen = journaled.find(ARCHIVED).seen
+        unseen = seen is not None and total(result.counts) > seen
+    result.set_archived(not unseen)
 
 
 def _take_latest(base: Reading, times: list[str]) -> None:

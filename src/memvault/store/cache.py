@@ -33,7 +33,7 @@ class Cache:
         for _ in range(2):
             try:
                 return self._run(work, self.path)
-            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            except (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError) as error:
                 self.close()
                 if "locked" in str(error) or not self._remove():
                     break

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memvault.errors import MemvaultError
-from memvault.markdown.blocks import HEADING, REV, Block
+from memvault.markdown.blocks import HEADING, Block
 from memvault.markdown.note import Note
 from memvault.merge.reconcile import Journaled, Reconciled, reconcile
 from memvault.store import files, layout
@@ -36,13 +36,11 @@ class Draft:
             if (data := ws.read(place)) is not None:
                 self.primaries[place] = data
                 texts[n], self.encoding = decode_note(place, data)
-        copies = self._gather_copies(ws, [text for text in texts if text], journaled)
-        self.exists = bool(self.primaries or copies or journaled.counts)
-        blank = not copies and not any(text and text.strip() for text in texts)
-        self.state: Reconciled = reconcile(texts[0], texts[1], copies, journaled, self._skeleton() if blank else "")
-        has_rev = any(text and "<!-- rev " in text for text in texts)
+        copies, doubtful = self._gather_copies(ws, [text for text in texts if text], journaled)
+        self.exists = bool(self.primaries or self.copies or journaled.counts)
+        self.state: Reconciled = reconcile(texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful)
         # A note that only people have written is left alone until a command needs it.
-        self.adopted = bool(journaled.counts or copies or has_rev or any(t and "\n>>>>>>> " in t for t in texts))
+        self.adopted = bool(journaled.counts or self.copies or self.state.managed)
 
     @property
     def note(self) -> Note:
@@ -66,8 +64,9 @@ class Draft:
         headings = Note(template(_TEMPLATES[self.kind])).of_kind(HEADING)
         return "\n".join(block.raw for block in headings if "\n" not in block.place)
 
-    def _gather_copies(self, ws: Workspace, texts: list[str], journaled: Journaled) -> list[str]:
-        copies = []
+    def _gather_copies(self, ws: Workspace, texts: list[str], journaled: Journaled) -> tuple[list[str], list[str]]:
+        """The copies that a tool's name gives away, and those known only by their content."""
+        found: dict[bool, list[str]] = {True: [], False: []}
         for place in self.places:
             folder, _, original = place.rpartition("/")
             stem = original.removesuffix(".md")
@@ -75,43 +74,24 @@ class Draft:
                 if name == f".{original}.icloud" and place not in self.primaries:
                     raise Unreadable("placeholder", f"{place} is in iCloud, not on this device.", "Download it first.")
                 if name != original and name.startswith(stem):
-                    copies += self._read_copy(ws, f"{folder}/{name}", original, texts, journaled)
-        return copies
+                    from memvault.merge.copies import copy_certainty, proves_itself_a_copy
 
-    def _read_copy(self, ws: Workspace, path: str, original: str, texts: list[str], journaled: Journaled) -> list[str]:
-        from memvault.merge.copies import copy_certainty
-
-        certain = copy_certainty(path.rpartition("/")[2], original)
-        try:
-            data = None if certain is None else ws.read(path)
-            if data is None:
-                return []
-            text = decode_note(path, data)[0]
-        except MemvaultError as error:
-            ws.warn(error.message)
-            return []
-        if not certain and not _proves_itself_a_copy(text, texts, journaled):
-            return []
-        self.copies[path] = data
-        return [text]
+                    certain, path = copy_certainty(name, original), f"{folder}/{name}"
+                    if certain is None or (read := _read_copy(ws, path)) is None:
+                        continue
+                    if certain or proves_itself_a_copy(read[1], texts, journaled.counts):
+                        self.copies[path] = read[0]
+                        found[certain].append(read[1])
+        return found[True], found[False]
 
 
-def _proves_itself_a_copy(text: str, primaries: list[str], journaled: Journaled) -> bool:
-    """`n 2.md` is a copy only if its `rev` shares keys with the note, and it claims no other identity."""
-    from memvault.merge.readings import read_file, shares_history
-
-    readings = [reading for primary in primaries for reading in read_file(primary, {})]
-    candidate = Note(text)
-    if not candidate.of_kind(REV):
-        return False
-    for name in ("session", "project", "date"):
-        ours = {value for reading in readings if (value := reading.note.get(name))}
-        if ours and candidate.get(name):
-            if candidate.get(name) not in ours:
-                return False
-            if name == "session":
-                break
-    return shares_history(text, {*journaled.counts, *(key for reading in readings for key in reading.counts)})
+def _read_copy(ws: Workspace, path: str) -> tuple[bytes, str] | None:
+    try:
+        data = ws.read(path)
+        return None if data is None else (data, decode_note(path, data)[0])
+    except MemvaultError as error:
+        ws.warn(error.message)
+        return None
 
 
 def flagged_edits(note: Note) -> dict[str, list[Block]]:

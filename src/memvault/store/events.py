@@ -19,6 +19,8 @@ HAND_EDIT = "hand-edit"
 RECEIVED = "received"
 # Reopening a session or recalling an episode. It changes no note.
 ACCESS = "access"
+# In the data of an event that archives a note: the sum of the note's counts at that moment.
+SEEN = "seen"
 
 _TEXT_FIELDS = ("ts", "session", "action", "target", "agent", "summary", "note", "device", "authorized", "id")
 
@@ -72,7 +74,9 @@ def _unpack(packed: object) -> Change:
         return Change(key, count, None)
     if not all(isinstance(part, str) for part in rest) or not rest[0].strip():
         raise ValueError("an entry's text is not text")
-    return Change(key, count, Entry(*rest))
+    entry = Entry(*rest)
+    # A later version may know more kinds and sections. Its count stands, and its text comes with the note.
+    return Change(key, count, entry if entry.fits_a_note else None)
 
 
 def parse_event(line: bytes | str) -> Event:

@@ -6,6 +6,8 @@ import errno
 import os
 import time
 
+from memvault.text.digests import digest
+
 _BINARY = getattr(os, "O_BINARY", 0)
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 TEMPORARY_PREFIX = ".memvault-"
@@ -96,16 +98,27 @@ def _sync_file(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
+def temporary_for(path: str, tag: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f"{TEMPORARY_PREFIX}{tag}-{digest(name, 12)}.tmp")
+
+
+def remove_quietly(path: str) -> None:
+    try:
+        os.unlink(path)
+    except OSError:
+        pass
+
+
 class Staged:
     """New content, written and synced beside its place. Only a rename is left to fail."""
 
     def __init__(self, path: str, data: bytes, tag: str, *, durable: bool = True) -> None:
         """`tag` names the writer, so that its next write clears what a kill left behind."""
-        folder, name = os.path.split(path)
         self.path = path
         self._durable = durable
-        self._temporary = os.path.join(folder, f"{TEMPORARY_PREFIX}{tag}-{name[-60:]}.tmp")
-        self._made = make_folders(folder)
+        self._temporary = temporary_for(path, tag)
+        self._made = make_folders(os.path.dirname(path))
         try:
             self._write(data)
         except OSError as error:
@@ -117,6 +130,7 @@ class Staged:
             mode: int | None = os.stat(self.path).st_mode & 0o777
         except FileNotFoundError:
             mode = None
+        remove_quietly(self._temporary)  # What a kill left may be read-only, like its note.
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY | _NO_FOLLOW
         descriptor = os.open(self._temporary, flags, 0o666 if mode is None else mode | 0o600)
         try:
@@ -134,10 +148,7 @@ class Staged:
             sync_folder(os.path.dirname(self.path))
 
     def discard(self) -> None:
-        try:
-            os.unlink(self._temporary)
-        except OSError:
-            pass
+        remove_quietly(self._temporary)
         remove_empty(self._made)
 
 
@@ -186,29 +197,34 @@ def append_lines(path: str, data: bytes) -> None:
     except OSError:
         remove_empty(made)
         raise
-    size, whole = None, False
+    size = None
     try:
         size = os.lseek(descriptor, 0, os.SEEK_END)
         if size:
             os.lseek(descriptor, size - 1, os.SEEK_SET)
             data = data if os.read(descriptor, 1) == b"\n" else b"\n" + data  # After a torn line.
         _write_all(descriptor, data)
-        whole = True
         _sync_file(descriptor)
         if not size:
             sync_folder(os.path.dirname(path))
     except OSError as error:
-        try:
-            if size is not None:
-                os.ftruncate(descriptor, size)
-        except OSError:
-            if whole:
-                raise AppendKept(error.errno, error.strerror, path) from None
+        kept = size is not None and not _take_back(descriptor, size, len(data))
         _close(descriptor)
-        if size == 0:
+        if kept:
+            raise AppendKept(error.errno, error.strerror, path) from None
+        if not size:
             _remove_new(path, made)
         raise OSError(error.errno, error.strerror, path) from None
     _close(descriptor)
+
+
+def _take_back(descriptor: int, size: int, added: int) -> bool:
+    """Whether a reader will now miss the append. It counts even without its final newline."""
+    try:
+        os.ftruncate(descriptor, size)
+    except OSError:
+        return os.fstat(descriptor).st_size < size + added - 1
+    return True
 
 
 def _close(descriptor: int) -> None:
@@ -220,7 +236,8 @@ def _close(descriptor: int) -> None:
 
 def _remove_new(path: str, made: list[str]) -> None:
     try:
-        os.unlink(path)
+        if not os.path.getsize(path):
+            os.unlink(path)
     except OSError:
         return
     remove_empty(made)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from zlib import crc32
 
 from memvault.markdown.items import split_block_id
 from memvault.merge.changelog import change_line
 from memvault.merge.reconcile import Journaled, Written
 from memvault.store import files, layout
 from memvault.store.cache import Cache, begin
-from memvault.store.events import HAND_EDIT, RECEIVED, Event, parse_event
+from memvault.store.events import HAND_EDIT, RECEIVED, SEEN, Event, parse_event
 from memvault.text.dates import timestamp
 
 TYPE_CHECKING = False
@@ -20,11 +21,12 @@ if TYPE_CHECKING:
 
 # A full file is never touched again, so a sync tool carries at most this much for one write.
 SEGMENT_BYTES = 512 * 1024
-_TAIL_BYTES = 64
+# Ends each line of an append but the last, so that a reader can tell when a crash has cut one short.
+_MORE = b',"more":true}'
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
-    id INTEGER PRIMARY KEY, path BLOB UNIQUE, signature TEXT, offset INTEGER, tail BLOB);
+    id INTEGER PRIMARY KEY, path BLOB UNIQUE, signature TEXT, offset INTEGER, crc INTEGER);
 CREATE TABLE IF NOT EXISTS events (
     row INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, id TEXT, time REAL,
     agent TEXT, session TEXT, action TEXT, target TEXT, note TEXT, line TEXT);
@@ -44,7 +46,8 @@ CREATE TRIGGER IF NOT EXISTS unsettle AFTER INSERT ON events
 class Journal:
     def __init__(self, root: str, cache_folder: str) -> None:
         self._folder = os.path.join(root, layout.JOURNALS)
-        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 1)
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 2)
+        self.unreadable: dict[str, str] = {}  # Files that were skipped, and why.
 
     def append(self, device: str, token: str, events: Sequence[Event]) -> None:
         """Add events to this device's journal and sync them to disk. The caller holds the lock."""
@@ -52,10 +55,11 @@ class Journal:
         numbers = (name.removeprefix(f"{token}-").removesuffix(".ndjson") for name in files.list_names(folder))
         number = max((int(n) for n in numbers if n.isascii() and n.isdigit()), default=1)
         path = os.path.join(folder, f"{token}-{number:04}.ndjson")
-        if os.path.exists(path) and os.path.getsize(path) >= SEGMENT_BYTES:
+        if not _takes_more(path):
             path = os.path.join(folder, f"{token}-{number + 1:04}.ndjson")
+        *first, last = (event.to_line().encode() for event in events)
         self.look_again()
-        files.append_lines(path, "".join(f"{event.to_line()}\n" for event in events).encode())
+        files.append_lines(path, b"\n".join([*(line[:-1] + _MORE for line in first), last, b""]))
 
     def look_again(self) -> None:
         """Make the next query check the files, which is otherwise done once."""
@@ -80,7 +84,7 @@ class Journal:
         return [parse_event(line) for (line,) in reversed(rows)]
 
     def latest_id(self) -> str:
-        return self.query("SELECT max(id) FROM events")[0][0] or ""
+        return self.query("SELECT max(id) FROM events WHERE id < 'f'")[0][0] or ""
 
     def knows_item(self, item_id: str) -> bool:
         return bool(self.query("SELECT 1 FROM entries WHERE item = ? LIMIT 1", item_id))
@@ -123,6 +127,7 @@ class Journal:
             written.entry = written.entry or event.changes[position].entry
             if count == rows[0][0] and not written.ts and event.action not in (HAND_EDIT, RECEIVED):
                 written.ts = event.ts
+                written.seen = seen if type(seen := event.data.get(SEEN)) is int else None
                 written.change_line = (
                     change_line(event.id, event.ts, event.agent, event.summary) if event.logged else ""
                 )
@@ -131,7 +136,9 @@ class Journal:
     def files(self) -> dict[str, str]:
         """The signature of every journal file and conflict copy of one, by `device/name`."""
         found = {}
-        for device in files.list_names(self._folder):
+        for device in () if os.path.islink(self._folder) else files.list_names(self._folder):
+            if os.path.islink(os.path.join(self._folder, device)):
+                continue
             try:
                 with os.scandir(os.path.join(self._folder, device)) as entries:
                     for entry in entries:
@@ -142,6 +149,8 @@ class Journal:
                                 continue  # A sync tool is swapping it.
             except (FileNotFoundError, NotADirectoryError):
                 continue
+            except PermissionError as error:
+                self.unreadable[f"{layout.JOURNALS}/{device}"] = str(error.strerror)
         return found
 
     def _refresh(self, db: Connection) -> None:
@@ -149,8 +158,9 @@ class Journal:
         if on_disk == {os.fsdecode(path): seen for path, seen in db.execute("SELECT path, signature FROM files")}:
             return
         begin(db)
+        on_disk = self.files()  # Another process may have indexed a newer file while this one waited.
         known = {
-            os.fsdecode(row[0]): row[1:] for row in db.execute("SELECT path, id, signature, offset, tail FROM files")
+            os.fsdecode(row[0]): row[1:] for row in db.execute("SELECT path, id, signature, offset, crc FROM files")
         }
         for path in known.keys() - on_disk.keys():
             _forget(db, known[path][0])
@@ -158,30 +168,52 @@ class Journal:
             if path not in known or known[path][1] != signature:
                 self._ingest(db, path, signature, known.get(path))
 
-    def _ingest(self, db: Connection, path: str, signature: str, known: tuple[int, str, int, bytes] | None) -> None:
-        file_id, _, offset, tail = known or (None, "", 0, b"")
+    def _ingest(self, db: Connection, path: str, signature: str, known: tuple[int, str, int, int] | None) -> None:
+        file_id, _, offset, crc = known or (None, "", 0, 0)
         try:
-            with open(os.path.join(self._folder, path), "rb") as file:
-                file.seek(offset - len(tail))
-                data = file.read()
-                # A file that changed without growing, or whose known end moved, was rewritten.
-                if file_id and (len(data) == len(tail) or not data.startswith(tail)):
-                    _forget(db, file_id)
-                    file.seek(0)
-                    data, offset, tail = file.read(), 0, b""
-        except FileNotFoundError:
+            data = files.read_bytes(os.path.join(self._folder, path))
+        except PermissionError as error:
+            # To the merge it is a journal that has not arrived yet.
+            data, self.unreadable[f"{layout.JOURNALS}/{path}"] = None, str(error.strerror)
+        if data is None:
             return
-        *lines, last = data[len(tail) :].split(b"\n")
-        events = [_try_parse(line) for line in (*lines, last)]
-        # An unfinished last line is read again next time: the rest of it may be on its way.
-        end = len(data) if events[-1] else len(data) - len(last)
+        if file_id and (len(data) < offset or crc32(data[:offset]) != crc):  # Rolled back or rewritten.
+            _forget(db, file_id)
+            offset = 0
+        lines, end = _finished_lines(data, offset)
         file_id = db.execute(
             "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-            (file_id, os.fsencode(path), signature, offset - len(tail) + end, data[:end][-_TAIL_BYTES:]),
+            (file_id, os.fsencode(path), signature, end, crc32(data[:end])),
         ).lastrowid
-        for line, event in zip((*lines, last), events, strict=True):
-            if event:
-                _index(db, file_id, event, line.decode())
+        for line, event in lines:
+            _index(db, file_id, event, line.decode())
+
+
+def _takes_more(path: str) -> bool:
+    """Nothing may follow an append that was cut short, or its first lines would pass for a whole change."""
+    try:
+        with open(path, "rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - 32))
+            tail = file.read()
+    except FileNotFoundError:
+        return True
+    except PermissionError:
+        return False
+    return not size or (size < SEGMENT_BYTES and tail.endswith(b"\n") and not tail.rstrip().endswith(_MORE))
+
+
+def _finished_lines(data: bytes, start: int) -> tuple[list[tuple[bytes, Event]], int]:
+    """The events from `start` to the end of the last whole append, and that end. The rest may be on its way."""
+    lines: list[tuple[bytes, Event]] = []
+    finished, end, at = 0, start, start
+    for line in data[start:].split(b"\n"):
+        at += len(line) + 1
+        if event := _try_parse(line):
+            lines.append((line, event))
+            if not line.rstrip().endswith(_MORE):
+                finished, end = len(lines), min(at, len(data))
+    return lines[:finished], end
 
 
 def _is_journal(name: str) -> bool:

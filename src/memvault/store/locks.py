@@ -50,7 +50,10 @@ class Lock:
     def __exit__(self, *_: object) -> None:
         self._depth -= 1
         if not self._depth:
-            os.close(self._descriptor)
+            try:
+                os.close(self._descriptor)
+            except OSError:
+                pass  # The lock is released even so, and what was written under it stands.
 
     def _acquire(self) -> int:
         if self._folder and sys.platform != "win32":

@@ -33,7 +33,7 @@ class Publication:
 
     @property
     def needed(self) -> bool:
-        return self.rewrites or bool(self.draft.copies) or self._other in self.draft.primaries or bool(self._strays())
+        return self.rewrites or bool(self.draft.copies) or self._other in self.draft.primaries
 
     def stage(self) -> None:
         if self.rewrites:
@@ -54,60 +54,63 @@ class Publication:
                 set_aside(ws, self.path, "CONTEXT (twin).md")
             self._staged.publish()
         ws.changed.append(self.path)
-        if self._other in primaries and ws.read(self._other) == primaries[self._other]:
-            if twins and layout.is_archived(self._other):
-                set_aside(ws, self._other, "CONTEXT (twin).md")
-            else:
-                os.unlink(ws.locate(self._other))  # The second half of a move.
-            ws.changed.append(self._other)
         for path, data in self.draft.copies.items():
             if ws.read(path) == data:
                 set_aside(ws, path)
-        self._bring_strays()
+        if self._other in primaries:
+            self._leave(self._other, twins)
+        elif self._other and any(path.startswith(f"{os.path.dirname(self._other)}/") for path in self.draft.copies):
+            files.remove_empty([os.path.dirname(ws.locate(self._other))])
         return True
 
-    def _strays(self) -> list[str]:
-        """The session's other files, if any are in the folder that the note has left."""
-        if not self._other:
-            return []
-        folder = self._other.rpartition("/")[0]
-        names = files.list_names(os.path.join(self._ws.root, folder))
+    def _leave(self, old: str, twins: bool) -> None:
+        """The second half of a move. The old note goes last, so that after a crash the next reconcile resumes."""
+        ws, place = self._ws, self._ws.locate(old)
+        for path in self._belongings(old):
+            source = os.path.join(ws.root, path)
+            target = os.path.join(os.path.dirname(ws.locate(self.path)), os.path.basename(source))
+            if _identical(source, target):
+                # Never deleted: another device's deletion of the one that stays may be on its way.
+                set_aside(ws, path)
+            else:
+                files.move(source, target)
+        if ws.read(old) != self.draft.primaries[old]:
+            return
+        files.remove_quietly(files.temporary_for(place, ws.token))
+        if twins and layout.is_archived(old):
+            set_aside(ws, old, "CONTEXT (twin).md")
+        else:
+            os.unlink(place)
+        ws.changed.append(old)
+        files.remove_empty([os.path.dirname(place)])
+
+    def _belongings(self, note: str) -> list[str]:
+        """The session's other files in that note's folder."""
+        folder = note.rpartition("/")[0]
         return [
             path
-            for name in sorted(names)
-            if not name.startswith(
-                (layout.SESSION_NOTE.removesuffix(".md") + ".", ".syncthing.", "~syncthing~", files.TEMPORARY_PREFIX)
-            )
-            and (path := f"{folder}/{name}") not in self.draft.copies
+            for name in sorted(files.list_names(os.path.join(self._ws.root, folder)))
+            if (path := f"{folder}/{name}") != note
+            and path not in self.draft.copies
+            and not name.startswith((".syncthing.", "~syncthing~", files.TEMPORARY_PREFIX))
+            and not name.endswith(".partial")
             and not any(private.startswith(f"{path.casefold()}/") for private in self._ws.settings.private)
         ]
 
-    def _bring_strays(self) -> None:
-        if not self._other:
-            return
-        home = os.path.dirname(self._ws.locate(self.path))
-        for path in self._strays():
-            _move_once(os.path.join(self._ws.root, path), os.path.join(home, path.rpartition("/")[2]))
-        if self._other in self.draft.primaries or os.path.isdir(
-            os.path.join(self._ws.root, os.path.dirname(self._other))
-        ):
-            files.remove_empty([os.path.join(self._ws.root, os.path.dirname(self._other))])
-
 
 def set_aside(ws: Workspace, path: str, name: str = "") -> None:
-    """Move a file whose content has been merged to `_conflicts/`."""
-    target = f"{layout.CONFLICTS}/{layout.owner_of(path) or 'root'}/{name or path.rpartition('/')[2]}"
-    _move_once(ws.locate(path), ws.locate(target))
-
-
-def _move_once(source: str, target: str) -> None:
-    """Move, unless another device's identical move has already arrived."""
-    plain = all(os.path.isfile(place) and not os.path.islink(place) for place in (source, target))
-    if (
-        plain
-        and os.path.getsize(source) == os.path.getsize(target)
-        and files.read_bytes(source) == files.read_bytes(target)
-    ):
+    """Move a file whose content has been merged to `_conflicts/`, unless another device has put it there."""
+    source = ws.locate(path)
+    target = ws.locate(f"{layout.CONFLICTS}/{layout.owner_of(path) or 'root'}/{name or path.rpartition('/')[2]}")
+    if _identical(source, target):
         os.unlink(source)
     else:
         files.move(source, target)
+
+
+def _identical(first: str, second: str) -> bool:
+    return (
+        all(os.path.isfile(place) and not os.path.islink(place) for place in (first, second))
+        and os.path.getsize(first) == os.path.getsize(second)
+        and files.read_bytes(first) == files.read_bytes(second)
+    )

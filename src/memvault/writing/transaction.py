@@ -12,10 +12,11 @@ import os
 from memvault.errors import MemvaultError
 from memvault.merge.changelog import change_line, event_of, merge_changes
 from memvault.merge.keys import UPDATED
+from memvault.merge.rev import total
 from memvault.records import Step
 from memvault.store import files
 from memvault.store.drafts import Draft
-from memvault.store.events import HAND_EDIT, RECEIVED, Event, next_event_id
+from memvault.store.events import HAND_EDIT, RECEIVED, SEEN, Event, next_event_id
 from memvault.text.dates import utc_iso
 from memvault.text.tokens import one_line, plural
 from memvault.writing.publishing import Publication
@@ -77,6 +78,8 @@ class Transaction:
         self._latest = max([self._latest, *(event_of(block.text) for block in draft.note.of_kind("change"))])
         event = self.event(action, target, summary, session=draft.session, data=data)
         event.note, event.changes = draft.name, changes
+        if archived:
+            event.data = {**event.data, SEEN: total(draft.state.counts)}
         draft.adopted = True
         if logged and draft.kind == "session":
             event.logged = True
@@ -110,6 +113,8 @@ class Transaction:
         ws = self.ws
         drafts = {draft.name: draft for draft in self._drafts.values() if draft.adopted}
         publications = [p for p in (Publication(ws, draft) for draft in drafts.values()) if p.needed]
+        while ws.journal.unreadable:
+            ws.warn("The journal {} was skipped: {}.".format(*ws.journal.unreadable.popitem()))
         events = [event for event in self._events if not event.note or event.note in drafts or not event.changes]
         if ws.dry_run:
             paths = [*(publication.path for publication in publications), *self._files]
@@ -129,14 +134,19 @@ class Transaction:
         state = draft.state
         if not draft.exists:
             return
-        for action, changes in ((RECEIVED, state.received), (HAND_EDIT, state.by_hand)):
-            if changes:
+        # What the merge took out for good is journaled too, so that nothing is destroyed.
+        dropped = {name: lines for name, lines in (("overruled", state.overruled), ("spliced", state.spliced)) if lines}
+        for action, changes, data in ((RECEIVED, state.received, dropped), (HAND_EDIT, state.by_hand, {})):
+            if changes or data:
                 added = sum(change.count % 2 for change in changes)
                 summary = f"{plural(added, 'line')} added, {len(changes) - added} removed"
-                event = self.event(action, draft.name, summary, session=draft.session)
+                event = self.event(action, draft.name, summary, session=draft.session, data=data)
                 event.agent, event.authorized, event.note, event.changes = "", "", draft.name, changes
-                if action == RECEIVED and state.overruled:
-                    event.data = {"overruled": state.overruled}
+        if state.spliced:
+            self.ws.warn(
+                f"A sync tool merged the text of {draft.name} and garbled {plural(len(state.spliced), 'line')}, "
+                "now kept only in the journal. Set the tool to make conflict files instead."
+            )
 
     def _commit(self, publications: list[Publication], events: list[Event]) -> None:
         ws = self.ws

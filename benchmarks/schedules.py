@@ -1,0 +1,63 @@
+"""Play random three-device schedules against the real reconcile, in memory, and count the broken invariants.
+
+Exits 1 if a carrier that moves whole files breaks any, or if devices fail to settle under any carrier.
+What a text merge does beyond that is a documented limit, so it is measured and printed.
+"""
+
+import argparse
+import sys
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+REPO = Path(__file__).resolve().parent.parent
+sys.path[:0] = [str(REPO / "src"), str(REPO / "tests")]
+
+from merge.carriers import CARRIERS, TEXT_MERGE, WHOLE_FILE  # noqa: E402
+from merge.world import play  # noqa: E402
+
+FAULTS = ("lost", "revived", "doubled", "garbled", "frontmatter", "unsettled", "diverged")
+# diff-match-patch in Python is slow, so each text merge gets one schedule in a hundred.
+MIX = [*TEXT_MERGE, *WHOLE_FILE * 25][:100]
+
+
+def run(job):
+    seed, carrier = job
+    world = play(seed, carrier)
+    return seed, carrier, list(world.faults()), world.rounds or 0, len(world.written), len(world.exempt_tags())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=100_000, help="schedules to play (default: 100,000)")
+    parser.add_argument("--jobs", type=int, default=1, help="processes to use (default: 1)")
+    parser.add_argument("--first", type=int, default=0, help="the first seed, to replay a schedule that failed")
+    parser.add_argument("--carrier", choices=CARRIERS, help="use only this carrier")
+    args = parser.parse_args()
+    if args.count < 1 or args.jobs < 1:
+        parser.error("--count and --jobs must be at least 1")
+
+    jobs = [(seed, args.carrier or MIX[seed % len(MIX)]) for seed in range(args.first, args.first + args.count)]
+    totals, failed, started = defaultdict(Counter), 0, time.monotonic()
+    with ProcessPoolExecutor(args.jobs) as pool:
+        for done, (seed, carrier, faults, rounds, versions, exempt) in enumerate(pool.map(run, jobs, chunksize=100), 1):
+            row = totals[carrier]
+            row.update(faults, schedules=1, versions=versions, exempt=exempt)
+            row["rounds"] = max(row["rounds"], rounds)
+            if faults and (carrier in WHOLE_FILE or {"unsettled", "diverged"} & {*faults}):
+                failed += 1
+                print(f"{', '.join(faults)}: --first {seed} --count 1 --carrier {carrier}", flush=True)
+            if done % 5000 == 0:
+                print(f"{done:,} played, {failed} failed", file=sys.stderr, flush=True)
+
+    columns = ("schedules", "versions", "exempt", *FAULTS, "rounds")
+    print(f"{'carrier':<20}" + "".join(f"{name:>12}" for name in columns))
+    for carrier in (name for name in CARRIERS if name in totals):
+        print(f"{carrier:<20}" + "".join(f"{totals[carrier][name]:>12,}" for name in columns))
+    print(f"{args.count:,} schedules in {time.monotonic() - started:.0f} s; {failed} failed.")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
