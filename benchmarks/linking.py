@@ -66,7 +66,9 @@ def memvault(*arguments):
     """Run a whole process. Returns its seconds and its peak memory in MB."""
     start = time.perf_counter()
     command = [sys.executable, "-S", "-m", "memvault", *map(str, arguments)]
-    process = subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(SOURCE)}, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, env=os.environ | {"PYTHONPATH": str(SOURCE)}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from memvault.api.brief_fitting import Line, fit, inert
 from memvault.api.brief_notes import (
+    argument,
     entries,
     handoff_lines,
     hint_lines,
     item_line,
     lasting_lines,
     session_lines,
-    shell_word,
 )
-from memvault.api.brief_related import episode_lines, hit_lines, link_lines, session_line
+from memvault.api.brief_related import episode_lines, hit_lines, is_quotable, link_lines, session_line
 from memvault.errors import MemvaultError
 from memvault.markdown.note import Note
 from memvault.records import Result
@@ -102,14 +102,14 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
     if draft:
         from memvault.api.brief_changes import change_lines
 
-        name, summary = shell_word(draft.session), summarize(draft.path, draft.kind, draft.note)
+        name, summary = argument(draft.session), summarize(draft.path, draft.kind, draft.note)
         lines += session_lines(draft.note, superseded, f"memvault show {name}")
         lines += change_lines(ws, draft, superseded, f"memvault history {name}")
         title, again = _title(ws, summary), f"memvault brief {name}"
         about = " ".join([summary.topic, *(line.text[:300] for line in lines if line.part == "goal")])
     else:
         title = f"# Project {inert(project)}" if project else "# Recent sessions"
-        again, about = f"memvault brief{f' --project {shell_word(project)}' if project else ''}", project or ""
+        again, about = f"memvault brief{f' --project {argument(project)}' if project else ''}", project or ""
         lines += _overview(ws, listed, superseded)
         rest = active[_SESSIONS_READ:] or [s for s in others if s.tier == "warm"][:_SIBLINGS]
         lines += [session_line(ws, summary, "sessions", len(lines) + n) for n, summary in enumerate(rest[:_SIBLINGS])]
@@ -118,15 +118,16 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
     if not any(line.part == "handoff" for line in lines):
         lines += _last_handoff(notes, others)
     lines += lasting_lines(memory, superseded, "project", "project memory")
-    held = {line.text for line in lines}
-    lines += [line for line in hint_lines(memory, superseded) if line.text not in held]
+    # A hint that cites an item of a note read here would repeat it, or say that a ticked todo is open.
+    briefed = [draft.note] if draft else [note for _, note in listed]
+    lines += hint_lines(memory, superseded | {block.item.id for note in briefed for block in note.of_kind("item")})
     lines += [session_line(ws, summary, "related", n) for n, summary in enumerate(active[:_SIBLINGS] if draft else ())]
     lines += link_lines(memory)
     lines += episode_lines(ws, {s.name for s in sessions} if project else (), project or "", f"{query} {about}".strip())
     if query:
         _favour(lines, query)
         lines += hit_lines(ws, query, superseded, lines)
-        again += f" --query {shell_word(query)}" if len(query) <= 80 and query[0] != "-" else ""
+        again += f" --query {argument(query)}" if is_quotable(query) else ""
     fitted = fit(title, lines, budget, again)
     return Brief(fitted.text, count_tokens(fitted.text), draft.session if draft else None, project, fitted.omitted)
 
@@ -178,7 +179,7 @@ def _overview(ws: Workspace, listed: list[tuple[Summary, Note]], superseded: set
     lines = []
     for summary, note in listed:
         lines.append(session_line(ws, summary, "sessions", 0))
-        origin, fetch = f"session {summary.name}", f"memvault show {shell_word(summary.name)}"
+        origin, fetch = f"session {summary.name}", f"memvault show {argument(summary.name)}"
         for n, (_, entry) in enumerate(entries(note, superseded, lambda section: section == "todos")):
             if not isinstance(entry, str):
                 lines.append(item_line(entry, "todos", origin, fetch if len(listed) == 1 else "", n))

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from memvault.api.brief_fitting import Line, inert
 from memvault.markdown.blocks import ITEM, PROSE
-from memvault.markdown.items import Item
 from memvault.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS, TAGGED_SECTIONS
 from memvault.store.drafts import flagged_edits
 from memvault.text.patterns import pattern
+from memvault.text.shell import shell_word
+from memvault.text.tokens import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Container, Iterator
 
     from memvault.markdown.blocks import Block
+    from memvault.markdown.items import Item
     from memvault.markdown.note import Note
 
 _HIDDEN = pattern(r"(?s)(?<!\\)(?:<!--.*?-->|%%.*?%%)")
@@ -22,19 +24,15 @@ _WIKILINK = pattern(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]")
 _OLDEST_FIRST = ("goal", "todos", "questions")
 
 
-def shell_word(word: str) -> str:
-    """A name as one argument of a command that an agent may paste into a shell."""
-    if word.replace("-", "").replace("_", "").replace(".", "").isalnum():
-        return word
-    import shlex
-
-    return shlex.quote(" ".join(word.replace("<", "‹").split()))
+def argument(text: str) -> str:
+    """A name or query inside a suggested command, where it can forge no frame either."""
+    return shell_word(one_line(text).replace("<", "‹"))
 
 
 def item_line(item: Item, part: str, origin: str = "", fetch: str = "", rank: float = 0) -> Line:
     """An item with its provenance. A hypothesis goes to its own part, whichever was asked for."""
     unsourced = item.tag is None and item.section in TAGGED_SECTIONS
-    box = "[ ] " if item.section == "todos" else ""
+    box = "[x] " if item.done else "[ ] " if item.section == "todos" or item.done is False else ""
     lead = f"{box}[{item.tag}] " if item.tag else "[untagged] " if unsourced else box
     fields = {"confidence": item.confidence, "source": item.source, "because": item.why, "from": origin}
     # What a person wrote in their own words is already in the text.
@@ -106,7 +104,7 @@ def _with_conflict(line: Line) -> Line:
 
 def handoff_lines(note: Note, superseded: Container[str], session: str) -> list[Line]:
     """Another session's handoff."""
-    origin, fetch = f"session {session}", f"memvault show {shell_word(session)}"
+    origin, fetch = f"session {session}", f"memvault show {argument(session)}"
     return [
         Line("handoff", entry, "", f" (from: {inert(origin)})", fetch, -n)
         if isinstance(entry, str)
@@ -115,15 +113,26 @@ def handoff_lines(note: Note, superseded: Container[str], session: str) -> list[
     ]
 
 
-def hint_lines(note: Note, superseded: Container[str]) -> list[Line]:
-    """The hints for the next agent in a project's Reflection, without those drawn from a corrected item."""
+def hint_lines(note: Note, stale: Container[str]) -> list[Line]:
+    """What someone wrote in a project's Reflection, then its generated hints. `stale` holds ids not to cite."""
+    if not note.heading("reflection"):
+        return []
+    from memvault.governance.memory_checks import TO_WRITE
+    from memvault.governance.reflection_section import is_generated, place_of
+
+    hints = place_of(note, "hints")
     lines = []
-    for block in note.blocks:
-        if block.kind not in (ITEM, PROSE) or block.section != "reflection" or "hint" not in block.place.lower():
+    for n, block in enumerate(note.blocks):
+        if block.kind not in (ITEM, PROSE) or block.section != "reflection" or TO_WRITE in block.raw:
             continue
-        text = block.item.text if block.kind == ITEM else visible_text(block)
-        ids = [*_BLOCK_LINK.findall(block.raw), *([block.item.id] if block.kind == ITEM else [])]
-        if text and not any(item_id in superseded for item_id in ids):
-            guess = block.kind == ITEM and block.item.hypothesis
-            lines.append(Line("verify" if guess else "hints", _WIKILINK.sub(r"\1", text)))
-    return lines
+        generated = is_generated(block)
+        if (generated and block.place != hints) or any(cited in stale for cited in _BLOCK_LINK.findall(block.raw)):
+            continue
+        rank = 2 * generated + (block.place != hints) - n / len(note.blocks)
+        if block.kind == PROSE:
+            lines.append(Line("hints", visible_text(block), "[untagged] ", rank=rank))
+        elif (item := block.item).id not in stale:
+            item = item.replace(source=item.source and _WIKILINK.sub(r"\1", item.source))
+            line = item_line(item, "hints", "reflection" if item.hypothesis else "", rank=rank)
+            lines.append(line.replace(tail=line.tail.rpartition(" ^")[0]) if generated else line)
+    return [line for line in lines if line.text]

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from memvault.api.brief_fitting import Line, inert
-from memvault.api.brief_notes import item_line, shell_word, visible_text
-from memvault.errors import MemvaultError
+from memvault.api.brief_notes import argument, item_line, visible_text
 from memvault.markdown.blocks import ITEM, PROSE
-from memvault.markdown.note import Note
-from memvault.markdown.sections import GENERATED_SECTIONS
-from memvault.store import layout
+from memvault.markdown.items import Item
 from memvault.text.dates import age
 from memvault.text.patterns import pattern
-from memvault.text.tokens import plural
+from memvault.text.tokens import one_line, plural
 from memvault.text.words import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
 
+    from memvault.markdown.note import Note
     from memvault.store.summaries import Summary
     from memvault.store.workspace import Workspace
 
@@ -36,7 +34,7 @@ def session_line(ws: Workspace, summary: Summary, part: str, rank: float) -> Lin
 def link_lines(note: Note) -> list[Line]:
     """A project's Related Memories, each with the path to read."""
     blocks = (block for block in note.blocks if block.section == "related" and block.kind in (ITEM, PROSE))
-    texts = (block.item.text if block.kind == ITEM else visible_text(block) for block in blocks)
+    texts = (block.item.text.replace("(auto: ", "(") if block.kind == ITEM else visible_text(block) for block in blocks)
     return [
         Line("related", _LINK.sub(lambda link: f"{link[1].removesuffix('.md')}.md", text), rank=n)
         for n, text in enumerate(text for text in texts if _LINK.search(text))
@@ -61,37 +59,36 @@ def episode_lines(ws: Workspace, sessions: Container[str], project: str, about: 
             scored.append((2 * own + shared, episode.date or "", episode.id, episode))
     best = sorted(scored, key=lambda row: row[:3], reverse=True)[:EPISODES]
     return [
-        Line("related", f"{e.title}: {e.digest}", "episode ", f" (memvault recall {shell_word(e.id)})", rank=n)
+        Line("related", f"{e.title}: {e.digest}", "episode ", f" (memvault recall {argument(e.id)})", rank=n)
         for n, (*_, e) in enumerate(best)
     ]
 
 
 def hit_lines(ws: Workspace, query: str, superseded: Container[str], shown: list[Line]) -> list[Line]:
-    """The best search hits that the brief does not hold already."""
+    """The best search hits. One that the brief holds already is moved to the front of its own part."""
     from memvault.search.query import search
 
     lines = []
-    held = {line.text for line in shown}
-    fetch = f"memvault search {shell_word(query)}" if len(query) <= 80 and query[0] != "-" else ""
+    held = {line.tail.rpartition(" ^")[2]: line for line in shown if line.part != "changes" and " ^" in line.tail}
+    texts = {one_line(line.text) for line in shown}
+    fetch = f"memvault search {argument(query)}" if is_quotable(query) else ""
     for n, hit in enumerate(search(ws, query, limit=HITS)):
-        try:
-            note = Note(ws.read_text(hit.path) or "")
-        except MemvaultError:
+        # A generated line only repeats an item, which may have been corrected since.
+        if hit.superseded_by or (hit.id or "") in superseded or hit.author == "memvault" or not hit.snippet:
             continue
-        # The snippet may run over several items, so trust is judged on the one that was hit.
-        block = next((block for block in reversed(note.blocks) if block.line <= hit.line), None)
         origin = f"{hit.path}:{hit.line}"
-        managed = ws.layout.kind_of(hit.path) in layout.MANAGED_KINDS
-        if block and managed and block.section in GENERATED_SECTIONS:
-            continue
-        if block and block.kind == ITEM and (managed or block.item.tag):
-            if block.item.id in superseded:
-                continue
-            line = item_line(block.item, "found", origin, fetch, n)
-        else:
-            text = (visible_text(block) if block and block.kind == PROSE else hit.title) if managed else hit.snippet
-            line = Line("found", text, "", f" (from: {inert(origin)})", fetch, n)
-        if line.text and line.text not in held:
-            held.add(line.text)
-            lines.append(line)
+        if hit.id in held:
+            held[hit.id].rank -= 1e9
+        elif hit.id and (hit.tag or hit.author):
+            item = Item(hit.snippet, hit.id, "", hit.tag, hit.confidence, hit.source, hit.why, done=hit.done)
+            lines.append(item_line(item, "found", origin, fetch, n))
+        elif hit.snippet not in texts:
+            lines.append(
+                Line("verify" if hit.hypothesis else "found", hit.snippet, "", f" (from: {inert(origin)})", fetch, n)
+            )
     return lines
+
+
+def is_quotable(query: str) -> bool:
+    """Whether a query can be repeated in a suggested command."""
+    return 0 < len(query) <= 80 and query[0] != "-"
