@@ -98,6 +98,13 @@ def test_the_page_in_chromium(team, tmp_path):
             assert page.inner_text(".gauge b") == "25"
             assert MARKUP in page.inner_text("#findings")
             assert "a&b <i>" in page.inner_text("#projects")
-            selectors = ("img, script", "#components li", ".trend circle", ".decay circle", ".links path", "#fixes li")
+            selectors = (
+                "img, script",
+                "#components li",
+                ".trend circle",
+                ".decay circle",
+                ".links path",
+                "#fixes ol li",
+            )
             assert [page.locator(selector).count() for selector in selectors] == [0, 6, 2, 3, 1, 6]
     assert (len(backgrounds), requests, messages) == (2, {out.as_uri()}, [])

@@ -86,11 +86,19 @@ def update_section(note: Note, evidence: list[Evidence], call: str, struck_out: 
     places = {part: place_of(note, part) for part in PARTS}
     for place in places.values():
         note.last_of(place)
-    added = [note.append(places[part], line) for block_id, (part, line) in wanted.items() if block_id not in present]
+    added = [_append(note, places[part], line) for block_id, (part, line) in wanted.items() if block_id not in present]
     assign_keys(note)
     for block in added:
         if struck_out(block.key):
             note.remove(block)
+
+
+def _append(note: Note, place: str, line: str) -> Block:
+    """At the end of its part, but above the line that asks for more."""
+    last = note.last_of(place)
+    if is_generated(last) and last.item.text.startswith(TO_WRITE):
+        last = note.blocks[note.blocks.index(last) - 1]
+    return note.insert_after(last, line, ITEM, place)
 
 
 def section_text(note: Note) -> str:

@@ -5,27 +5,23 @@ from __future__ import annotations
 from itertools import pairwise
 
 from memvault.text.patterns import pattern
+from memvault.text.stopwords import STOP_WORDS
 from memvault.text.words import words
 
 _CLAUSE_END = pattern(r"[,;:()!?\n，。；：、！？]|\.\s")
 _URL = pattern(r"https?://\S+")
-# Grammar, and the verbs of any work log. Neither says what a project is about.
+# The words of any work log. They do not say what a project is about.
 _COMMON_WORDS = """
-about above across add added adds after again against all already also always and another any are aren
-around back because been before being below between both but came can cannot check checked come
-could day days decided did didn does doesn doing don done down during each else even ever every few
-find finish finished first fix fixed for found from get gets goes going got had has have having her
-here him his how instead into isn its just keep keeps last later left less let like likely look made
-make makes many may maybe might more most move moved much must need needed needs never new next nor
-not nothing now off old once one only onto other our out over own per probably put ran run runs said
-same says see seems session set she should since some start started still such take takes than that
-the their them then there these they thing things this those three through time today todo too tried
-try turned two under until update updated upon use used user uses using very via want wants was wasn
-way week well went were what when where whether which while who why will with within without won
-work worked working works would write wrote yes yesterday yet you your 今天 昨天 明天 我们 需要 可以 已经 使用 进行 完成
-这个 一个 没有 因为 所以 但是 如果
+above across add added adds against already always another around back below came cannot check checked come
+day days decided done down else even ever every few find finish finished first fix fixed found get gets goes
+going got instead keep keeps last later left less let like likely look made make makes may maybe might move
+moved must need needed needs never new next nothing now off old once one only onto out over own per probably
+put ran run runs said same says see seems session set since start started still take takes thing things three
+time today todo tried try turned two under update updated upon use used user uses using via want wants way
+week well went whether within without won work worked working works write wrote yes yesterday yet
+今天 昨天 明天 我们 需要 可以 已经 使用 进行 完成 这个 一个 没有 因为 所以 但是 如果
 """
-_COMMON = frozenset(_COMMON_WORDS.split())
+_COMMON = STOP_WORDS.union(_COMMON_WORDS.split())
 _PARTICLES = frozenset("的了是在和与也就都把被很这那我你他")
 
 

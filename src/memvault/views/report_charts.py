@@ -26,6 +26,7 @@ DOT_KINDS = {"active": "Active", "done": "Done", "faded": "Done, under the thres
 CURVES = {"high": 0.9, "medium": 0.5, "low": 0.3}
 _COLUMNS, _ROWS = 40, 20  # Sessions in one cell of this grid share a dot, once there are too many to tell apart.
 _MAX_SINGLE_DOTS = 200
+_MAX_LABELS = 20
 
 
 def text(words: str, width: int = 400) -> str:
@@ -103,15 +104,16 @@ def decay_chart(facts: Facts) -> str:
     across.append((1, f"{span}{'+' if oldest > span else ''} days"))
     up: Ticks = [(n / 2 / top, f"{n / 2:g}") for n in range(int(2 * top) + 1)]
     label = "Each session's retention against its days unused, with the curves for three importances"
-    return _plot("decay", label, across, up, body + _session_dots(facts.ranking, span, top))
+    return _plot("decay", label, across, up, body + _session_dots(facts.ranking, span, top, facts.threshold / top))
 
 
-def _session_dots(ranking: list[RankedSession], span: int, top: float) -> str:
+def _session_dots(ranking: list[RankedSession], span: int, top: float, limit: float) -> str:
     cells: dict[tuple[float, float, str], list[str]] = {}
     for ranked in ranking:
         x, y = min(ranked.days / span, 1), min(ranked.score / top, 1)
         if len(ranking) > _MAX_SINGLE_DOTS:
-            x, y = round(x * _COLUMNS) / _COLUMNS, round(y * _ROWS) / _ROWS
+            # Rows start at the threshold, so that no dot lands on the wrong side of it.
+            x, y = round(x * _COLUMNS) / _COLUMNS, max(0, limit + ((y - limit) * _ROWS // 1 + 0.5) / _ROWS)
         kind = "faded" if ranked.suggest_archive else ranked.status
         cells.setdefault((round(x, 3), round(y, 3), kind), []).append(f"{ranked.session} ({ranked.score:.2f})")
     most = max(map(len, cells.values()))
@@ -119,6 +121,11 @@ def _session_dots(ranking: list[RankedSession], span: int, top: float) -> str:
     for (x, y, kind), names in sorted(cells.items(), key=lambda cell: -len(cell[1])):
         radius = 5 if len(ranking) <= _MAX_SINGLE_DOTS else 2 + 5 * (len(names) / most) ** 0.5
         dots.append(_dot(x, y, radius, kind, names[0] + (f" and {len(names) - 1:,} more" if names[1:] else "")))
+    for (x, y, _), names in cells.items() if len(ranking) <= _MAX_LABELS else ():
+        # A name is given only where it has room: clear of the edge, the threshold's label and other dots.
+        if x < 0.5 and sum(abs(y - other[1]) < 0.06 and abs(x - other[0]) < 0.5 for other in cells) == len(names) == 1:
+            place = f'x="{100 * x:.1f}%" y="{100 - 100 * y:.1f}%" dx="9" dy="-4"'
+            dots.append(f'<text class="halo" {place}>{text(names[0].rpartition(" ")[0], 20)}</text>')
     return "".join(dots)
 
 

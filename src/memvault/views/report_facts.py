@@ -8,14 +8,14 @@ from collections import Counter, defaultdict
 from memvault.governance.decay import RankedSession, decay_threshold, rank_sessions
 from memvault.governance.memory_checks import Links, MemoryCheck, check_memories
 from memvault.governance.projects import Projects
-from memvault.governance.provenance import AuditedNotes
+from memvault.governance.provenance import AuditedNotes, Hypothesis
 from memvault.governance.score import COMPONENTS, Loss, Score, recorded_scores, shown_score
 from memvault.records import Record
 from memvault.store import layout
 from memvault.store.events import RECEIVED
 from memvault.text.dates import DAY, utc_iso, utc_minute
 from memvault.text.names import author_name
-from memvault.text.tokens import plural
+from memvault.text.tokens import one_line, plural
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ class Facts(Record):
     counts: list[tuple[str, int, bool]]  # Label, number, and whether any at all calls for attention.
     trend: list[tuple[float, float]]  # It ends with the present score.
     fixes: list[Fix]
+    attention: list[tuple[str, str]]  # What costs no points, and still needs someone: what, and what to do.
     projects: Grid
     agents: Grid
     threshold: float
@@ -147,16 +148,18 @@ def _left_out(total: int, shown: int, what: str) -> str:
 
 def gather_facts(ws: Workspace, score: Score) -> Facts:
     audit, memories, threshold = AuditedNotes(ws), check_memories(ws), decay_threshold(ws)
+    fixes, guesses = _fixes(score), sorted(audit.hypotheses(), key=lambda guess: layout.is_archived(guess.path))
     tiers = Counter(summary.tier for summary in ws.catalog.sessions())
     counts = [
         ("Active sessions", tiers["hot"], False), ("Done", tiers["warm"], False), ("Archived", tiers["cold"], False),
-        ("Hypotheses to verify", len(audit.hypotheses()), False),
+        ("Hypotheses to verify", len(guesses), False),
         ("Idle sessions", score.idle_sessions, True), ("Unsettled conflicts", score.conflicts, True),
     ]  # fmt: skip
     earlier = [point for point in recorded_scores(ws) if point[0] < int(ws.time)]
     return Facts(
         os.path.basename(ws.root), f"{utc_minute(ws.time)} UTC", ws.time, score, _change(score.score, earlier), counts,
-        _thinned(earlier) + ([] if score.score is None else [(ws.time, score.score)]), _fixes(score),
+        _thinned(earlier) + ([] if score.score is None else [(ws.time, score.score)]), fixes,
+        _attention(score, guesses)[: max(1, 5 - len(fixes))],
         _by_project(ws, score, audit, memories), _by_agent(ws, audit), threshold, rank_sessions(ws, threshold),
         _link_map(ws, memories),
     )  # fmt: skip
@@ -191,6 +194,11 @@ def _fixes(score: Score) -> list[Fix]:
         for action, lost in grouped.items()
     ]
     return sorted(fixes, key=lambda fix: (-fix.gain, fix.title))
+
+
+def _attention(score: Score, guesses: list[Hypothesis]) -> list[tuple[str, str]]:
+    found = [(loss.message, f"{loss.path}:{loss.line}. {loss.fix}") for loss in score.findings if not loss.component]
+    return found[:2] + [(f"Hypothesis to verify: {one_line(h.text, 100)}", f"{h.path}:{h.line}") for h in guesses[:2]]
 
 
 def _by_project(ws: Workspace, score: Score, audit: AuditedNotes, memories: dict[str, MemoryCheck]) -> Grid:

@@ -41,11 +41,13 @@ def _score(facts: Facts) -> str:
         f'<div><dt>{label}</dt><dd class="{"poor" if calls and number else ""}">{number:,}</dd></div>'
         for label, number, calls in facts.counts
     )
+    lead, since, day = facts.change.partition(" since ")
+    change = f"{lead} since <time>{day[:-1]}</time>." if since else lead
     measured = sum(1 for part in facts.score.components.values() if part.total)
     basis = f"The mean of the {plural(measured, 'component')} with something to measure." if measured else ""
     return (
         f'<div class="top"><div class="gauge">{gauge(score)}<b>{"–" if score is None else shown_score(score)}</b>'
-        f"<small>out of 100</small></div><div><h2>Score</h2><p>{facts.change}</p>{_note(basis)}</div></div>"
+        f"<small>out of 100</small></div><div><h2>Score</h2><p>{change}</p>{_note(basis)}</div></div>"
         f"<dl>{counts}</dl>"
     )
 
@@ -77,7 +79,9 @@ def _fixes(facts: Facts) -> str:
             f'<li><div class="row"><b>{fix.title}</b>'
             f'<b class="good">+{text(shown_points(fix.gain))}</b></div><p>{how}</p>{places}</li>'
         )
-    return f"<ol>{''.join(items)}</ol>" if items else "<p>No points are lost.</p>"
+    ranked = f"<ol>{''.join(items)}</ol>" if items else "<p>No points are lost.</p>"
+    also = "".join(f"<li><p>{text(what)}</p><small>{text(how)}</small></li>" for what, how in facts.attention)
+    return ranked + (also and f"<h3>Also needs attention</h3><ul>{also}</ul>")
 
 
 def _decay(facts: Facts) -> str:

@@ -18,7 +18,8 @@ def _fixes(facts: Facts) -> str:
     for rank, fix in enumerate(facts.fixes, 1):
         lines.append(f"{rank}. **{fix.title}** (+{quote(shown_points(fix.gain))}). {quote(fix.how)}")
         lines.append(f"    - {quote(fix.first.path)}:{fix.first.line}{fix.others()}")
-    return "\n".join(lines) or "No points are lost."
+    also = "".join(f"\n- {quote(what, 400)} ({quote(how, 400)})" for what, how in facts.attention)
+    return ("\n".join(lines) or "No points are lost.") + (also and f"\n\nAlso needs attention:\n{also}")
 
 
 def render(facts: Facts, mark: str) -> str:

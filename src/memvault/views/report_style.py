@@ -13,6 +13,7 @@ main { max-width: 1120px; margin: auto; padding: 32px 20px; display: grid; gap: 
 header, .wide { grid-column: 1 / -1; }
 h1 { margin: 0; font-size: 26px; line-height: 1.25; letter-spacing: -.01em; }
 h2 { margin: 0 0 12px; font-size: 16px; }
+h3 { margin: 22px 0 8px; font-size: 14px; }
 h1, p, li { overflow-wrap: anywhere; }
 p { margin: 0; }
 header p, .note, small { color: var(--soft); font-size: 13px; }
@@ -20,6 +21,7 @@ header p, .note, small { color: var(--soft); font-size: 13px; }
 h2 + .note { margin: -8px 0 12px; }
 section { background: var(--card); border: 1px solid var(--rule); border-radius: 12px; padding: 20px;
   break-inside: avoid; }
+time { white-space: nowrap; }
 code { font: 12.5px ui-monospace, monospace; }
 .good { color: var(--good); } .fair { color: var(--fair); } .poor { color: var(--poor); }
 
@@ -35,6 +37,8 @@ dl div { display: flex; flex-direction: column-reverse; justify-content: flex-en
 dt { color: var(--soft); font-size: 13px; line-height: 1.3; } dd { margin: 0; font-size: 21px; font-weight: 650; }
 
 ul, ol { list-style: none; margin: 0; padding: 0; }
+#components { display: flex; flex-direction: column; }
+#components ul { flex: 1; display: grid; align-content: space-between; }
 #components li + li { margin-top: 13px; }
 #components .row small { margin-right: 6px; }
 .row { display: flex; justify-content: space-between; gap: 12px; }
@@ -77,6 +81,7 @@ summary { cursor: pointer; color: var(--accent); font-size: 13px; }
   .stack thead { display: none; }
   .stack tr { display: grid; gap: 4px 10px; grid-template-columns: repeat(3, minmax(0, 1fr)); padding: 10px 0;
     border-top: 1px solid var(--rule); }
+  #agents tr { grid-template-columns: repeat(2, minmax(0, 1fr)); }
   .stack th, .stack td { padding: 0; border: 0; text-align: left; white-space: normal; }
   .stack th, .stack.words td { grid-column: 1 / -1; }
   .stack td::before { content: attr(data-label); display: block; color: var(--soft); font-size: 12px; } }
