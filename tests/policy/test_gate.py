@@ -67,6 +67,11 @@ def test_names_become_codes_and_masks_need_no_flag(device):
     device.fails(4, "open", "ann-lee-review")
 
 
+def test_line_ends_and_unicode_forms_do_not_switch_a_rule_off(device):
+    device.write("POLICY.md", "\ufeff```policy\rreplace Zoe\u0308 -> P-01\r```")
+    assert redact(Workspace(str(device.root)), "Zo\u00eb and Zoe\u0308") == "P-01 and P-01"
+
+
 def test_a_refuse_rule_names_only_its_label(device):
     set_rules(device, r"refuse badge: EMP-\d{6}", "refuse word: redacted")
     reply = device.fails(4, "add", "s", "todos", "Call\nEMP-123456")

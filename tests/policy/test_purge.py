@@ -1,6 +1,7 @@
 """Purge, on one device and across two."""
 
 import shutil
+import subprocess
 from unittest import mock
 
 import pytest
@@ -149,6 +150,31 @@ def test_it_does_not_come_back_and_concurrent_writes_survive(device, tmp_path, a
     for each in (device, other):
         assert holders(each) == []
         assert sorted(each.texts("s")) == ["Innocent", f"Repeat {PURGED}", f"{'x' * 90} {PURGED}"]
+
+
+def test_it_does_not_come_back_through_git(device, tmp_path):
+    def git(*words):
+        subprocess.run(["git", *map(str, words)], check=True, capture_output=True)
+
+    git("config", "--global", "user.name", "Test")
+    git("config", "--global", "user.email", "test@example.org")
+    git("init", "--bare", "-b", "main", tmp_path / "remote")
+    git("init", "-b", "main", device.root)
+    git("-C", device.root, "remote", "add", "origin", tmp_path / "remote")
+    device.ok("sync", "--git")
+    git("clone", tmp_path / "remote", tmp_path / "other")
+    other = Device(tmp_path / "other", tmp_path / "other-state", "desktop")
+    other.ok("add", "s", "todos", LEAK)
+    for each in (other, device):
+        each.ok("sync", "--git")
+    device.ok("purge", LEAK, "--yes")
+    other.ok("add", "s", "todos", "Innocent")  # To the journal that the purge has just rewritten.
+    for each in (device, other) * 2:
+        each.ok("sync", "--git")
+        sync(each)
+    for each in (device, other):
+        assert holders(each) == []
+        assert sorted(each.texts("s")) == [PURGED, "Innocent"]
 
 
 def test_a_write_that_folds_a_late_copy_journals_and_keeps_none_of_it(device):

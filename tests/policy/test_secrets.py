@@ -38,6 +38,7 @@ SECRETS = [
     ("The password for staging is {}.", "Xk9#" + "mP2vL"),
     ("数据库密码：{}，别外传", "Xk9" + "mP2vL"),
     ("aws_secret_access_key = {}", BODY + "/+ab"),
+    ("The API key is {} today", BODY),
     ("apiKey: '{}',", BODY[:16]),
     ("export API_TOKEN={}", "0123456789abcdef" * 30),
 ]

@@ -45,9 +45,8 @@ _PLAIN_ANSWERS = {
     "true", "false", "none", "null", "nil", "undefined", "empty", "blank", "string", "text", "bytes", "optional",
     "mandatory", "unknown", "unset", "reset", "same", "hidden", "forgotten", "secure", "strong", "weak", "default",
     "missing", "pending", "wrong", "incorrect", "correct", "invalid", "valid", "todo", "never", "always", "okay",
-    "done", "sent", "bcrypt", "scrypt", "bitwarden", "keepass", "lastpass", "keychain", "vault", "prompt", "credentials",
-    "value",
-    "input",
+    "done", "sent", "bcrypt", "scrypt", "bitwarden", "keepass", "lastpass", "keychain", "vault", "prompt",
+    "credentials", "value", "input",
 }  # fmt: skip
 
 

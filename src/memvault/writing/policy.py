@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.errors import MemvaultError, Refused
+from memvault.markdown.blocks import split_lines
 from memvault.records import Finding
 from memvault.store import layout
 from memvault.writing.secrets import find_secrets
@@ -100,7 +101,7 @@ def _purges_of(ws: Workspace) -> Purges | None:
 def _rule_lines(text: str) -> list[tuple[int, str]]:
     """The numbered lines of the `policy` code blocks, without blanks and comments."""
     lines, fence, in_force = [], "", False
-    for number, line in enumerate(map(str.strip, text.removeprefix("\ufeff").split("\n")), 1):
+    for number, line in enumerate(map(str.strip, split_lines(text)), 1):
         if not fence and line.startswith(("```", "~~~")):
             info = line.lstrip(line[0])
             if "`" not in info:

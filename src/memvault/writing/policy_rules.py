@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from unicodedata import normalize
 
 from memvault.records import Finding
 from memvault.store import layout
@@ -82,7 +83,7 @@ class Policy:
             label, _, source = (part.strip() for part in rest.partition(":"))
             self._read_pattern(number, label, source, mask(label) if verb == "mask" else None)
         elif verb == "replace" and name.strip("_-") and code:
-            self._codes[name] = code
+            self._codes.update({normalize(form, name): code for form in ("NFC", "NFD")})
         elif verb == "allow" and rest:
             self._allowed.append(rest)
         else:

@@ -84,10 +84,12 @@ def _may_assign(lower: str, word: str) -> bool:
     at = lower.find(word)
     while at >= 0:
         after = lower[at + len(word) : at + len(word) + 60]
-        if word == "pass" and after.startswith(("word", "phrase")) and (" is " in after or " to " in after):
+        if word == "pass" and after.startswith(("word", "phrase")) and (" is" in after or " to " in after):
             return True
         after = after.removeprefix("word").removeprefix("wd").removeprefix("phrase")
-        if after.lstrip(" \t\"'`*\\").startswith(("=", ":", "\uff1a", "是", "为", "is ")):
+        if after.lstrip(" \t\"'`*\\").startswith(("=", ":", "\uff1a", "是", "为")):
+            return True
+        if after.startswith(" is") and any(len(said) >= 16 for said in after.split()[1:3]):
             return True
         if word == "pass" and lower.endswith("--", 0, at):
             return True
