@@ -88,11 +88,10 @@ def _merge(repo: Repository, inner: str, base: Version | None, ours: Version, th
     mine, other = repo.blob(ours), repo.blob(theirs)
     kind = repo.ws.layout.kind_of(inner)
     generated = kind == "view" and all(MARK.encode() in side for side in (mine, other))
-    # The dashboard has notices that only one device could write; its copy is merged.
-    if mine.replace(b"\r\n", b"\n") == other.replace(b"\r\n", b"\n") or (generated and inner != layout.DASHBOARD):
+    if mine.replace(b"\r\n", b"\n") == other.replace(b"\r\n", b"\n") or generated:
         return theirs
-    if kind == "view" and inner != layout.MOC and (generated or not inner.endswith(".md")):
-        return None
+    if kind == "view" and not inner.endswith(".md"):
+        return None  # Its own writer merges its copies, line by line.
     # Two vaults that were each made by `init` share the file that it wrote.
     before = repo.blob(base) if base else inner and files.read_bytes(os.path.join(asset_folder("templates"), inner))
     if not before:

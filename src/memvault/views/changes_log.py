@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import json
 
+from memvault.errors import MemvaultError
 from memvault.store import layout
 from memvault.store.events import RECEIVED, Event
 from memvault.text.dates import timestamp, utc_iso
 from memvault.text.digests import digest
 from memvault.text.ndjson import json_line
+from memvault.text.tokens import one_line
 from memvault.views.pages import clear_copies, write_view
 from memvault.writing.transaction import Transaction
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 KEPT = 100
 _ID_AT = slice(-18, -2)
+_GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
 def _line(event: Event) -> str:
@@ -38,17 +41,15 @@ def _is_ours(line: str) -> bool:
     )
 
 
+def _read_lines(ws: Workspace, paths: list[str]) -> list[str]:
+    texts = ((ws.read(path) or b"").decode("utf-8-sig", "replace").replace("\0", "") for path in paths)
+    lines = (line.strip() for text in texts for line in text.split("\n"))
+    return [line for line in dict.fromkeys(lines) if line and not line.startswith(_GIT_MARKERS)]
+
+
 def write_changes_log(ws: Workspace, events: list[Event], copies: list[str]) -> None:
-    lines = [
-        line.strip()
-        for path in (layout.CHANGES_LOG, *copies)
-        for line in (ws.read(path) or b"").decode("utf-8-sig", "replace").replace("\0", "").split("\n")
-    ]
-    foreign = [
-        line
-        for line in lines
-        if line and not _is_ours(line) and not line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||"))
-    ]
+    lines = _read_lines(ws, [layout.CHANGES_LOG, *copies])
+    foreign = [line for line in lines if not _is_ours(line)]
     events = [*events, *(_adopt(ws, foreign) if foreign else ())]
     merged = [*filter(_is_ours, lines), *(_line(event) for event in events if event.action != RECEIVED)]
     by_id = {line[_ID_AT]: line for line in sorted(merged)}
@@ -57,22 +58,37 @@ def write_changes_log(ws: Workspace, events: list[Event], copies: list[str]) -> 
         clear_copies(ws, copies)
 
 
+def events_in_log(ws: Workspace) -> list[Event]:
+    """Every line as an event, whoever wrote it."""
+    try:
+        return [_event(ws, line) for line in _read_lines(ws, [layout.CHANGES_LOG])]
+    except MemvaultError as error:
+        ws.warn(error.message)
+        return []
+
+
+def _event(ws: Workspace, line: str) -> Event:
+    """A line that another tool appended gets the same id on every device, if it says when it was written."""
+    fields = _fields(line)
+    moment = timestamp(fields.get("ts") or fields.get("timestamp") or fields.get("time"))
+    moment = ws.time if moment is None else moment
+    event = Event(utc_iso(moment), fields.get("session", ""), fields.get("action") or "note", fields.get("target", ""))
+    event.agent, event.summary = fields.get("agent", ""), one_line(fields.get("summary", "" if fields else line), 200)
+    event.id = line[_ID_AT] if _is_ours(line) else f"{max(0, int(moment * 1000)):011x}{digest(line, 6)[:5]}"
+    return event
+
+
 def _adopt(ws: Workspace, lines: list[str]) -> list[Event]:
-    """Journal the lines that another tool appended. Each gets the same id on every device."""
+    """Journal the lines that another tool appended."""
     events = []
     with Transaction(ws) as tx:
-        for line in dict.fromkeys(lines):
-            fields = _fields(line)
-            moment = timestamp(fields.get("ts") or fields.get("timestamp") or fields.get("time"))
-            event_id = f"{max(0, int((ws.time if moment is None else moment) * 1000)):011x}{digest(line, 6)[:5]}"
-            known = ws.journal.events("id = ?", event_id)
-            event = known[0] if known else tx.event(
-                fields.get("action") or "note", fields.get("target", ""), fields.get("summary", "" if fields else line),
-                session=fields.get("session", ""), data={"adopted": line},
-            )  # fmt: skip
-            if not known:
-                event.id, event.agent, event.authorized = event_id, fields.get("agent", ""), ""
-                event.ts = event.ts if moment is None else utc_iso(moment)
+        for line in lines:
+            found = _event(ws, line)
+            if known := ws.journal.events("id = ?", found.id):
+                events += known
+                continue
+            event = tx.event(found.action, found.target, found.summary, session=found.session, data={"adopted": line})
+            event.id, event.ts, event.agent, event.authorized = found.id, found.ts, found.agent, ""
             events.append(event)
         tx.commit()
     return events

@@ -1,6 +1,7 @@
 """`dashboard.md`: what needs a person, open todos by session and author, and recent changes.
 
-It is drawn from the notes, so a device that receives only Markdown draws the same page.
+It is drawn from the notes, so a device that receives only Markdown draws the same page. Only
+the notices of dropped items need a journal; see `notices`.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from memvault.markdown.escapes import quote
 from memvault.markdown.wikilinks import wikilink
 from memvault.store import layout
 from memvault.text.tokens import plural
+from memvault.views.notices import notice_lines
 from memvault.views.pages import MARK, write_view
 
 TYPE_CHECKING = False
@@ -26,7 +28,7 @@ def write_dashboard(ws: Workspace, front: list[Summary], notes: list[Summary]) -
     if not ws.settings.flag("dashboard", True):
         return
     sections = [
-        ("Needs a person", _flagged(notes)),
+        ("Needs a person", [*_flagged(notes), *notice_lines(ws)]),
         ("Active sessions", _active([session for session in front if session.tier == "hot"])),
         ("Recent changes", _recent(front) or ["None yet."]),
     ]
@@ -42,7 +44,7 @@ def _flagged(notes: list[Summary]) -> list[str]:
     flagged = sorted((note.path, item_id, _link(note)) for note in notes for item_id, _ in note.flagged)
     return [
         f"- Conflict in {link}: concurrent edits left two versions of `{item_id}`. "
-        f"Settle it: `memvault resolve {item_id} --keep 1`"
+        f"Read them with `memvault resolve {item_id}`; `memvault resolve {item_id} --keep 1` keeps the first."
         for _, item_id, link in flagged[:CONFLICTS]
     ]
 
