@@ -1,3 +1,5 @@
+from unittest import mock
+
 from governance.handwritten import ago, session
 
 
@@ -29,3 +31,23 @@ def test_a_broken_note_is_a_finding_and_still_has_its_row(device):
     result = device.ok("index")
     assert [(row["session"], row["updated"]) for row in result["sessions"]] == [("odd", None)]
     assert [(f["path"], f["line"]) for f in result["findings"]] == [(path, 3), (path, 6)]
+
+
+def test_further_pages_follow_their_sessions_and_are_mended(device):
+    def settle():
+        """Only a file that has been left alone for a while is trusted by its stat."""
+        with mock.patch("memvault.store.files.trusted", lambda signature: signature):
+            for _ in range(3):
+                device.ok("index")
+
+    for n in range(110):
+        session(device, f"s{n}", days=n)
+    settle()
+    (page,) = (device.root / "context/_index").iterdir()
+    right = page.read_text()
+    page.write_text(right.replace("| done |", "| active |", 1))
+    settle()
+    assert page.read_text() == right
+    session(device, "s109", days=109, topic="Renamed")
+    settle()
+    assert "Renamed" in page.read_text()
