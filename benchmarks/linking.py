@@ -63,7 +63,7 @@ def chats(data):
 
 
 def memvault(*arguments):
-    """Run a whole process. Returns its seconds and its peak memory in MB."""
+    """Run a whole process. Returns its CPU seconds, its seconds on the clock and its peak memory in MB."""
     start = time.perf_counter()
     command = [sys.executable, "-S", "-m", "memvault", *map(str, arguments)]
     process = subprocess.Popen(
@@ -72,7 +72,8 @@ def memvault(*arguments):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    peak = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak
 
 
 def make_vault(scratch, names, texts):
@@ -163,7 +164,7 @@ def memories(data, language, count):
 
 
 def scaling(data, scratch):
-    print("Whole processes           500 (s)  5,000 (s)  ratio  peak MB")
+    print("Whole processes          CPU s: 500    5,000  ratio clock s: 500    5,000  ratio   peak MB")
     for language in LANGUAGES:
         for method in ("tfidf", "bigram"):
             runs = []
@@ -172,14 +173,12 @@ def scaling(data, scratch):
                 command = ("link", "--vault", root, "--method", method, "--yes", "--json")
                 plan, write = memvault(*command, "--dry-run"), memvault(*command)
                 memvault(*command)  # Reads the notes that the last run wrote.
-                first = (plan[0] + write[0], max(plan[1], write[1]))
-                runs.append({"plan": plan, "plan + write": first, "rerun": memvault(*command)})
-            for label, (small, _) in runs[0].items():
-                large, peak = runs[1][label]
-                print(
-                    f"{language} {method:6} {label:13} {small:9.2f} {large:10.2f} {large / small:6.1f} {peak:8.0f}",
-                    flush=True,
-                )
+                both = (plan[0] + write[0], plan[1] + write[1], max(plan[2], write[2]))
+                runs.append({"plan": plan, "plan + write": both, "rerun": memvault(*command)})
+            for label, small in runs[0].items():
+                large = runs[1][label]
+                times = " ".join(f"{small[n]:12.2f} {large[n]:8.2f} {large[n] / small[n]:6.1f}" for n in (0, 1))
+                print(f"{language} {method:6} {label:13} {times} {large[2]:9.0f}", flush=True)
 
 
 def agreement(data, _, sampled=100):

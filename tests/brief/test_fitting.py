@@ -45,10 +45,16 @@ def test_one_huge_item_does_not_starve_the_rest():
     fitted = fit("# Session", [Line("goal", "huge " * 20_000), *small], 400, "memvault brief")
     assert all(line.text in fitted.text for line in small)
     assert "huge huge" in fitted.text and fitted.omitted == 1
-    assert count_tokens(fitted.text) + 30 >= 380 and count_tokens(fitted.text) <= 400
+    assert 350 <= count_tokens(fitted.text) <= 400
 
 
 def test_one_long_part_does_not_starve_the_rest():
     many = [Line("user", f"preference {n}") for n in range(3000)]
     fitted = fit("# Session", [*many, *(Line(part, f"only {part}") for part in PARTS)], 400, "memvault brief")
     assert all(f"only {part}" in fitted.text for part in PARTS if part != "user")
+
+
+def test_a_long_reason_does_not_cost_a_decision_its_place():
+    decision = Line("decisions", "用 SQLite", tail=f" (because: {'理由' * 60})")
+    facts = [Line("facts", f"fact {n}") for n in range(500)]
+    assert decision.tail in fit("# Session", [decision, *facts], 500, "memvault brief").text

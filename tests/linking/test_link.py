@@ -191,3 +191,11 @@ def test_the_view_is_paged_and_clears_its_conflict_copies(device, monkeypatch):
 @pytest.mark.parametrize("args", [("--method", "magic"), ("--threshold", "2"), ("--threshold", "nan")])
 def test_bad_input(device, args):
     device.fails(2, "link", "--yes", *args)
+
+
+def test_headings_that_the_notes_share_are_no_similarity(device):
+    for name in ("billing", "garden"):
+        device.write(
+            path(name), f"# Project memory\n## Technical overview\n{TEXTS[name]}\n## Known risks\n## Team contacts\n"
+        )
+    assert device.ok("link", "--dry-run", "--threshold", "0")["links"] == []

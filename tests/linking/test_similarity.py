@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memvault.governance.link_bigram import nearest_by_bigrams
-from memvault.governance.link_text import comparable_text
+from memvault.governance.link_text import comparable_lines, comparable_texts
 from memvault.governance.link_tfidf import Vectors, nearest_by_tfidf
 from memvault.markdown.note import Note
 
@@ -62,8 +62,17 @@ def test_only_what_writers_chose_counts():
     note = Note(
         "---\nproject: shop\n---\n# Project: shop\n## Key Facts\n"
         "- `[I]` kiln (confidence: high) (supersedes: codex-aaaaaa) ^claude-123abc\n"
+        "- `[U]` corrected ^codex-aaaaaa\n"
         "## Decisions\n- `[D]` glaze (because: cheap) ^claude-456abc\n## Owners\n## Firing\n"
         "See [[memory/work/pots/MEMORY|pots]] %%hidden%% ^para\n## Reflection\n### Patterns\n- generated\n"
         "## Related Memories\n- [[x]]\n## Change Log\n- old\n\n<!-- rev 7c1e: 0b51d2c9aa -->\n"
     )
-    assert comparable_text(note, ["## Owners"]).split() == ["kiln", "glaze", "cheap", "Firing", "See", "pots"]
+    template = comparable_lines(Note("## Owners"))
+    assert comparable_texts([comparable_lines(note)], template)[0].split() == [
+        "kiln",
+        "glaze",
+        "cheap",
+        "Firing",
+        "See",
+        "pots",
+    ]

@@ -28,7 +28,7 @@ _EVENTS_READ = 200
 _WIDTH = 70  # The item itself is printed whole under its own heading.
 _OF_THE_SESSION = {
     "open": "opened the session", "close": "closed the session", "archive": "archived the session",
-    "restore": "restored the session", "log": "wrote in the daily log",
+    "restore": "restored the session",
 }  # fmt: skip
 
 
@@ -39,8 +39,8 @@ def change_lines(ws: Workspace, draft: Draft, superseded: Container[str], fetch:
     since = max([looked_here, *(line.event for line in logged if line.agent == ws.agent)])
     # Without an earlier look on this device, all of the note would count as received.
     events = ws.journal.events(
-        "(note = ? OR (action = 'log' AND session = ?)) AND id > ? AND agent != ? AND action != ?",
-        draft.name, draft.session, since, ws.agent, "" if looked_here else RECEIVED, limit=_EVENTS_READ,
+        "note = ? AND +id > ? AND agent != ? AND action != ?",
+        draft.name, since, ws.agent, "" if looked_here else RECEIVED, limit=_EVENTS_READ,
     )  # fmt: skip
     known = {event.id for event in events}
     if looked_here and draft.state.received:
@@ -60,11 +60,16 @@ def change_lines(ws: Workspace, draft: Draft, superseded: Container[str], fetch:
 
 def _last_look(ws: Workspace, draft: Draft) -> str:
     """The id of this agent's last event in the session, before those of the running command."""
-    rows = ws.journal.query(
-        "SELECT max(id) FROM events WHERE (note = ?1 OR (action = ?2 AND target = ?1)) AND agent = ?3 AND id < ?4",
-        draft.name, ACCESS, ws.agent, min((event.id for event in ws.committed), default="g"),
+    before = min((event.id for event in ws.committed), default="g")
+    sql = "SELECT max(+id), max(time) FROM events WHERE note = ? AND agent = ? AND +id < ?"
+    wrote, when = ws.journal.query(sql, draft.name, ws.agent, before)[0]
+    # From the newest back to the last write, since a vault holds very many accesses.
+    opened = ws.journal.query(
+        "SELECT id FROM events WHERE action = ? AND time >= ? AND target = ? AND agent = ? AND +id < ? "
+        "ORDER BY time DESC, id DESC LIMIT 1",
+        ACCESS, when or 0, draft.name, ws.agent, before,
     )  # fmt: skip
-    return rows[0][0] or ""
+    return str(max([wrote or "", *(event_id for (event_id,) in opened)]))
 
 
 class _Teller:
@@ -78,8 +83,6 @@ class _Teller:
         who = event.agent or ("a hand edit" if event.action == HAND_EDIT else "")
         if event.action in _OF_THE_SESSION:
             self._say(f"{event.action} {who}", event.ts, who, _OF_THE_SESSION[event.action])
-        if event.action == "log":
-            return
         gone = {item.id: (change, item) for change in event.changes if (item := self._removed(change))}
         for change in event.changes:
             block = self.draft.state.keyed.get(change.key) if change.count % 2 else None

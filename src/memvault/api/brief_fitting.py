@@ -66,7 +66,7 @@ def fit(title: str, lines: list[Line], budget: int, again: str) -> Fitted:
     whole = [_render(line) for line in lines]
     head = [OPEN, f"{_NOTICE} {_LEGEND}" if budget >= _LEGEND_FROM else _NOTICE, title]
     everything = _assemble(head, lines, dict(enumerate(whole)), [] if lines else ["Nothing is recorded yet."])
-    needed = count_tokens(everything)
+    needed = _cost(everything)
     if needed <= budget:
         return Fitted(everything, 0)
     larger = f"{again} --budget {(needed + count_tokens(_LEGEND)) // 100 * 100 + 200}"
@@ -85,7 +85,7 @@ def fit(title: str, lines: list[Line], budget: int, again: str) -> Fitted:
         return Fitted(text, sum(shown.get(n) != whole[n] for n in range(len(lines))))
     # With no recalled text there is nothing to frame.
     notices = (f"{plural(len(lines), 'line')} did not fit: {larger}", larger, "")
-    return Fitted(next(notice for notice in notices if count_tokens(notice) <= budget), len(lines))
+    return Fitted(next(notice for notice in notices if not notice or _cost(notice) <= budget), len(lines))
 
 
 def _cost(line: str) -> int:
@@ -113,22 +113,23 @@ def _choose(lines: list[Line], whole: list[str], room: int) -> dict[int, str]:
     The parts take turns in proportion to their shares, and a long line first gets only a slice of
     the room, so that neither a long part nor a long line starves the rest.
     """
-    slice_ = max(3 * _SHORTEST_CUT, room // 10)
+    slice_ = max(2 * _SHORTEST_CUT, room // 12)
     costs = [_cost(text) for text in whole]
+    slices = [slice_ + count_tokens(line.lead + line.tail) for line in lines]
     spent = dict.fromkeys(PARTS, 0)
     turns = []
     for n in sorted(range(len(lines)), key=lambda n: lines[n].rank):
         part = lines[n].part
         turns.append((spent[part] / PARTS[part][2], -PARTS[part][2], n))
-        spent[part] += min(costs[n], slice_)
+        spent[part] += min(costs[n], slices[n])
     shown: dict[int, str] = {}
     headed: set[str] = set()
     for _, _, n in sorted(turns):
         part = lines[n].part
         heading = 0 if part in headed else _cost(f"## {PARTS[part][0]}")
-        allowed = min(slice_, room - heading)
+        allowed = min(slices[n], room - heading)
         # A line is cut to use up the last of the room only if its part would otherwise be missing.
-        may_cut = allowed == slice_ or (heading and allowed >= _SHORTEST_CUT)
+        may_cut = allowed == slices[n] or (heading and allowed >= _SHORTEST_CUT)
         if text := whole[n] if costs[n] <= allowed else _cut(lines[n], allowed) if may_cut else None:
             shown[n] = text
             headed.add(part)

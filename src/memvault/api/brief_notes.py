@@ -37,7 +37,7 @@ def item_line(item: Item, part: str, origin: str = "", fetch: str = "", rank: fl
     fields = {"confidence": item.confidence, "source": item.source, "because": item.why, "from": origin}
     # What a person wrote in their own words is already in the text.
     said = (
-        f" ({name}: {inert(value, 160)})"
+        f" ({name}: {inert(value, 240)})"
         for name, value in fields.items()
         if value and (name in ("confidence", "from") or not item.text.endswith(value))
     )

@@ -7,8 +7,7 @@ import os
 
 from memvault.errors import MemvaultError, did_you_mean
 from memvault.governance.link_section import Section, line_parts, read_section, wanted_lines, write_section
-from memvault.governance.link_text import comparable_text, term
-from memvault.markdown.blocks import HEADING
+from memvault.governance.link_text import comparable_lines, comparable_texts, term
 from memvault.markdown.note import Note
 from memvault.records import Finding, Record, Result, Step
 from memvault.store import layout
@@ -94,13 +93,13 @@ def _read_memories(ws: Workspace) -> tuple[dict[str, str], dict[str, Section]]:
         template = Note(ws.read_text(f"{layout.TEMPLATES}/project-memory.md") or "")
     except MemvaultError:
         template = Note("")
-    headings = sorted({block.text for block in template.of_kind(HEADING) if "\n" in block.place})
 
     def compute(_: str, note: Note) -> object:
-        return comparable_text(note, headings), *read_section(note).as_dict().values()
+        return comparable_lines(note), *read_section(note).as_dict().values()
 
-    read = ws.catalog.derive(f"link {_VERSION} {digest(repr(headings), 8)}", ws.catalog.files("project"), compute)
-    return {path: row[0] for path, row in read.items()}, {path: Section(*row[1:]) for path, row in read.items()}
+    read = ws.catalog.derive(f"link-{_VERSION}", ws.catalog.files("project"), compute)
+    texts = comparable_texts([row[0] for row in read.values()], comparable_lines(template))
+    return dict(zip(read, texts, strict=True)), {path: Section(*row[1:]) for path, row in read.items()}
 
 
 def _ranking(ws: Workspace, texts: dict[str, str], method: str, threshold: float) -> Ranking:
@@ -112,9 +111,8 @@ def _ranking(ws: Workspace, texts: dict[str, str], method: str, threshold: float
         return db.execute("SELECT ranking FROM rankings WHERE method = ? AND basis = ?", (method, basis)).fetchall()
 
     try:
-        ranking: Ranking
         if rows := cache.use(recall):
-            ranking = json.loads(rows[0][0])
+            ranking: Ranking = json.loads(rows[0][0])
             return ranking
         from memvault.governance.link_ranking import rank_links
 

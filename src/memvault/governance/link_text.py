@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import lru_cache
 
 from memvault.markdown.blocks import HEADING, ITEM, PROSE, heading_parts
@@ -11,11 +12,12 @@ from memvault.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
+    from collections.abc import Sequence
 
     from memvault.markdown.blocks import Block
     from memvault.markdown.note import Note
 
+_MARKED = pattern(r"\x00(.*)")
 _COMMENT = pattern(r"(?s)(?<!\\)(?:<!--.*?-->|%%.*?%%)")
 _WIKILINK = pattern(r"!?\[\[(?:[^\[\]|\n]*[|/])?([^\[\]\n]*)\]\]")
 
@@ -28,6 +30,7 @@ might more most much must my need needs never no nor not now of off on once one 
 same shall she should since so some still such than that the their them then there these they this those though through
 to too two under until up upon us use used uses using ve very via was we were what when where whether which while who
 why will with within without would yet you your http https www com
+project projects memory fact facts decided user users work works new keep runs run day week 项目 用户 记忆 决定
 aber als auch auf aus bei bis das dass dem den der des die ein eine einem einen einer es für hat ich im ist mit nach
 nicht noch nur oder sich sie sind über um und vom von vor wenn werden wie wir wird zu zum zur
 au aux avec ce ces cette dans de du elle en est et il je la le les mais ne nous ou par pas plus pour que qui se sont sur
@@ -42,23 +45,39 @@ _STOP = frozenset(_FUNCTION_WORDS.split())
 _PARTICLES = frozenset("的了是在和与也都就把被吗呢吧这那のはをがにでと을를은는")
 
 
-def comparable_text(note: Note, template_headings: Container[str] = ()) -> str:
-    """The note without frontmatter, template headings, ids, tags, field names, comments and generated sections."""
-    kept = (block for block in note.blocks if block.section not in GENERATED_SECTIONS)
-    text = "\n".join(filter(None, (_content(block, template_headings) for block in kept)))
+def comparable_lines(note: Note) -> str:
+    """What a note says, without frontmatter, ids, tags, field names, comments, corrected items and generated sections.
+
+    Headings of the writer's own are marked, since only the whole vault can tell which are a template's.
+    """
+    corrected = {block.item.supersedes for block in note.of_kind(ITEM)}
+    kept = (
+        block
+        for block in note.blocks
+        if block.section not in GENERATED_SECTIONS and not (block.kind == ITEM and block.item.id in corrected)
+    )
+    text = "\n".join(filter(None, map(_content, kept)))
     text = _COMMENT.sub("", text) if "<!--" in text or "%%" in text else text
     return _WIKILINK.sub(r"\1", text) if "[[" in text else text
 
 
-def _content(block: Block, template_headings: Container[str]) -> str:
+def comparable_texts(notes: Sequence[str], template: str) -> list[str]:
+    """The `comparable_lines` of each note, less the headings of the template and those that most notes share."""
+    used = Counter(heading for lines in notes for heading in set(_MARKED.findall(lines)))
+    common = {heading for heading, count in used.items() if 2 * count > max(2, len(notes))}
+    common.update(_MARKED.findall(template))
+    return [_MARKED.sub(lambda found: "" if found[1] in common else found[1], lines) for lines in notes]
+
+
+def _content(block: Block) -> str:
     if block.kind == ITEM:
         item = block.item
         return " ".join([item.text, *(said for said in (item.source, item.why) if said and said not in item.text)])
     if block.kind == PROSE:
         return split_block_id(block.text)[0]
-    if block.kind == HEADING and "\n" in block.place and block.text not in template_headings:
+    if block.kind == HEADING and "\n" in block.place:
         level, title = heading_parts(block.text)
-        return "" if level == 1 and title.startswith("Project:") else title
+        return "" if level == 1 and title.startswith("Project:") else f"\0{title}"
     return ""
 
 

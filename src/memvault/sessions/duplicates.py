@@ -72,7 +72,7 @@ def _is_fact(block: Block, *, in_session: bool) -> bool:
 
 def _terms(text: str) -> set[str]:
     """Word stems. In CJK text also single characters, since one changed character spoils two bigrams."""
-    terms = set()
+    terms: set[str] = set()
     for word in words(text[:_COMPARED_CHARS]):
         if word[0] >= "\u1100" and len(word) == 2:
             terms.update((word, *word))
