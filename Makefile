@@ -1,20 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint format
+.PHONY: test lint format docs schedules bench
 
 test: .venv/ready
-	$(BIN)/python -m pytest -n auto $(PYTEST_FLAGS)
+	$(BIN)/python -m pytest -n auto --dist worksteal $(PYTEST_FLAGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PYTHONPATH=src $(BIN)/lint-imports
+	$(BIN)/lint-imports
 
 format: .venv/ready
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+# Rewrites docs/commands.md from the commands' own help.
+docs: .venv/ready
+	$(BIN)/python tests/project/reference.py
+
+# 100,000 random three-device schedules through the real reconcile.
+schedules: .venv/ready
+	$(BIN)/python benchmarks/schedules.py
+
+# TEXT names a folder of Markdown to draw the notes' text from.
+bench:
+	$(PYTHON) benchmarks/speed.py $(if $(TEXT),--text '$(TEXT)') $(BENCH_FLAGS)
 
 .venv/ready: pyproject.toml
 	$(PYTHON) -m venv .venv

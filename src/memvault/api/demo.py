@@ -152,11 +152,11 @@ def _run_automations(at: Actor) -> Demo:
     reflected = vault.reflect(
         "shop-api", lessons=["Read the slow query log before blaming the platform"], confidence="high"
     )
-    vault.reflect("shop-web")
     ranking = vault.decay().ranking
     archived = vault.archive().archived
     tiers = [row.tier for row in vault.index().sessions]
     links, hits, events = vault.link().links, vault.search("why did webhooks time out"), vault.changes().events
+    agents = {event.agent for event in events if event.agent}
     score = vault.score(record=True).score
     done = {
         "Archive and index": f"archived {', '.join(archived)}; "
@@ -164,7 +164,7 @@ def _run_automations(at: Actor) -> Demo:
         "Incremental update": f"{plural(len(updated.ids), 'change')} to {session}",
         "Provenance": f"{plural(len(audit.findings), 'fault')}, {len(audit.hypotheses)} to verify",
         "Reflection": reflected.path,
-        "Change awareness": f"{plural(len(events), 'recent event')} by {plural(len({e.agent for e in events if e.agent}), 'agent')}",
+        "Change awareness": f"{plural(len(events), 'recent event')} by {plural(len(agents), 'agent')}",
         "Search": f"'why did webhooks time out' finds {hits[0].path if hits else 'nothing'}",
         "Linking": ", ".join(f"{layout.owner_of(link.a)} with {layout.owner_of(link.b)}" for link in links)
         or "no links",

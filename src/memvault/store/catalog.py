@@ -56,7 +56,10 @@ class Catalog:
         """Path -> signature, for notes of those kinds. A session with a live note hides its archived twin."""
         self.listing()
         found = {path: seen for kind in kinds for path, seen in self._by_kind.get(kind, {}).items()}
-        return {p: seen for p, seen in found.items() if not (layout.is_archived(p) and layout.live_path(p) in found)}
+        for path in filter(layout.is_archived, self._by_kind.get("session", ()) if "session" in kinds else ()):
+            if layout.live_path(path) in found:
+                del found[path]
+        return found
 
     def findings(self) -> list[Finding]:
         """What the sweep could not read, and faults in frontmatter."""

@@ -41,6 +41,10 @@ def refresh_all(ws: Workspace) -> None:
             from memvault.views.shelf import write_shelf_views
 
             write_shelf_views(ws)
+        if ws.exists(ws.layout.links):
+            from memvault.views.links import write_links_view
+
+            write_links_view(ws)
         write_home(ws, front, ws.catalog.summaries(), view_copies(ws, layout.MOC))
         ws.views_fresh = True
 

@@ -96,7 +96,7 @@ def _shared_names(last_write: dict[tuple[str, str], float]) -> list[Finding]:
     return [
         Finding(
             f"{layout.JOURNALS}/{device}", 1, "device_name_reused",
-            f"The device name {device} is used by {count} machines. Nothing is lost, but history cannot tell them apart.",
+            f"The device name {device} is used by {count} machines. Nothing is lost, but history mixes them up.",
             "Give each machine its own MEMVAULT_DEVICE.",
         )
         for device, count in writers.items()

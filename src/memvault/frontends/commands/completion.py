@@ -6,6 +6,10 @@ from memvault.frontends import commands
 from memvault.frontends.command import COMMON, Call, Command, Reply, arg, command
 from memvault.markdown.sections import SESSION_SECTIONS
 
+_ZSH = """\
+(( $+functions[compdef] )) || { autoload -U compinit && compinit }
+autoload -U bashcompinit && bashcompinit
+"""
 _BASH = """\
 _memvault() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} flags= words=
@@ -59,5 +63,5 @@ def run_completion(call: Call) -> Reply:
     shell = call.args.shell
     script = _fish() if shell == "fish" else _bash()
     if shell == "zsh":
-        script = f"(( $+functions[compdef] )) || {{ autoload -U compinit && compinit }}\nautoload -U bashcompinit && bashcompinit\n{script}"
+        script = _ZSH + script
     return Reply({"script": script}, [script])

@@ -56,7 +56,7 @@ def _next_steps(root: str) -> list[str]:
         "Try it on the demo:",
         f"  memvault brief auth-refactor --vault {root}",
         f'  memvault search "webhook timeouts" --vault {root}',
-        f"  memvault score --out report.html --vault {root}",
+        f"  memvault score --out report.html --vault {root}      # says what would raise the score",
         "",
         "Start a real vault, and connect an agent:",
         "  memvault init ~/memory --default",
