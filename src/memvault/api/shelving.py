@@ -65,20 +65,39 @@ class ShelfMethods(VaultBase):
         return self._run(options, operation)
 
     def import_list(
-        self, path: str | os.PathLike[str], *, find: str | None = None, **options: Unpack[Options]
+        self,
+        path: str | os.PathLike[str],
+        *,
+        find: str | None = None,
+        skip_long_lines: bool = False,
+        **options: Unpack[Options],
     ) -> Conversations:
         """The conversations in a transcript file, folder or zip, with proposed segments and what is shelved."""
         from memvault.shelf.transcripts import list_conversations
 
-        return self._run(options, lambda ws: list_conversations(ws, path, find, ws.progress))
+        return self._run(
+            options,
+            lambda ws: list_conversations(ws, path, find, skip_long_lines=skip_long_lines, progress=ws.progress),
+        )
 
     def import_extract(
-        self, path: str | os.PathLike[str], id: str, out: str | os.PathLike[str], **options: Unpack[Options]
+        self,
+        path: str | os.PathLike[str],
+        id: str,
+        out: str | os.PathLike[str],
+        *,
+        skip_long_lines: bool = False,
+        **options: Unpack[Options],
     ) -> Extracted:
         """Write one conversation's clean dialogue to `out`, outside the vault. `ID#3-9` takes only those turns."""
         from memvault.shelf.transcripts import extract
 
-        return self._run(options, lambda ws: extract(ws, path, id, out, ws.progress, dry_run=ws.dry_run))
+        return self._run(
+            options,
+            lambda ws: extract(
+                ws, path, id, out, skip_long_lines=skip_long_lines, progress=ws.progress, dry_run=ws.dry_run
+            ),
+        )
 
     def import_shelf(self, path: str | os.PathLike[str], **options: Unpack[Options]) -> ShelfImported:
         """Copy the episodes of a shelf in the memshelf layout. A batch."""

@@ -56,8 +56,11 @@ def digest_words(digest: str) -> float:
     return sum(any(map(str.isalnum, word)) for word in rest.split()) + characters / 2
 
 
-def accept(ws: Workspace, given: Submission) -> tuple[Submission, list[Section]]:
-    """The episode as it will be stored, and its body's sections. Raises one error that lists every fault."""
+def accept(ws: Workspace, given: Submission, *, as_found: bool = False) -> tuple[Submission, list[Section]]:
+    """The episode as it will be stored, and its body's sections. Raises one error that lists every fault.
+
+    An episode from another shelf is taken `as_found`: its writer is gone, so its shape is not judged.
+    """
     faults: list[Fault] = []
 
     def text(value: str, what: str, limit: int = MAX_LABEL_CHARS, *, needed: bool = False) -> str:
@@ -66,24 +69,28 @@ def accept(ws: Workspace, given: Submission) -> tuple[Submission, list[Section]]
         except Refused:
             raise
         except MemvaultError as error:
-            faults.append(Fault(error.code, error.message, error.hint if value.strip() else f"Give --{what}."))
+            faults.append(
+                Fault(error.code, error.message, error.hint if value.strip() else "" if as_found else f"Give --{what}.")
+            )
             return ""
 
     typed_slug = text(given.slug, "slug", needed=True)
     notes = text(given.notes, "notes", MAX_DIGEST_CHARS)
     clean = Submission(
         slug(typed_slug), one_line(text(given.title, "title", needed=True)), given.kind.strip().lower(),
-        text(given.digest, "digest", 100_000, needed=True), text(given.body, "body", MAX_BODY_CHARS, needed=True),
+        text(given.digest, "digest", 100_000, needed=True),
+        text(given.body, "body", MAX_BODY_CHARS, needed=not as_found),
         given.tokens_in, list(dict.fromkeys(_TAG_BREAKS.sub(" ", text(" ".join(given.tags), "tags", 2000)).split())),
         *(one_line(text(getattr(given, name), name)) for name in ("span", "session", "source")),
         one_line(notes), given.mode or ("import" if given.source.strip() else "live"),
     )  # fmt: skip
     if typed_slug and not clean.slug:
         faults.append(Fault("bad_slug", "The slug has no letter or digit.", "Use a short name such as auth-refactor."))
-    faults += _label_faults(clean) + _digest_faults(clean.digest)
+    faults += _label_faults(clean) + ([] if as_found else _digest_faults(clean.digest))
     body = Note(clean.body)
     sections = sections_of(body)
-    if clean.body or not given.body.strip():  # A body that was not accepted has no sections to judge.
+    # A body that was not accepted has no sections to judge.
+    if not as_found and (clean.body or not given.body.strip()):
         faults += _section_faults(clean, sections)
     if faults:
         raise invalid(faults)

@@ -9,7 +9,7 @@ from memvault.markdown.frontmatter import render_property
 from memvault.markdown.note import Note
 from memvault.records import Result
 from memvault.shelf.checks import Fault, Submission, accept, invalid
-from memvault.shelf.episodes import DAY, FOLDERS, SHELVE, STAMP, episode_path, id_of
+from memvault.shelf.episodes import FOLDERS, SHELVE, STAMP, episode_path, id_of
 from memvault.shelf.outline import DIGEST, Section, sections_of
 from memvault.store import files, layout
 from memvault.text.names import fold
@@ -33,12 +33,9 @@ class Shelved(Result):
 def shelve(ws: Workspace, given: Submission) -> Shelved:
     episode, sections = accept(ws, given)
     day = ws.now.date().isoformat()
-    wanted = f"{day}-{episode.slug.removeprefix(f'{day}-')}"
+    wanted = free_id(day, episode.slug, set())
     with Transaction(ws) as tx:
-        taken, episode_id, number = taken_ids(ws), wanted, 1
-        while fold(episode_id) in taken:
-            number += 1
-            episode_id = f"{wanted}-{number}"
+        episode_id = free_id(day, episode.slug, taken_ids(ws))
         size = put_episode(tx, episode_id, episode, sections)
         tx.commit()
     if episode_id != wanted:
@@ -49,6 +46,15 @@ def shelve(ws: Workspace, given: Submission) -> Shelved:
         f"For detail: memvault recall {episode_id} --section NAME ({one_line(', '.join(names), 160)})"
     )
     return Shelved(episode_id, episode_path(episode.kind, episode_id), text, count_tokens(text), size, names)
+
+
+def free_id(day: str, slug: str, taken: set[str]) -> str:
+    wanted = episode_id = f"{day}-{slug.removeprefix(f'{day}-')}"
+    number = 1
+    while fold(episode_id) in taken:
+        number += 1
+        episode_id = f"{wanted}-{number}"
+    return episode_id
 
 
 def taken_ids(ws: Workspace) -> set[str]:
@@ -71,7 +77,7 @@ def put_episode(tx: Transaction, episode_id: str, episode: Submission, sections:
         render_property("id", episode_id),
         render_property("kind", episode.kind),
         render_property("title", episode.title),
-        render_property("span", span, bare=bool(not episode.span and DAY.fullmatch(span))),
+        render_property("span", span, bare=span == episode_id[:10]),
         render_property("tags", episode.tags),
         render_property("approx_tokens", size),
         render_property("mode", episode.mode),

@@ -62,7 +62,7 @@ def run_stats(call: Call) -> Reply:
     if not stats.episodes:
         return Reply(stats, ["The shelf is empty. `memvault shelve --help` shows how to file an episode."])
     rows = [
-        ("Standing cost", f"{stats.standing_tokens:,}", f"index {stats.index_tokens:,} + digests {stats.digest_tokens:,}"),
+        ("Standing cost", f"{stats.standing_tokens:,}", f"the index ({stats.index_tokens:,}) and every digest"),
         ("Shelved mass", f"{stats.shelved_tokens:,}", f"{stats.ratio:g} times the standing cost"),
         ("One recall", f"{stats.recall_tokens:,}", "the index and one whole episode of mean size"),
         ("Reading everything", f"{stats.read_all_tokens:,}", plural(stats.episodes, "episode")),
