@@ -250,3 +250,15 @@ def test_an_unreadable_memory_is_a_warning_and_a_private_one_is_not_read(auth):
 )
 def test_bad_input(auth, args):
     auth.fails(2, "brief", *args)
+
+
+def test_it_follows_hand_edits_and_survives_a_corrupt_cache(auth):
+    old = fact(auth, "The port is eighty")
+    auth.write("context/typed/CONTEXT.md", f"## Key Facts\n- `[U]` The port is ninety (supersedes: {old})\n")
+    text = brief(auth, "auth")
+    assert "eighty" not in text
+    for cache in auth.state.rglob("*.sqlite"):
+        cache.write_bytes(b"junk" * 999)
+    assert brief(auth, "auth") == text
+    shutil.rmtree(auth.root / "context/typed")
+    assert "eighty" in brief(auth, "auth")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memvault.api.brief_census import Census
 from memvault.api.brief_fitting import Line, fit, inert
 from memvault.api.brief_notes import (
     argument,
@@ -21,7 +22,6 @@ from memvault.store import layout
 from memvault.store.drafts import Draft
 from memvault.store.summaries import summarize
 from memvault.text.dates import age
-from memvault.text.names import fold
 from memvault.text.tokens import count_tokens, plural
 from memvault.text.words import words
 
@@ -86,13 +86,11 @@ def introduce(ws: Workspace, opened: Opened) -> Opened:
 
 def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, budget: int) -> Brief:
     project = _project_name(ws, draft, project)
-    sessions = sorted(
-        (s for s in ws.catalog.sessions() if project is None or fold(s.project) == fold(project)),
-        key=lambda summary: -(summary.updated or 0),
-    )
-    others = [summary for summary in sessions if draft is None or summary.name != draft.session]
-    active = [summary for summary in others if summary.tier == "hot"]
-    notes = _Notes(ws, draft)
+    census = Census(ws, project)
+    others = {p: tier for p, tier in census.tiers.items() if draft is None or layout.live_path(p) != draft.name}
+    hot = [path for path, tier in others.items() if tier == "hot"]
+    active = census.summaries(hot[: _SIBLINGS if draft else _SESSIONS_READ + _SIBLINGS])
+    notes = _Notes(ws, draft, census.superseded)
     user = notes.read(ws.layout.user_note)
     memory = notes.read(ws.layout.project_note(project)) if project else Note("")
     listed = [] if draft else [(s, notes.read(s.path)) for s in active[:_SESSIONS_READ]]
@@ -111,9 +109,9 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
         title = f"# Project {inert(project)}" if project else "# Recent sessions"
         again, about = f"memvault brief{f' --project {argument(project)}' if project else ''}", project or ""
         lines += _overview(ws, listed, superseded)
-        rest = active[_SESSIONS_READ:] or [s for s in others if s.tier == "warm"][:_SIBLINGS]
-        lines += [session_line(ws, summary, "sessions", len(lines) + n) for n, summary in enumerate(rest[:_SIBLINGS])]
-        if (more := len(active) - _SESSIONS_READ - _SIBLINGS) > 0:
+        rest = active[_SESSIONS_READ:] or census.summaries([p for p in others if others[p] == "warm"][:_SIBLINGS])
+        lines += [session_line(ws, summary, "sessions", len(lines) + n) for n, summary in enumerate(rest)]
+        if (more := len(hot) - len(active)) > 0:
             lines.append(Line("sessions", "", f"and {plural(more, 'more active session')}: memvault index", rank=1))
     if not any(line.part == "handoff" for line in lines):
         lines += _last_handoff(notes, others)
@@ -121,9 +119,10 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
     # A hint that cites an item of a note read here would repeat it, or say that a ticked todo is open.
     briefed = [draft.note] if draft else [note for _, note in listed]
     lines += hint_lines(memory, superseded | {block.item.id for note in briefed for block in note.of_kind("item")})
-    lines += [session_line(ws, summary, "related", n) for n, summary in enumerate(active[:_SIBLINGS] if draft else ())]
+    lines += [session_line(ws, summary, "related", n) for n, summary in enumerate(active if draft else ())]
     lines += link_lines(memory)
-    lines += episode_lines(ws, {s.name for s in sessions} if project else (), project or "", f"{query} {about}".strip())
+    names = {layout.owner_of(path) for path in census.tiers} if project else set()
+    lines += episode_lines(ws, names, project or "", f"{query} {about}".strip())
     if query:
         _favour(lines, query)
         lines += hit_lines(ws, query, superseded, lines)
@@ -135,11 +134,11 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
 class _Notes:
     """Reads notes as they stand once reconciled, and gathers the ids that they and the vault supersede."""
 
-    def __init__(self, ws: Workspace, draft: Draft | None) -> None:
+    def __init__(self, ws: Workspace, draft: Draft | None, superseded: set[str]) -> None:
         self._ws = ws
         self._read: dict[str, Note] = {}
 
-        self.superseded = set(ws.catalog.superseded())
+        self.superseded = set(superseded)
         if draft:
             self._gather(draft)
 
@@ -154,7 +153,7 @@ class _Notes:
         return self._read[path]
 
     def _gather(self, draft: Draft) -> None:
-        self._read[draft.path] = draft.note
+        self._read.update(dict.fromkeys(draft.places, draft.note))
         corrections = (block.item for block in draft.note.of_kind("item") if "upersedes" in block.raw)
         self.superseded.update(item.supersedes for item in corrections if item.supersedes)
 
@@ -186,10 +185,12 @@ def _overview(ws: Workspace, listed: list[tuple[Summary, Note]], superseded: set
     return lines
 
 
-def _last_handoff(notes: _Notes, sessions: list[Summary]) -> list[Line]:
-    done = [summary for summary in sessions[_SESSIONS_READ:] if summary.status == "done"]
-    for summary in (*sessions[:_SESSIONS_READ], *done[:_SIBLINGS]):
-        if lines := handoff_lines(notes.read(summary.path), notes.superseded, summary.name):
+def _last_handoff(notes: _Notes, tiers: dict[str, str]) -> list[Line]:
+    """From the latest sessions, or else the latest done ones."""
+    paths = list(tiers)
+    done = [path for path in paths[_SESSIONS_READ:] if tiers[path] != "hot"]
+    for path in (*paths[:_SESSIONS_READ], *done[:_SIBLINGS]):
+        if lines := handoff_lines(notes.read(path), notes.superseded, layout.owner_of(path)):
             return lines
     return []
 
