@@ -1,13 +1,21 @@
-"""Runs a command for a script, from a checkout or an installed skill, with nothing on the path."""
+"""Runs a command for a script, from a checkout, an installed skill or a wheel, with nothing on the path."""
 
 import os
 import sys
 
 
+def find_package() -> None:
+    """Put the memvault that came with these scripts first on the path."""
+    beside = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+    if os.path.basename(beside) != "_data":
+        sys.path.insert(0, os.path.join(beside, "src"))
+    elif (packages := os.path.dirname(os.path.dirname(beside))) not in sys.path:
+        sys.path.append(packages)  # Last, so that no other installed package shadows the standard library.
+
+
 def launch(module: str, name: str) -> None:
     """Run the command `name` of `memvault.frontends.commands.<module>`, and exit with its code."""
-    beside = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
-    sys.path.insert(0, os.path.join(beside, "src"))
+    find_package()
     from memvault.frontends.running import run_command
 
     declared = getattr(__import__(f"memvault.frontends.commands.{module}", fromlist=["*"]), name)

@@ -11,6 +11,18 @@ if TYPE_CHECKING:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if _is_hook_call(words):
+        # A host reads exit code 2 as "block", so a hook stays clear of argparse and of the usual error handling.
+        from memvault.frontends.hooks.running import run_hook
+
+        return run_hook(words)
     from memvault.frontends.running import run_program
 
     return run_program(words)
+
+
+def _is_hook_call(words: list[str]) -> bool:
+    at = 0
+    while at < len(words) and words[at].startswith("-"):
+        at += 2 if words[at] in ("--vault", "--agent", "--authorized", "--host") else 1
+    return words[at : at + 1] == ["hook"] and "--help" not in words and "-h" not in words

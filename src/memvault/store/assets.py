@@ -9,7 +9,11 @@ PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 def asset_folder(name: str) -> str:
     packed = os.path.join(PACKAGE, "_data", name)
-    return packed if os.path.isdir(packed) else os.path.join(os.path.dirname(os.path.dirname(PACKAGE)), name)
+    if os.path.isdir(packed):
+        return packed
+    top = os.path.dirname(os.path.dirname(PACKAGE))
+    # An installed skill is its own `skill/` folder, with the rest inside it.
+    return top if name == "skill" and os.path.isfile(os.path.join(top, "SKILL.md")) else os.path.join(top, name)
 
 
 def template(path: str) -> str:

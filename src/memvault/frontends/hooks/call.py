@@ -1,0 +1,123 @@
+"""One run of a hook: its flags, the host's event, and the time that is left."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from memvault.errors import MemvaultError
+from memvault.frontends.hooks.formats import AGENTS, HOOKS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from memvault.store.workspace import Workspace
+
+# Each is under the shortest time that a host allows by default. `install` raises the last where a host lets it.
+SECONDS = {"session-start": 20.0, "prompt": 4.0, "pre-tool": 4.0, "pre-compact": 20.0, "session-end": 1.2}
+_VALUE_FLAGS = ("--host", "--vault", "--agent", "--seconds", "--authorized")
+
+
+class OutOfTime(BaseException):
+    """Not an Exception, so that no handler on the way mistakes it for a fault that it can work around."""
+
+
+class HookCall:
+    def __init__(self, words: list[str]) -> None:
+        flags, names = _parse(words)
+        self.hook = names[1] if len(names) == 2 else ""
+        self.host = flags.get("--host", "claude-code")
+        if self.hook not in HOOKS or self.host not in AGENTS:
+            raise _usage(f"takes one of {', '.join(HOOKS)}, and --host one of {', '.join(AGENTS)}")
+        self.agent = flags.get("--agent") or os.environ.get("MEMVAULT_AGENT") or AGENTS[self.host]
+        self.dry_run = "--dry-run" in flags
+        self.event: dict[str, Any] = {}
+        self._vault = flags.get("--vault")
+        seconds = float(flags.get("--seconds", SECONDS[self.hook]))
+        if not 0 < seconds <= 600:
+            raise _usage("takes --seconds from 0 to 600")
+        self.deadline = time.monotonic() + seconds
+
+    def text(self, name: str) -> str:
+        value = self.event.get(name)
+        return value if isinstance(value, str) else ""
+
+    @property
+    def cwd(self) -> str:
+        roots = self.event.get("workspace_roots")  # Cursor runs a user's hooks from ~/.cursor.
+        first = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+        return os.path.abspath(self.text("cwd") or first or ".")
+
+    @property
+    def chat_id(self) -> str:
+        return self.text("conversation_id") or self.text("session_id") or self.text("transcript_path") or self.cwd
+
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def workspace(self) -> Workspace | None:
+        """None where the user has no vault. One that was named and is missing is an error."""
+        from memvault.store.layout import find_root
+        from memvault.store.state import default_vault
+
+        try:
+            root = find_root(self._vault, self.cwd)
+        except MemvaultError:
+            if self._vault is None and not os.environ.get("MEMVAULT_VAULT") and default_vault() is None:
+                return None
+            raise
+        from memvault.store.workspace import Workspace
+
+        return Workspace(root, agent=self.agent, dry_run=self.dry_run, lock_timeout=0.1)
+
+    def attempt(self, step: Callable[[], object], share: float | None = 1.0) -> bool:
+        """Run a step in `share` of the time that is left, or with None to its own end. A failure is logged."""
+        try:
+            try:
+                if share is not None:
+                    set_alarm(max(self.seconds_left() * share, 0.001))
+                step()
+            finally:
+                set_alarm(0)
+        except (Exception, OutOfTime) as error:
+            from memvault.frontends.hooks.failures import log_failure
+
+            log_failure(self.hook, error)
+            return False
+        return True
+
+
+def set_alarm(seconds: float) -> None:
+    """Raise OutOfTime after that long; 0 cancels. Windows has no alarm, and there the host's own limit applies."""
+    import _signal  # type: ignore[import-not-found]  # `signal` would build its enums on every call.
+
+    def ring(*_: object) -> None:
+        raise OutOfTime
+
+    try:
+        _signal.signal(_signal.SIGALRM, ring)
+        _signal.setitimer(_signal.ITIMER_REAL, seconds)
+    except (AttributeError, ValueError):
+        pass
+
+
+def _parse(words: list[str]) -> tuple[dict[str, str], list[str]]:
+    flags, names = {}, []
+    rest = iter(words)
+    for word in rest:
+        flag, equals, value = word.partition("=")
+        if flag in _VALUE_FLAGS:
+            flags[flag] = value if equals else next(rest, "")
+        elif word in ("--json", "--yes", "-y", "--dry-run", "--redact"):
+            flags[word] = ""
+        elif word.startswith("-"):
+            raise _usage(f"has no flag {word}")
+        else:
+            names.append(word)
+    return flags, names
+
+
+def _usage(fault: str) -> MemvaultError:
+    return MemvaultError("usage", f"memvault hook {fault}.", "`memvault install` writes the right command.")

@@ -1,0 +1,101 @@
+"""What the hooks know of one chat between calls. It is bookkeeping, kept in the state folder, and holds no memory."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from memvault.records import Record
+from memvault.store import files
+from memvault.store.state import writable_state_folder
+from memvault.text.digests import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.frontends.hooks.call import HookCall
+    from memvault.store.workspace import Workspace
+
+KEPT_DAYS = 90
+
+
+class Chat(Record):
+    key: str
+    project: str = ""
+    session: str = ""  # The one that the chat was last seen to write to.
+    began: str = ""  # The latest event's id when the chat began, or "0". Empty until a hook has opened the vault.
+    clock: float = 0.0  # When that was, by the clock that dates files.
+    told_id: str = ""  # Other agents' changes have been passed on up to this event,
+    told_row: int = 0  # and up to this row of the index, where an older event from another device lands last.
+    turns: int = 0
+    needs_brief: bool = False
+    offers: int = 0  # How often its dialogue has been offered for shelving.
+
+
+def _folder() -> str:
+    return os.path.join(writable_state_folder(), "chats")
+
+
+def chat_of(call: HookCall) -> Chat:
+    return load_chat(digest(f"{call.host}\0{call.chat_id}", 16))
+
+
+def load_chat(key: str) -> Chat:
+    blank = Chat(key)
+    try:
+        kept = json.loads(files.read_bytes(os.path.join(_folder(), key)) or b"{}").items()
+    except (ValueError, AttributeError):
+        return blank
+    return blank.replace(**{name: value for name, value in kept if type(value) is type(vars(blank).get(name, ()))})
+
+
+def save_chat(call: HookCall, chat: Chat) -> None:
+    if not call.dry_run:
+        os.makedirs(_folder(), mode=0o700, exist_ok=True)
+        files.write_atomically(os.path.join(_folder(), chat.key), json.dumps(chat.as_dict()).encode(), durable=False)
+
+
+def forget_old(folder: str | None = None) -> None:
+    """Delete the chats, or the files of another such folder, that have not changed for KEPT_DAYS."""
+    folder = folder or _folder()
+    for name in files.list_names(folder):
+        try:
+            if os.lstat(path := os.path.join(folder, name)).st_mtime < time.time() - KEPT_DAYS * 86400:
+                os.unlink(path)
+        except FileNotFoundError:
+            continue  # Another hook got there first.
+
+
+def current_session(ws: Workspace, chat: Chat) -> str:
+    """The session named in the chat's tool calls, else the latest that this agent has used here since it began."""
+    from memvault.errors import MemvaultError
+    from memvault.sessions.finding import find_session, project_of
+
+    sql = "id > ? AND agent = ? AND session != '' AND action NOT IN ('hand-edit', 'received', 'archive')"
+    events = ws.journal.events(sql, chat.began, ws.agent, limit=50) if chat.began else []
+    used = dict.fromkeys(event.session for event in reversed(events) if event.device in ("", ws.device))
+    for name in filter(None, (chat.session, *used)):
+        try:
+            draft = find_session(ws, name)
+        except MemvaultError:
+            continue
+        if name == chat.session:
+            return draft.session
+        if (not chat.project or project_of(ws, draft) in (chat.project, name)) and not _claimed(chat, name):
+            return draft.session
+    return ""
+
+
+def _claimed(chat: Chat, session: str) -> bool:
+    """Whether another chat, active since this one began, is known to work in the session."""
+    folder = _folder()
+    others = (key for key in files.list_names(folder) if key != chat.key and key[0] != ".")
+    active = (key for key in others if os.path.getmtime(os.path.join(folder, key)) > chat.clock)
+    return any(load_chat(key).session == session for key in active)
+
+
+def mark_beginning(ws: Workspace, chat: Chat) -> None:
+    """Note where the journals stand. A chat that is resumed or compacted keeps its first beginning."""
+    chat.told_id, chat.told_row = ws.journal.latest_id() or "0", ws.journal.last_row()
+    if not chat.began:
+        chat.began, chat.clock = chat.told_id, time.time()

@@ -1,0 +1,75 @@
+"""Dialogues waiting to be shelved: stripped, redacted, outside the vault, and readable by their owner only."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from memvault.frontends.hooks.chats import KEPT_DAYS, Chat, load_chat, save_chat
+from memvault.frontends.hooks.wording import command_line, word
+from memvault.store import files
+from memvault.store.state import writable_state_folder
+from memvault.text.dates import utc_minute
+from memvault.text.digests import digest
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.frontends.hooks.call import HookCall
+    from memvault.store.workspace import Workspace
+
+OFFERS = 3  # Starts at which one dialogue is offered. After that it waits in silence.
+_LISTED = 3
+
+
+def folder() -> str:
+    return os.path.join(writable_state_folder(), "dialogues")
+
+
+def _prefix(ws: Workspace) -> str:
+    return f"{digest(ws.root, 8)}-"
+
+
+def keep(call: HookCall, ws: Workspace, chat: Chat) -> bool:
+    """Save the chat's dialogue. Returns whether there is something new to offer."""
+    transcript = os.path.join(call.cwd, os.path.expanduser(call.text("transcript_path")))
+    if not os.path.isfile(transcript) or not os.path.getsize(transcript):
+        return False  # A chat that is closed before its first prompt has none.
+    from memvault.shelf.transcripts import extract_dialogue
+
+    data = extract_dialogue(ws, transcript, deadline=time.monotonic() + call.seconds_left() * 0.6).encode()
+    path = os.path.join(folder(), f"{_prefix(ws)}{chat.key}.md")
+    # A transcript only grows, so a shorter dialogue is one that ran out of time.
+    if not data.strip() or (os.path.isfile(path) and os.path.getsize(path) >= len(data)):
+        return False
+    os.makedirs(folder(), mode=0o700, exist_ok=True)
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))  # The write keeps this mode.
+    files.write_atomically(path, data)
+    return True
+
+
+def offer(call: HookCall, ws: Workspace, chat: Chat) -> str:
+    """A few lines on this project's latest waiting dialogues, or nothing."""
+    prefix, place = _prefix(ws), folder()
+    waiting = [
+        (os.stat(os.path.join(place, name)), name) for name in files.list_names(place) if name.startswith(prefix)
+    ]
+    lines: list[str] = []
+    for stat, name in sorted(waiting, key=lambda pair: -pair[0].st_mtime):
+        key = name.removeprefix(prefix).removesuffix(".md")
+        owner = chat if key == chat.key else load_chat(key)
+        if stat.st_size and owner.offers < OFFERS and owner.project in (chat.project, ""):
+            owner.offers += 1
+            save_chat(call, owner)
+            when = utc_minute(stat.st_mtime)
+            lines.append(f"- {word(os.path.join(place, name))} ({when} UTC, {-(-stat.st_size // 1000):,} kB)")
+        if len(lines) == _LISTED:
+            break
+    if not lines:
+        return ""
+    shelve = 'shelve --slug SLUG --title "TITLE" --kind session --digest "DIGEST" --body FILE'
+    return "\n".join([
+        f"Earlier dialogue is waiting to be shelved (kept {KEPT_DAYS} days). Do not read it yourself: at a pause, have "
+        "a fresh subagent judge whether it is worth keeping and write a summary with no personal data to FILE.",
+        *lines,
+        f"Shelve the summary, then delete the dialogue: {command_line(ws.root, ws.agent, shelve)}",
+    ])  # fmt: skip

@@ -1,0 +1,97 @@
+"""Before a tool call: ask about an edit under references/, and refuse an edit of a view or a journal."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from memvault.frontends.hooks.formats import can_ask, decision_reply
+from memvault.frontends.hooks.tools import read_tool_use
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.frontends.hooks.call import HookCall
+    from memvault.frontends.hooks.tools import FileChange
+
+
+def handle(call: HookCall) -> dict[str, object] | None:
+    verdicts: list[tuple[str, str]] = []
+    call.attempt(lambda: _check(call, verdicts))
+    return decision_reply(call.host, *max(verdicts, key=lambda verdict: verdict[0] == "deny")) if verdicts else None
+
+
+def _check(call: HookCall, verdicts: list[tuple[str, str]]) -> None:
+    use = read_tool_use(call)
+    for change in use.changes:
+        # Both spellings count: a link may lead into a vault, and a vault's folder may be a link out of it.
+        for place in dict.fromkeys((os.path.abspath(change.path), os.path.realpath(change.path))):
+            if (root := _vault_above(place)) and (verdict := _judge(call, root, place, change)):
+                verdicts.append(verdict)
+    if use.session:
+        from memvault.frontends.hooks.chats import chat_of, save_chat
+
+        if (chat := chat_of(call)).session != use.session:
+            save_chat(call, chat.replace(session=use.session))
+
+
+def _vault_above(place: str) -> str | None:
+    from memvault.store.layout import nearest_root
+
+    return nearest_root(os.path.dirname(place))
+
+
+def _judge(call: HookCall, root: str, place: str, change: FileChange) -> tuple[str, str] | None:
+    from memvault.frontends.hooks.wording import command_line
+    from memvault.store import layout
+    from memvault.store.settings import Settings
+
+    def command(words: str) -> str:
+        return command_line(root, call.agent, words)
+
+    path = os.path.relpath(place, root).replace(os.sep, "/")
+    shape, settings = layout.detect_layout(root) or layout.Layout(classic=False), Settings(root)
+    if sys.platform != "linux":  # References/ and references/ are one folder there.
+        path = next((view for view in (*shape.views, layout.MOC) if view.lower() == path.lower()), path.lower())
+    kind = shape.kind_of(path)
+    if kind == "note":  # It may be one of the guarded folders itself.
+        kind = shape.kind_of(f"{path}/")
+    if kind == "reference" or settings.is_private(path):
+        zone = "the user's own library" if kind == "reference" else "a private folder"
+        reason = f"{path} is in {zone}, which an agent changes only when the user asks."
+        if can_ask(call.host):
+            return "ask", reason
+        if kind == "reference":
+            how = command('promote SOURCE --body FILE --to references/PATH --authorized "their words"')
+            reason += f" If they did ask, put the text in a file outside the vault and run: {how}"
+        return "deny", reason
+    write = command('add SESSION facts "TEXT" --tag U')
+    if kind == "journal":
+        return "deny", (
+            f"{path} is an append-only journal that memvault alone writes. To record something: {write}\n"
+            f"To reverse an event: {command('undo EVENT')}"
+        )
+    if path == layout.MOC and not _alters_generated_part(place, change):
+        return None
+    if kind == "view" and (path != layout.DASHBOARD or settings.flag("dashboard", True)):
+        what = f"The part of {path} between its memvault markers" if path == layout.MOC else path
+        return "deny", (
+            f"{what} is generated, and an edit would be overwritten. Change what it shows, for example: {write}\n"
+            f"To refresh it: {command('index')}"
+        )
+    return None
+
+
+def _alters_generated_part(place: str, change: FileChange) -> bool:
+    from memvault.store.files import read_bytes
+
+    before = (read_bytes(place) or b"").decode(errors="replace").replace("\r\n", "\n")
+    after = change.content if change.how == "replace" else before
+    for old, new, everywhere in change.edits if change.how == "edit" else ():
+        after = after.replace(old, new, -1 if everywhere else 1) if old else after
+    generated = _generated_part(before)
+    return bool(generated) and generated != _generated_part(after.replace("\r\n", "\n"))
+
+
+def _generated_part(text: str) -> str:
+    start, end = text.find("<!-- memvault:begin"), text.rfind("<!-- memvault:end")
+    return text[start:end] if 0 <= start < end else ""

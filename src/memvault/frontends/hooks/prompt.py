@@ -1,0 +1,33 @@
+"""On each prompt: count the turn. Only every third one opens the vault."""
+
+from __future__ import annotations
+
+from memvault.frontends.hooks.chats import chat_of, save_chat
+from memvault.frontends.hooks.formats import context_reply
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.frontends.hooks.call import HookCall
+
+TURNS = 3
+
+
+def handle(call: HookCall) -> dict[str, object] | None:
+    chat = chat_of(call)
+    chat.turns += 1
+    save_chat(call, chat)
+    if (chat.turns % TURNS and not chat.needs_brief) or (ws := call.workspace()) is None:
+        return None
+    try:
+        if chat.needs_brief:
+            from memvault.frontends.hooks.start import introduction
+
+            text = introduction(call, ws, chat)
+        else:
+            from memvault.frontends.hooks.reminder import reminder
+
+            text = reminder(call, ws, chat)
+    finally:
+        ws.close()
+    call.attempt(lambda: save_chat(call, chat))
+    return context_reply(call.host, call.hook, text) if text else None

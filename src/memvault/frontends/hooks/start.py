@@ -1,0 +1,121 @@
+"""At the start of a chat, and after compaction: the brief, the commands to write with, and waiting dialogues.
+
+No session is opened here, so a chat that records nothing leaves nothing behind.
+"""
+
+from __future__ import annotations
+
+import os
+
+from memvault.api.brief import BUDGET, build_brief
+from memvault.frontends.hooks import dialogues
+from memvault.frontends.hooks.chats import Chat, chat_of, current_session, forget_old, mark_beginning, save_chat
+from memvault.frontends.hooks.formats import MAX_CONTEXT, context_reply
+from memvault.frontends.hooks.saving import reconcile_unless_busy
+from memvault.frontends.hooks.wording import command_line, word
+from memvault.sessions.repositories import find_repository, project_for
+from memvault.store import files
+from memvault.text.names import slug
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.frontends.hooks.call import HookCall
+    from memvault.store.workspace import Workspace
+
+
+def handle(call: HookCall) -> dict[str, object] | None:
+    if (ws := call.workspace()) is None:
+        return None
+    try:
+        chat = chat_of(call)
+        if not call.dry_run:
+            call.attempt(lambda: forget_old(dialogues.folder()), 0.1)
+            call.attempt(forget_old, 0.1)
+        call.attempt(lambda: reconcile_unless_busy(ws), 0.3)
+        text = introduction(call, ws, chat)
+        call.attempt(lambda: save_chat(call, chat))
+    finally:
+        ws.close()
+    return context_reply(call.host, call.hook, text)
+
+
+def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
+    """Each part stands without the others: if the brief fails, the agent still learns how to write."""
+    session, opening, brief, offer = "", _from_chat_folder(call), "", ""
+
+    def locate() -> None:
+        nonlocal session, opening
+        opening = find_project(call, ws, chat)
+        session = current_session(ws, chat)
+        mark_beginning(ws, chat)
+
+    def offer_dialogues() -> None:
+        nonlocal offer
+        offer = dialogues.offer(call, ws, chat)
+
+    def recall() -> None:
+        nonlocal brief
+        budget = min(BUDGET, max(0, MAX_CONTEXT - len(commands) - len(offer) - 4) // 4)
+        project = None if session else chat.project or None
+        brief = build_brief(ws, session or None, budget=budget, project=project, cwd=call.cwd).text
+
+    call.attempt(locate, 0.7)
+    call.attempt(offer_dialogues, 0.3)
+    commands = _commands(ws, chat, session, opening)
+    call.attempt(recall, 0.9)
+    chat.needs_brief = False
+    return "\n\n".join(filter(None, (brief, commands, offer)))
+
+
+def _from_chat_folder(call: HookCall) -> tuple[str, str]:
+    """`open` run from the chat's folder finds the repository itself, and records which one it is."""
+    return f"cd {word(call.cwd)} && ", ""
+
+
+def find_project(call: HookCall, ws: Workspace, chat: Chat) -> tuple[str, str]:
+    """Set the chat's project. Returns what goes before and after an `open` command to file a session under it."""
+    if repository := find_repository(ws, call.cwd):
+        chat.project = project_for(ws, repository)
+        # With --project no repository is recorded, and a second one of the same name would be taken for this one.
+        if not any(session.repository and repository.matches(session.repository) for session in ws.catalog.sessions()):
+            return _from_chat_folder(call)
+    else:
+        name = os.path.basename(call.cwd)
+        same = [session for session in ws.catalog.sessions() if session.project == name]
+        known = same or name in files.list_names(os.path.join(ws.root, ws.layout.work))
+        chat.project = name if known and not any(session.repository for session in same) else ""
+    return "", f" --project {word(chat.project)}" if chat.project else ""
+
+
+def open_command(ws: Workspace, chat: Chat, opening: tuple[str, str]) -> str:
+    before, after = opening
+    return before + command_line(ws.root, ws.agent, f'open {new_session(ws, chat)} --topic "TOPIC"{after}')
+
+
+def new_session(ws: Workspace, chat: Chat) -> str:
+    return f"{slug(chat.project)[:24].rstrip('-') or 'chat'}-{ws.now:%Y%m%d}-{chat.key[:4]}"
+
+
+def _commands(ws: Workspace, chat: Chat, session: str, opening: tuple[str, str]) -> str:
+    name = word(session) if session else new_session(ws, chat)
+    if session:
+        lines = [f"This chat works in memvault session {name}. Record what is new about every third turn:"]
+    else:
+        lines = [
+            "memvault is your shared memory; keep no private one. Once there is something worth keeping, open a "
+            "session (this name, a better one, or one above to carry it on), and update it about every third turn:",
+            open_command(ws, chat, opening),
+        ]
+    shown = (
+        f'add {name} facts "WHAT THE USER SAID" --tag U',
+        f'add {name} decisions "WHAT WAS DECIDED" --why "THE REASON"',
+        f'add {name} todos "WHAT IS LEFT TO DO"',
+        'search "WORDS"',
+        f'close {name} --handoff "WHAT THE NEXT AGENT NEEDS"',
+    )
+    lines += (command_line(ws.root, ws.agent, words) for words in shown)
+    lines.append(
+        "Tag your own inference `--tag I --confidence high|medium|low`, and a fact from an outside system "
+        "`--tag E --source WHERE`. Search before you say that you do not remember. Close when the work ends."
+    )
+    return "\n".join(lines)

@@ -1,0 +1,37 @@
+"""The installed skill: its text, and its own copy of the code, templates and scripts."""
+
+from __future__ import annotations
+
+import os
+
+from memvault.frontends.launcher import base_python, shebang
+from memvault.store.assets import PACKAGE, asset_folder
+
+LAUNCHER = "scripts/memvault"
+_SKIPPED = ("__pycache__", "_data")
+
+
+def skill_files() -> dict[str, bytes]:
+    """By path within the skill. The same from a checkout, a wheel or another installed skill."""
+    skill = asset_folder("skill")
+    found = {"SKILL.md": _read(os.path.join(skill, "SKILL.md")), ".gitignore": b"__pycache__/\n"}
+    sources = {
+        "references": os.path.join(skill, "references"),
+        "scripts": asset_folder("scripts"),
+        "templates": asset_folder("templates"),
+        "src/memvault": PACKAGE,
+    }
+    for prefix, source in sources.items():
+        for parent, folders, names in os.walk(source):
+            folders[:] = sorted(name for name in folders if name not in _SKIPPED and not name.endswith("_cache"))
+            for name in sorted(names):
+                if not name.endswith((".pyc", ".tmp", ".DS_Store")):
+                    path = os.path.relpath(os.path.join(parent, name), source).replace(os.sep, "/")
+                    found[f"{prefix}/{path}"] = _read(os.path.join(parent, name))
+    found[LAUNCHER] = os.fsencode(shebang(base_python())) + found[LAUNCHER][found[LAUNCHER].index(b'"""') :]
+    return found
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
