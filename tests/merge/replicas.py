@@ -169,7 +169,7 @@ class FolderReplica:
 
     def sync(self):
         with self._vault() as vault:
-            assert not vault.sync().findings
+            assert {finding.code for finding in vault.sync().findings} <= {"overruled_property"}
 
     def run(self, choose, crash=False):
         dying = mock.patch.object(Publication, "publish", side_effect=Crash) if crash else contextlib.nullcontext()

@@ -159,11 +159,12 @@ class World:
     def _strange_lines(self, text):
         for block in Note(text).blocks:
             if block.kind in ("item", "prose"):
-                if block.place == "changelog" or not (version_of(block.text) and self._is_whole(block.text)):
-                    yield block.text
-            elif (block.kind == "heading" and "\n" in block.place) or (
-                block.kind == "change" and not re.fullmatch(r"- [-\d]{10} [:\d]{5}Z( · [^·]+){2}", block.text)
-            ):
+                sound = block.place != "changelog" and version_of(block.text) and self._is_whole(block.text)
+            elif block.kind == "change":
+                sound = re.fullmatch(r"- [-\d]{10} [:\d]{5}Z( · [^·]+){2}", block.text)
+            else:
+                sound = "\n" not in block.place or block.kind != "heading"
+            if not sound:
                 yield block.text
 
     def _frontmatter_faults(self, text):

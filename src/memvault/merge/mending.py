@@ -25,6 +25,7 @@ _LONGEST_SPLICE = 4000
 
 _REV_DEBRIS = pattern(r"\b(?:[0-9a-f]{10}(?:=[\d.a-f]+)?|log:[0-9a-f.]+) -->\s*$|(?<![\\`])<!-- rev [0-9a-f]{4}: ")
 _LOG_DEBRIS = pattern(r"\^log-[0-9a-f]{8}|\dZ · .*(?:\dZ · |[0-9a-f]{5}-[0-9a-f]{4}$)|^- [-\d]+ [:\d]+Z · [^·]*$")
+_CUT_LOG_LINE = pattern(r"- [-\d :]*(?:Z(?: ·?| · .*)?)?")
 _ITEM_ID = pattern(r"\^[\w-]*-[0-9a-f]{3}|[a-z]-[0-9a-f]{6}\b")
 _TICK = pattern(r"(?<=- \[)[ x](?=\])")
 
@@ -34,7 +35,7 @@ def mend(reading: Reading, journaled: Journaled, skeleton: str) -> Reading:
     unlisted = (block for key, block in reading.keyed.items() if key in reading.by_hand and key not in journaled.counts)
     merged = reading.has_rev or any("\n" not in block.text and _REV_DEBRIS.search(block.text) for block in unlisted)
     mender = _Mender(reading, journaled, skeleton)
-    text = mender.without_splices() if merged else mender.without_cut_line()
+    text = mender.without_splices() if merged else mender.without_cut_end()
     if text is None:
         return reading
     mended = Reading(_with_frame(text, "" if merged else skeleton), trusted=False)
@@ -56,7 +57,8 @@ class _Mender:
         # A splice is made of lines that are no longer in the file as they were.
         gone = [text for key, text in texts.items() if key not in reading.keyed]
         logged = {found.change_line for found in written.values()} - {block.text for block in self.note.blocks}
-        self.material = "\n".join([*gone, *logged, *self.headings, "---", f"{UPDATED}: "])
+        self.wholes = [*gone, *sorted(logged), *self.headings, "---", f"{UPDATED}: ", REV_PREFIX]
+        self.material = "\n".join(self.wholes)
         counts = {key: max(reading.rev.get(key, 0), journaled.counts.get(key, 0)) for key in self.listed - {ARCHIVED}}
         absent = [key for key, count in counts.items() if count % 2 and key not in reading.keyed]
         # The other side wrote a line that has not arrived whole. Its own journal will restore it.
@@ -64,21 +66,29 @@ class _Mender:
         self.damaged = bool(absent)  # With nothing missing, a line that repeats old words was typed.
         self.tick_astray = self.awaited or any("[x]" in texts[key][:8] for key in absent)
 
-    def without_cut_line(self) -> str | None:
-        """The text up to where a copy was cut short, or None if nothing shows that it was."""
-        last = self.note.blocks[-1]
-        *before, line = split_lines(last.raw)
-        wholes = [*self.material.split("\n"), REV_PREFIX]
-        cut = line[-1] not in "\r\n" and (
-            line.startswith(f"{UPDATED}:")
-            or (last.key not in self.listed and any(w.strip().startswith(line.strip()) and w != line for w in wholes))
-        )
-        kept = self.note.blocks[:-1] if cut else self.note.blocks
-        text = "".join(block.raw for block in kept)
-        if cut and before and last.text not in self.material:
-            text += "".join(before)
+    def without_cut_end(self) -> str | None:
+        """The text before the block in which a copy was cut short, or None if nothing shows that it was."""
+        blocks, end = self.note.blocks, len(self.note.blocks)
+        # What is left of a code fence is read line by line, so the cut block may have begun many lines up.
+        tail = ""
+        for at in range(len(blocks) - 1, -1, -1):
+            tail = blocks[at].raw + tail
+            if blocks[at].key in self.listed or len(tail) > _LONGEST_SPLICE:
+                break
+            if self._is_cut(tail.replace("\r\n", "\n").lstrip(" \t")):
+                end = at
+        text = "".join(block.raw for block in blocks[:end])
+        if not text.strip("-\r\n"):
+            return ""
         unclosed = len(self.note.of_kind(RULE)) == 1 and not self.note.of_kind(HEADING)
-        return text if cut or unclosed else None
+        return text if end < len(blocks) or unclosed else None
+
+    def _is_cut(self, tail: str) -> bool:
+        if tail.startswith(f"{UPDATED}:"):
+            return "\n" not in tail
+        if _CUT_LOG_LINE.fullmatch(tail) and self.note.blocks[-1].place == "changelog":
+            return not is_whole(tail)
+        return bool(tail.strip()) and any(whole.startswith(tail) and whole != tail for whole in self.wholes)
 
     def without_splices(self) -> str:
         lines = (line for block in self.note.blocks for line in self._parted(block))
@@ -145,7 +155,7 @@ def _pieces(text: str, material: str) -> int:
 
 def _with_frame(text: str, skeleton: str) -> str:
     """The text with its frontmatter closed, and with the skeleton's headings."""
-    note = Note(text if text.strip("-\r\n") else "")
+    note = Note(text)
     if len(rules := note.of_kind(RULE)) == 1:
         note.insert_after(note.last_of(rules[0].place), "---", RULE, rules[0].place)
     for heading in Note(skeleton).of_kind(HEADING):

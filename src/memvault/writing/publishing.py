@@ -46,7 +46,7 @@ class Publication:
     def publish(self) -> bool:
         """False if a person or a sync tool replaced the note after it was read; then nothing is touched."""
         ws, primaries = self._ws, self.draft.primaries
-        if any(ws.read(place) != primaries.get(place) for place in self.draft.places):
+        if self._replaced():
             return False
         twins = len(primaries) == 2
         if self._staged:
@@ -62,6 +62,9 @@ class Publication:
         elif self._other and any(path.startswith(f"{os.path.dirname(self._other)}/") for path in self.draft.copies):
             files.remove_empty([os.path.dirname(ws.locate(self._other))])
         return True
+
+    def _replaced(self) -> bool:
+        return any(self._ws.read(place) != self.draft.primaries.get(place) for place in self.draft.places)
 
     def _leave(self, old: str, twins: bool) -> None:
         """The second half of a move. The old note goes last, so that after a crash the next reconcile resumes."""
