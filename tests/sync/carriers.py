@@ -66,3 +66,10 @@ def settle_by_git(*devices):
     for device in devices:
         assert_clean(device)
         assert device.snapshot() == devices[0].snapshot()
+
+
+def carry(source, target, *, markdown_only=False):
+    """Deliver files by hand. What arrives replaces what was there."""
+    for path, data in source.snapshot().items():
+        if path.endswith(".md") or not markdown_only:
+            target.write(path, data)

@@ -276,3 +276,35 @@ def test_no_password_is_asked_for(tmp_path, monkeypatch):
             server.shutdown()
     assert (done.code, "terminal prompts disabled" in done.err) == (5, True)
     assert not (tmp_path / "asked").exists()
+
+
+def test_two_episodes_with_one_name_are_both_kept(tmp_path):
+    devices = git_pair(tmp_path)
+    for device in devices:
+        body = f"## Decisions\n- Chose the {device.name} because it was there.\n"
+        about = (
+            "--slug",
+            "paint",
+            "--title",
+            "Paint",
+            "--kind",
+            "topic",
+            "--digest",
+            f"Decided on the {device.name}; nothing is open.",
+        )
+        device.ok("shelve", *about, "--body", "-", stdin=body, now="2031-02-03T10:00Z")
+    settle_by_git(*devices)
+    episodes = [path.read_text() for path in (devices[0].root / "memory/episodes/topics").iterdir()]
+    assert sorted("Chose the desk" in text for text in episodes) == [False, True]
+    assert devices[0].ok("sync")["conflicts"] == []
+
+
+def test_a_purge_reaches_a_device_that_wrote_meanwhile(tmp_path):
+    laptop, desk = git_pair(tmp_path)
+    desk.ok("add", "plan", "todos", "Ring the-hidden-number-5551234")
+    settle_by_git(desk, laptop)
+    laptop.ok("purge", "the-hidden-number-5551234", "--yes", "--authorized", "erase it")
+    desk.ok("add", "plan", "todos", "Meanwhile")
+    settle_by_git(laptop, desk)
+    assert not [path for path, data in desk.snapshot().items() if b"hidden-number" in data]
+    assert "Meanwhile" in laptop.texts("plan")

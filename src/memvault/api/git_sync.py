@@ -76,7 +76,8 @@ class _Exchange:
         with self._ws.lock:
             if stopped := StoppedPull(repo):
                 stopped.finish(self._message("Merge"))
-            self._reconcile()
+        self._reconcile()  # It takes the lock in turns, so a long first run keeps no writer waiting.
+        with self._ws.lock:
             repo.commit_vault(self._message("Update"))
         self.committed = True
         local = repo.ask("symbolic-ref", "HEAD").removeprefix("refs/heads/")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.api.conflicts import copy_findings, flagged_findings
+from memvault.api.purging import enforce_purges
 from memvault.errors import MemvaultError
 from memvault.merge.copies import certain_original, is_temporary, possible_originals
 from memvault.records import Finding, Result
@@ -36,6 +37,7 @@ def sync_files(ws: Workspace) -> list[Finding]:
         from memvault.shelf.healing import heal_episodes
 
         heal_episodes(ws)
+    enforce_purges(ws)
     written = len(ws.changed)
     refresh_all(ws)
     if len(ws.changed) > written:  # Copies of views may have gone.
