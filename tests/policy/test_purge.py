@@ -2,15 +2,12 @@
 
 import shutil
 import subprocess
-from unittest import mock
 
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from support import Device
 
-from memvault import Vault
-from memvault.api.purging import enforce_purges
 from memvault.markdown.escapes import quote
 from memvault.markdown.items import Item, render_item
 from memvault.text.ndjson import json_line
@@ -40,12 +37,6 @@ def second(device, tmp_path):
 def send_journal(source, target):
     folder = f"context/_changes/{source.name}"
     shutil.copytree(source.root / folder, target.root / folder, dirs_exist_ok=True)
-
-
-def sync(device):
-    device.ok("sync")
-    with mock.patch.dict("os.environ", device.env()):
-        Vault(device.root)._run({}, enforce_purges)
 
 
 def test_every_form_goes_from_every_place_and_nothing_else_changes(device):
@@ -83,7 +74,7 @@ def test_every_form_goes_from_every_place_and_nothing_else_changes(device):
     assert device.ok("show", "t")["tier"] == "cold"
     assert device.ok("shape", "verify", "s")["record_count"] == 1
     settled = device.snapshot()
-    sync(device)
+    device.ok("sync")
     assert device.ok("purge", LEAK)["changed"] == []
     assert device.snapshot() == settled
 
@@ -143,9 +134,9 @@ def test_it_does_not_come_back_and_concurrent_writes_survive(device, tmp_path, a
     device.write(arrives_as, other.read(NOTE))
     device.write("dashboard (conflicted copy).md", other.read("dashboard.md"))
     send_journal(other, device)
-    sync(device)
+    device.ok("sync")
     send_journal(device, other)
-    sync(other)
+    other.ok("sync")
 
     for each in (device, other):
         assert holders(each) == []
@@ -171,7 +162,6 @@ def test_it_does_not_come_back_through_git(device, tmp_path):
     other.ok("add", "s", "todos", "Innocent")  # To the journal that the purge has just rewritten.
     for each in (device, other) * 2:
         each.ok("sync", "--git")
-        sync(each)
     for each in (device, other):
         assert holders(each) == []
         assert sorted(each.texts("s")) == [PURGED, "Innocent"]
@@ -200,7 +190,7 @@ def test_cleaning_another_devices_journal_does_not_make_it_the_newest(device, tm
 def test_sync_leaves_a_users_note_and_doctor_finds_it(device):
     device.ok("purge", LEAK, "--yes")
     device.write("memory/mine.md", LEAK)
-    sync(device)
+    device.ok("sync")
     assert device.read("memory/mine.md") == LEAK
     assert "memory/mine.md" in [found["path"] for found in device.fails(1, "doctor")["findings"]]
 
@@ -217,7 +207,7 @@ def test_a_session_is_erased_and_its_name_can_be_used_again(device):
     assert device.ok("open", "s", "--topic", "Doors")["created"]
     device.ok("add", "s", "todos", "Anew")
     settled = device.snapshot()
-    sync(device)
+    device.ok("sync")
     assert device.snapshot() == settled
     assert (device.texts("s"), device.texts("keep")) == (["Anew"], ["Stays"])
 
@@ -229,9 +219,9 @@ def test_of_an_erased_session_only_an_unseen_write_comes_back(device, tmp_path):
     device.ok("purge", "--session", "s", "--yes")
     device.write(NOTE, other.read(NOTE))
     send_journal(other, device)
-    sync(device)
+    device.ok("sync")
     send_journal(device, other)
-    sync(other)
+    other.ok("sync")
     for each in (device, other):
         assert holders(each) == []
         assert each.texts("s") == ["Unseen"]
