@@ -20,8 +20,8 @@ class Listing:
         self.findings: list[Finding] = []
 
 
-def walk(ws: Workspace, *tops: str, skip: tuple[str, ...] = (JOURNALS, CONFLICTS)) -> Listing:
-    """Every file under the given folders, or in the whole vault."""
+def walk(ws: Workspace, *tops: str, skip: tuple[str, ...] = (JOURNALS, CONFLICTS), suffix: str = "") -> Listing:
+    """Every file under the given folders, or in the whole vault. `suffix` keeps only names that end in it."""
     listing = Listing()
     private = ws.settings.is_private if ws.settings.private else None
     pending = [top for top in tops if not _is_linked(ws, top, listing)] if tops else [""]
@@ -48,7 +48,7 @@ def walk(ws: Workspace, *tops: str, skip: tuple[str, ...] = (JOURNALS, CONFLICTS
                 listing.hidden.append(path)
             elif entry.is_file(follow_symlinks=False):
                 try:
-                    if not (private and private(path)):
+                    if (name.endswith(suffix) or name.lower().endswith(suffix)) and not (private and private(path)):
                         listing.files[path] = signature(entry.stat(follow_symlinks=False))
                 except FileNotFoundError:
                     pass  # A sync tool is swapping it.
