@@ -243,3 +243,13 @@ def test_context_update_script(auth):
     assert "~ goal: reworded by hand" in auth.read(NOTE)
     script("log", "--mark", "-", "--section", "facts", "--summary", "obsolete", "--item", item_id)
     assert auth.texts("auth") == []
+
+
+def test_a_secret_typed_in_the_wrong_place_is_neither_stored_nor_echoed(auth):
+    secret = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+    for code, args in (
+        (2, (secret, "todos", "x")),
+        (2, ("auth", "todos", "x", secret)),
+        (4, ("auth", "todos", "x", "--agent", secret)),
+    ):
+        assert secret not in json.dumps(auth.fails(code, "add", *args))

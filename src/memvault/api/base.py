@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from memvault.errors import MemvaultError, io_error
+from memvault.errors import MemvaultError, Refused, io_error
 from memvault.records import Result
 from memvault.store.layout import find_root
 from memvault.store.workspace import Workspace
+from memvault.writing.secrets import find_secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ class VaultBase:
         """Run one operation in a workspace of its own, so that a Vault can be shared between threads."""
         ws = Workspace(self.root, **(self._options | options))
         try:
+            if next(find_secrets(ws.agent_as_given), None):
+                raise Refused("secret", "The agent's name holds a secret.", "Pass a plain name to --agent.")
             result = operation(ws)
             if (ws.committed or ws.changed) and not ws.dry_run and not ws.views_fresh:
                 refresh_views(ws)

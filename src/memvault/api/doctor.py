@@ -20,6 +20,7 @@ from memvault.store.walk import walk
 from memvault.text.tokens import plural
 from memvault.views.home import BEGIN, END, own_text
 from memvault.writing.plans import confirm
+from memvault.writing.policy import policy_faults
 from memvault.writing.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -52,10 +53,7 @@ def doctor(ws: Workspace, fix: bool) -> Diagnosis:
 def _examine(ws: Workspace) -> list[Finding]:
     listing = walk(ws)
     findings = [*_format(ws), *listing.findings, *check_names(ws, listing), *check_journals(ws), *check_hook_log(ws)]
-    try:
-        findings += check_notes(ws, listing)
-    except MemvaultError as error:
-        findings.append(Finding(layout.POLICY, 1, error.code, error.message, error.hint))
+    findings += [*check_notes(ws, listing), *policy_faults(ws)]
     copies = {finding.path for finding in findings if finding.code == "conflict_copy"}
     findings += [finding for finding in unsettled_conflicts(ws) if finding.path not in copies]
     findings += _unmerged(ws, copies)

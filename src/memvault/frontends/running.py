@@ -157,6 +157,10 @@ def _attempt(action: Callable[[Output], int], output: Output) -> int:
 
 
 def _report(error: MemvaultError, output: Output) -> int:
+    from memvault.writing.policy import redact
+
+    # An error quotes what was typed, and a secret can be typed in the wrong place.
+    error.message, error.hint = redact(None, error.message), redact(None, error.hint)
     if output.as_json:
         described = {"code": error.code, "message": error.message, "hint": error.hint}
         output.json({"ok": False, **plain(error.details), "error": described})

@@ -9,6 +9,7 @@ from memvault.records import Record
 from memvault.store.git import git_output
 from memvault.text.digests import digest
 from memvault.text.names import fold, safe_name
+from memvault.writing.policy import redact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def _describe(git_folder: str, hops: int) -> Repository:
         r"(?:(?!file:)[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^@/]+@)?([^/:\\]{2,}):(?!//))(.+)", url
     )
     if address:
-        path = address[3].partition("?")[0].strip("/").removesuffix(".git")
+        path = redact(None, address[3].partition("?")[0]).strip("/").removesuffix(".git")
         name, remote = path.rpartition("/")[2], f"{address[1] or address[2]}/{path}".lower()
     elif url and hops:  # A clone of a local folder is whatever that folder is.
         source = os.path.join(home, url.removeprefix("file://"))

@@ -65,7 +65,8 @@ class Workspace:
         """`layout` is given only by `init`, for a folder that is not yet a vault."""
         self.root = root
         self.layout = layout or detect_layout(root) or detect_layout(find_root(root)) or Layout(classic=False)
-        self.agent = author_name(agent or _default_agent())
+        self.agent_as_given = agent or _default_agent()
+        self.agent = author_name(self.agent_as_given)
         self.now = (now if now.tzinfo else now.astimezone()) if now else _now()
         self.dry_run = dry_run
         self.yes = yes
