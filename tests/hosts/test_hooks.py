@@ -183,6 +183,30 @@ def test_a_dialogue_waits_redacted_and_private_and_expires(chat, device, transcr
     assert not kept.exists()
 
 
+@pytest.mark.parametrize(
+    ("host", "records"),
+    [
+        ("gemini", [
+            {"sessionId": "1", "kind": "main"},
+            {"id": "a", "type": "user", "content": [{"text": "<hook_context>noise</hook_context>\n\nWhich gauge?"}]},
+            {"id": "b", "type": "gemini", "content": "The"},
+            {"$set": {"lastUpdated": "noise"}},
+            {"id": "b", "type": "gemini", "content": "The pier", "toolCalls": [{"name": "noise"}]},
+        ]),
+        ("cursor", [
+            {"role": "user", "message": {"content": [{"text": "<user_query>Which gauge?</user_query>"}]}},
+            {"role": "assistant", "message": {"content": [{"name": "noise"}, {"type": "text", "text": "The pier"}]}},
+        ]),
+    ],
+)  # fmt: skip
+def test_the_other_hosts_dialogues_are_kept(chat, device, tmp_path, host, records):
+    (tmp_path / "t.jsonl").write_text("\n".join(map(json.dumps, records)) + '\n{"cut off')
+    chat(host).send("pre-compact", trigger="manual", transcript_path=str(tmp_path / "t.jsonl"))
+    (text,) = (path.read_text() for path in (device.state / "dialogues").iterdir())
+    assert "\nWhich gauge?" in text
+    assert (text.count("The pier"), text.count("noise")) == (1, 0)
+
+
 def test_the_end_pushes_only_if_the_vault_is_set_to(chat, device, setting, tmp_path, failures):
     remote = tmp_path / "remote.git"
     Path.home().joinpath(".gitconfig").write_text("[user]\nname = t\nemail = t@example.com\n")

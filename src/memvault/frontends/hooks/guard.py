@@ -93,5 +93,7 @@ def _alters_generated_part(place: str, change: FileChange) -> bool:
 
 
 def _generated_part(text: str) -> str:
-    start, end = text.find("<!-- memvault:begin"), text.rfind("<!-- memvault:end")
+    from memvault.views.home import BEGIN, END
+
+    start, end = text.find(BEGIN), text.rfind(END)
     return text[start:end] if 0 <= start < end else ""

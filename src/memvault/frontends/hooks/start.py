@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 
 
 def handle(call: HookCall) -> dict[str, object] | None:
+    if not call.dry_run:
+        call.attempt(lambda: forget_old(dialogues.folder()), 0.1)
+        call.attempt(forget_old, 0.1)
     if (ws := call.workspace()) is None:
         return None
     try:
         chat = chat_of(call)
-        if not call.dry_run:
-            call.attempt(lambda: forget_old(dialogues.folder()), 0.1)
-            call.attempt(forget_old, 0.1)
         call.attempt(lambda: reconcile_unless_busy(ws), 0.3)
         text = introduction(call, ws, chat)
         call.attempt(lambda: save_chat(call, chat))

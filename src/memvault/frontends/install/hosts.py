@@ -21,6 +21,7 @@ class Places(Record):
     mcp: str
     permissions: str
     instructions: str  # Empty for Cursor's user scope, whose rules are in no file.
+    policy: str = ""  # Only for Gemini's user scope: it ignores a project's policies.
 
 
 class Entry(Record):
@@ -49,7 +50,8 @@ def places(host: str, project: str | None) -> Places:
         return Places(join(own, "skills", "memvault"), hooks, join(own, "mcp.json"), sandbox, rules)
     own = join(project or os.path.abspath(os.environ.get("GEMINI_CLI_HOME") or home), ".gemini")
     settings = join(own, "settings.json")
-    return Places(join(own, "skills", "memvault"), settings, settings, settings, join(project or own, "GEMINI.md"))
+    skill, policy = join(own, "skills", "memvault"), "" if project else join(own, "policies", "memvault.toml")
+    return Places(skill, settings, settings, settings, join(project or own, "GEMINI.md"), policy)
 
 
 def script_in(skill: str) -> str:
@@ -81,17 +83,25 @@ def mcp_entry(host: str, skill: str, root: str, python: str) -> dict[str, Any]:
     return {"command": python, "args": [script_in(skill), "mcp", "--vault", root, "--agent", AGENTS[host]]}
 
 
-def permission_entries(host: str, skill: str, folders: list[str]) -> list[Entry]:
+def permission_entries(host: str, at: Places, folders: list[str]) -> list[Entry]:
     """What lets an agent run memvault without a question each time, and write `folders` from its sandbox."""
-    launcher = shell_line(skill_launcher(script_in(skill)))
+    launcher = shell_line(skill_launcher(script_in(at.skill)))
     if host == "claude-code":
         rules = [Entry(["permissions", "allow"], rule) for rule in (f"Bash({launcher}:*)", "mcp__memvault")]
         return rules + [Entry(["sandbox", "filesystem", "allowWrite"], folder) for folder in folders]
     if host == "gemini":
-        rule = Entry(["tools", "allowed"], f"run_shell_command({launcher})")
-        return [rule, Entry(["context", "includeDirectories"], folders[0])]
+        # Gemini warns at each start that tools.allowed is deprecated, so it is used only where no policy can be.
+        rules = [] if at.policy else [Entry(["tools", "allowed"], f"run_shell_command({launcher})")]
+        return [*rules, Entry(["context", "includeDirectories"], folders[0])]
     keys = ["sandbox_workspace_write", "writable_roots"] if host == "codex" else ["additionalReadwritePaths"]
     return [Entry(keys, folder) for folder in folders]
+
+
+def policy_rules(skill: str) -> list[tuple[str, dict[str, Any]]]:
+    """Gemini's permission rules, as TOML headers with their keys."""
+    shell = {"toolName": "run_shell_command", "commandPrefix": shell_line(skill_launcher(script_in(skill)))}
+    tools = {"toolName": "*", "mcpName": "memvault"}
+    return [("[[rule]]", {**match, "decision": "allow", "priority": 100}) for match in (shell, tools)]
 
 
 def snippet(host: str, skill: str, root: str) -> str:

@@ -12,10 +12,12 @@ from memvault.frontends.install import hosts
 from memvault.frontends.install.hosts import Entry
 from memvault.frontends.install.receipt import RECEIPT, Receipt, read_receipt
 from memvault.frontends.install.settings_files import (
-    Instructions,
+    TOML_MARKERS,
     JsonSettings,
+    MarkedText,
     SettingsFile,
     TomlSettings,
+    toml_tables,
     toml_value,
 )
 from memvault.frontends.install.skill_files import skill_files
@@ -50,6 +52,7 @@ class Plan:
         self._files: dict[str, SettingsFile] = {}
         self._hooks()
         self._server_and_permissions(mcp)
+        self._policy()
         self._instructions()
         for file in self._files.values():
             self._settle(file)
@@ -72,7 +75,7 @@ class Plan:
         file = toml or self._file(self.places.mcp, JsonSettings)
         server, entries = None, []
         if self.root:
-            entries = hosts.permission_entries(self.host, self.skill, [self.root, state_folder()])
+            entries = hosts.permission_entries(self.host, self.places, [self.root, state_folder()])
             if mcp:
                 server = hosts.mcp_entry(self.host, self.skill, self.root, self._mcp_python(file.server()))
         if entries and not self._new.allow:
@@ -110,6 +113,13 @@ class Plan:
                     file.remove(entry)
             self._new.permissions = [entry.as_dict() for entry in entries if file.add(entry) or entry in earlier]
 
+    def _policy(self) -> None:
+        if self.places.policy:
+            rules = hosts.policy_rules(self.skill) if self.root and self._new.allow else []
+            part = "permissions: the memvault command and MCP tools"
+            self._file(self.places.policy, MarkedText, part).set_block(TOML_MARKERS, toml_tables(rules))
+            self.offer += [f"and to {self.places.policy}, {part}"] if self.offer else []
+
     def _mcp_python(self, old: object) -> str:
         """A Python that has the `mcp` package: the running one, else the one that the last install chose."""
         earlier = old.get("command") if isinstance(old, dict) and hosts.is_ours(str(old.get("args"))) else None
@@ -133,7 +143,8 @@ class Plan:
     def _instructions(self) -> None:
         snippet = hosts.snippet(self.host, self.skill, self.root) if self.root else None
         if self.places.instructions:
-            self._file(self.places.instructions, Instructions, "instructions").set_snippet(self.host, snippet)
+            markers = (f"<!-- memvault for {self.host}: begin -->", f"<!-- memvault for {self.host}: end -->")
+            self._file(self.places.instructions, MarkedText, "instructions").set_block(markers, snippet)
         elif snippet:
             self.notes.append(
                 f"Cursor keeps a user's rules in no file. Paste this into Settings > Rules:\n\n{snippet}\n"

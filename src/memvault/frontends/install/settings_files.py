@@ -13,7 +13,7 @@ from memvault.frontends.install.hosts import Entry, is_ours
 from memvault.store import files
 
 _BOM = "\ufeff"
-_TOML_MARKERS = ("# memvault:begin (`memvault install` rewrites these lines)", "# memvault:end")
+TOML_MARKERS = ("# memvault:begin (`memvault install` rewrites these lines)", "# memvault:end")
 
 
 class SettingsFile:
@@ -42,11 +42,10 @@ class SettingsFile:
         return not self.text.strip()
 
 
-class Instructions(SettingsFile):
-    def set_snippet(self, host: str, snippet: str | None) -> None:
-        markers = (f"<!-- memvault for {host}: begin -->", f"<!-- memvault for {host}: end -->")
+class MarkedText(SettingsFile):
+    def set_block(self, markers: tuple[str, str], body: str | None) -> None:
         try:
-            self.text = with_block(self.text, *markers, snippet) if snippet else without_block(self.text, *markers)
+            self.text = with_block(self.text, *markers, body) if body else without_block(self.text, *markers)
         except ValueError as error:
             raise self.refusal(error) from None
 
@@ -143,22 +142,20 @@ class TomlSettings(SettingsFile):
         super().__init__(path)
         try:
             self._whole = tomllib.loads(self.text)
-            body = block_body(self.text, *_TOML_MARKERS)
+            body = block_body(self.text, *TOML_MARKERS)
         except ValueError as error:
             raise self.refusal(error) from None
         # Codex appends its own tables to the file, which can put them in front of the closing marker.
-        foreign, ours = "", True
+        own, foreign, ours = "", "", True
         for line in body.splitlines(keepends=True):
             if line.startswith("["):
                 ours = line.strip() in ("[mcp_servers.memvault]", "[sandbox_workspace_write]")
-            if not ours:
-                foreign += line
-            elif line.strip() and not line.startswith(("[", "command = ", "args = ", "writable_roots = ")):
+            if ours and line.strip() and not line.startswith(("[", "command = ", "args = ", "writable_roots = ")):
                 raise self.refusal(f"move {line.strip()!r}, with its table, out of memvault's markers")
+            own, foreign = (own + line, foreign) if ours else (own, foreign + line)
         if foreign:
-            self.text = self.text.replace(body, body.replace(foreign, "") if foreign in body else "")
-            self.text = self.text + ("" if self.text.endswith("\n") else "\n") + foreign
-        self._users = without_block(self.text, *_TOML_MARKERS)
+            self.text = self.text.replace(body, own).removesuffix("\n") + f"\n{foreign}"
+        self._users = without_block(self.text, *TOML_MARKERS)
         self.document = self._parse(self._users)
 
     def server(self) -> Any:
@@ -173,11 +170,8 @@ class TomlSettings(SettingsFile):
         return isinstance(node, dict) and (table != "mcp_servers.memvault" or "command" in node or "url" in node)
 
     def set_tables(self, tables: dict[str, dict[str, Any]]) -> None:
-        body = "\n\n".join(
-            "\n".join([f"[{name}]", *(f"{key} = {toml_value(value)}" for key, value in table.items())])
-            for name, table in tables.items()
-        )
-        self.text = with_block(self.text, *_TOML_MARKERS, body) if body else self._users
+        body = toml_tables([(f"[{name}]", table) for name, table in tables.items()])
+        self.text = with_block(self.text, *TOML_MARKERS, body) if body else self._users
         self._parse(self.text)
 
     def _parse(self, text: str) -> dict[str, Any]:
@@ -187,5 +181,12 @@ class TomlSettings(SettingsFile):
             raise self.refusal(error) from None
 
 
-def toml_value(value: str | list[str]) -> str:
+def toml_tables(tables: list[tuple[str, dict[str, Any]]]) -> str:
+    return "\n\n".join(
+        "\n".join([header, *(f"{key} = {toml_value(value)}" for key, value in table.items())])
+        for header, table in tables
+    )
+
+
+def toml_value(value: str | int | list[str]) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
