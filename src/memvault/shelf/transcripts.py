@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from memvault.store.workspace import Progress, Workspace
 
 _LABEL_CHARS = 80
+_DETAILED = 1000  # Past this many conversations, a listing gives segments only for those that are shelved.
 _BATCH_CHARS = 64 * 1024
 
 
@@ -71,7 +72,7 @@ def list_conversations(
     scan, shelvings, wanted = Scan(skip_long_lines=skip_long_lines), _shelvings(ws), fold(one_line(find or ""))
     reading: dict[Conversation, Segmenter] = {}
     matches: dict[Conversation, str] = {}
-    listed = []
+    listed: list[Listed] = []
     for conversation, turn in read_path(ws, scan, os.fspath(path), progress):
         if turn:
             if conversation not in reading:
@@ -87,6 +88,8 @@ def list_conversations(
                 conversation.raw_tokens, segments[0].date, conversation.format, conversation.file,
                 conversation.partial, match, _episodes(shelvings, conversation.id), segments,
             ))  # fmt: skip
+            if len(listed) > _DETAILED and not listed[-1].shelved:
+                listed[-1].segments = []
     return Conversations(listed, _skipped(ws, scan))
 
 
