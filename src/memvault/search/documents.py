@@ -79,7 +79,7 @@ class Document:
     def _add_body(self, block: Block) -> None:
         if block.kind == HEADING:
             self._heading = heading_parts(block.text.partition("\n")[0])[1] or block.text.partition("\n")[0]
-            if not (self._managed and section_name(self._heading)):  # Every session has those.
+            if not (self._managed and (block.raw.startswith("# ") or section_name(self._heading))):  # The template's.
                 self.passages.append(Passage(self._heading, block.line, self._heading))
         elif block.kind == ITEM and (self._managed or _MAY_HAVE_PROVENANCE.search(block.raw)):
             if block.item.text:
@@ -94,4 +94,6 @@ class Document:
 
 
 def _is_generated(block: Block) -> bool:
+    if block.place.startswith("reflection"):  # Its evidence repeats items that may have been corrected since.
+        return block.kind == HEADING or " ^memvault-" in block.raw
     return block.place.startswith(("changelog", "related")) or block.raw.startswith(("<!--", "%%"))

@@ -90,10 +90,9 @@ def status_name(text: str) -> str:
     """`Done`, `closed` and `完成` are all done. A status of the user's own stays as it is."""
     if text in ("", "active", "done"):
         return text
-    from memvault.store.summaries import _STATUS_WORDS
+    from memvault.store.summaries import parse_status
 
-    word = fold(text).strip(" .✅")
-    return _STATUS_WORDS.get(word, word)
+    return parse_status(text) or fold(text.strip())
 
 
 def _storable(text: str) -> str:

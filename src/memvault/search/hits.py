@@ -70,7 +70,8 @@ def describe(ws: Workspace, db: Connection, matches: list[Match], stems: Collect
         if item := passage.item:
             hit = hit.replace(
                 id=item.id, author=item.author, tag=item.tag, confidence=item.confidence, source=item.source,
-                why=item.why and one_line(item.why, SNIPPET_WIDTH), done=item.done, hypothesis=item.hypothesis, supersedes=item.supersedes,
+                why=item.why and one_line(item.why, SNIPPET_WIDTH), done=item.done, hypothesis=item.hypothesis,
+                supersedes=item.supersedes,
             )  # fmt: skip
         if match.correction:
             query = "SELECT items.id, path FROM items JOIN notes ON notes.id = note WHERE note = ? AND passage = ?"

@@ -48,12 +48,13 @@ def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified:
         sources = (folder + slash + source for source in possible_originals(name))
         original = next((p for p in sources if ws.layout.kind_of(p) in layout.MANAGED_KINDS), original)
         kind = ws.layout.kind_of(original)
-    if text is None or kind not in SEARCHED_KINDS:
+    document = Document(path, kind, text) if text is not None and kind in SEARCHED_KINDS else None
+    if document is None or (kind == "user" and not document.passages):
         db.execute("INSERT INTO notes (path, signature, fault) VALUES (?, ?, ?)", (path, signature * settled, fault))
     else:
         if original == path and kind == "session":
             original = layout.live_path(path)
-        _add_document(db, Document(path, kind, text), signature, modified, None if original == path else original)
+        _add_document(db, document, signature, modified, None if original == path else original)
     return settled
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from math import log
+from math import log, sqrt
 
 from memvault.search.index import totals
 from memvault.text.terms import BREAK, is_unspaced
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 K1, B = 1.2, 0.75  # BM25's usual constants.
 NAME_WEIGHT = 3.0  # A word in a note's title counts as this many in its text.
-NEIGHBOUR = 0.7  # A word in the passage before or after counts for this much.
-KIN_WEIGHT = 0.5  # Another form of a word, or a compound that starts with it.
+NEIGHBOUR = 0.6  # A word in the passage before or after counts for this much.
+KIN_WEIGHT = 0.3  # Another form of a word, or a compound that starts with it.
 CHARACTER_WEIGHT = 0.4  # One Chinese character, beside a pair.
 
 # Inflections of the main European languages, for which there is no stemmer here.
@@ -31,9 +31,10 @@ _MAX_KIN = 12
 class Term:
     """One word of the question: its stem, the other forms in this vault, and how much it tells."""
 
-    def __init__(self, forms: dict[str, float], weight: float) -> None:
+    def __init__(self, forms: dict[str, float], rarity: float, share: float) -> None:
         self.forms = forms
-        self.weight = weight
+        self.rarity = rarity  # Among notes.
+        self.share = share
 
 
 class Candidate:
@@ -48,12 +49,15 @@ class Candidate:
         self.body = body
         self.whole = 0.0  # BM25 of the whole note.
         self.own: dict[int, float] = {}  # Passage -> the weight of the words in it.
-        self.near: dict[int, float] = {}  # The same, counting the passages on either side.
+        self.near: dict[int, float] = {}  # BM25 of the passage with those on either side.
+        self.words = 0  # How many of the question's words it holds.
 
     def passages_with(self, phrase: str) -> list[int]:
         """The passage in which each occurrence starts. A phrase may run over a line break."""
         body = self.body
         if " " in phrase:
+            if not all(f" {term} " in body for term in phrase.split()):
+                return []
             places = [found.start() for found in re.finditer(_across_lines(phrase), body)]
         else:
             places, needle, at = [], f" {phrase} ", -1
@@ -81,9 +85,10 @@ def weigh(db: Connection, question: Question) -> list[Term]:
         holders = _forms(db, stem, word)
         if holders:
             holding = min(count, holders.get(stem) or sum(holders.values()))
-            rarity = log(1 + (count - holding + 0.5) / (holding + 0.5))
             forms = {form: 1.0 if form == stem else KIN_WEIGHT for form in holders}
-            found.append(Term(forms, rarity * (CHARACTER_WEIGHT if len(word) == 1 and is_unspaced(word) else 1)))
+            found.append(
+                Term(forms, _rarity(holding, count), CHARACTER_WEIGHT if len(word) == 1 and is_unspaced(word) else 1)
+            )
     return found
 
 
@@ -146,24 +151,45 @@ def load(db: Connection, notes: Iterable[int]) -> list[Candidate]:
     return [Candidate(*row) for note in notes for row in db.execute(query, (note,))]
 
 
-def score(candidate: Candidate, terms: list[Term], mean_length: float) -> None:
-    """Fill in the candidate's `whole`, `own` and `near`."""
-    saturation = K1 * (1 - B + B * len(candidate.body) / mean_length)
-    own, near = candidate.own, candidate.near
+def score(candidates: list[Candidate], terms: list[Term], mean_length: float) -> None:
+    """Fill in each candidate's `whole`, `own`, `near` and `words`."""
+    # The lengths of each note's passages, and a last 0 that stands for what is before the first and after the last.
+    lengths = [[*map(len, candidate.body.split(BREAK)), 0] for candidate in candidates]
+    passages = sum(len(each) - 1 for each in lengths)
+    mean_window = 3 * sum(map(sum, lengths)) / (passages or 1)
+    windows: list[dict[int, float]] = [{} for _ in candidates]
     for term in terms:
-        count = 0.0
-        held: dict[int, float] = {}
-        for form, worth in term.forms.items():
-            passages = candidate.passages_with(form)
-            count += worth * (len(passages) + NAME_WEIGHT * (f" {form} " in candidate.names))
-            for passage in passages:
-                held.setdefault(passage, worth)
-        candidate.whole += term.weight * count * (K1 + 1) / (count + saturation)
-        reach = dict(held)
-        for passage, worth in held.items():
-            own[passage] = own.get(passage, 0.0) + term.weight * worth
-            for beside in (passage - 1, passage + 1):
-                reach[beside] = max(reach.get(beside, 0.0), worth * NEIGHBOUR)
-        for passage, worth in reach.items():
-            near[passage] = near.get(passage, 0.0) + term.weight * worth
-    candidate.near = {passage: near[passage] for passage in own}
+        counts = [_counts(candidate, term) for candidate in candidates]
+        # A name that is in every note still tells their passages apart.
+        weight = term.share * sqrt(term.rarity * _rarity(sum(map(len, counts)), passages))
+        for candidate, held, length, window in zip(candidates, counts, lengths, windows, strict=True):
+            named = max((worth for form, worth in term.forms.items() if f" {form} " in candidate.names), default=0)
+            count = sum(held.values()) + NAME_WEIGHT * named
+            candidate.words += count > 0
+            candidate.whole += weight * _saturated(count, len(candidate.body) / mean_length)
+            for n, times in held.items():
+                candidate.own[n] = candidate.own.get(n, 0.0) + weight * min(1.0, times)
+            for n in {n + step for n in held for step in (-1, 0, 1)}:
+                if 0 <= n < len(length) - 1:
+                    count = held.get(n, 0.0) + NEIGHBOUR * (held.get(n - 1, 0.0) + held.get(n + 1, 0.0))
+                    size = (length[n - 1] + length[n] + length[n + 1]) / mean_window
+                    window[n] = window.get(n, 0.0) + weight * _saturated(count, size)
+    for candidate, window in zip(candidates, windows, strict=True):
+        candidate.near = {n: window[n] for n in candidate.own}
+
+
+def _counts(candidate: Candidate, term: Term) -> dict[int, float]:
+    """Passage -> how often it holds the term."""
+    held: dict[int, float] = {}
+    for form, worth in term.forms.items():
+        for passage in candidate.passages_with(form):
+            held[passage] = held.get(passage, 0.0) + worth
+    return held
+
+
+def _rarity(holding: int, total: int) -> float:
+    return log(1 + (total - holding + 0.5) / (holding + 0.5))
+
+
+def _saturated(count: float, relative_length: float) -> float:
+    return count * (K1 + 1) / (count + K1 * (1 - B + B * relative_length))

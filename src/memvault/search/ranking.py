@@ -48,9 +48,7 @@ def rank(
     if not question.strict:
         notes.update(sorted(likeness, key=likeness.__getitem__, reverse=True)[: limit + POOL])
     candidates = sorted(lexical.load(db, notes), key=lambda each: (-each.time, each.path))
-    mean_length = totals(db)[1]
-    for candidate in candidates:
-        lexical.score(candidate, terms, mean_length)
+    lexical.score(candidates, terms, totals(db)[1])
     top_whole = max((each.whole for each in candidates), default=0) or 1
     top_near = max((near for each in candidates for near in each.near.values()), default=0) or 1
     alike = [similarity for similarity, _ in likeness.values()] or [0.0]
@@ -67,7 +65,10 @@ def rank(
             base += MEANING_WEIGHT * ((similarity - least) / spread if spread else 1)
             passages = passages or {passage: 0.0}
         matches += _best_passages(db, candidate, scope, base, passages, exact)
-    return _with_corrections(sorted((each for each in matches if each.score > 0), key=lambda each: -each.score))[:limit]
+    # Scores are relative to this vault's best. Scaling by how well that one answers lets vaults be compared.
+    answered = (1 + max((each.words for each in candidates), default=0)) / (1 + len(question.words))
+    matches = [each.replace(score=each.score * answered) for each in matches if each.score > 0]
+    return _with_corrections(sorted(matches, key=lambda each: -each.score))[:limit]
 
 
 def latest(db: Connection, scope: Scope, limit: int) -> list[Match]:
