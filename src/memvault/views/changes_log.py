@@ -43,7 +43,7 @@ def _is_ours(line: str) -> bool:
 
 def _read_lines(ws: Workspace, paths: list[str]) -> list[str]:
     texts = ((ws.read(path) or b"").decode("utf-8-sig", "replace").replace("\0", "") for path in paths)
-    lines = (line.strip() for text in texts for line in text.split("\n"))
+    lines = (line.strip() for text in texts for line in text.replace("\r", "\n").split("\n"))
     return [line for line in dict.fromkeys(lines) if line and not line.startswith(_GIT_MARKERS)]
 
 
@@ -96,7 +96,7 @@ def _adopt(ws: Workspace, lines: list[str]) -> list[Event]:
 
 def _fields(line: str) -> dict[str, str]:
     try:
-        record = json.loads(line)
+        record = json.loads(line.removesuffix(","))
     except (ValueError, RecursionError):
         return {}
     pairs = record.items() if isinstance(record, dict) else ()

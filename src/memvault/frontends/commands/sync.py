@@ -16,8 +16,8 @@ _LISTED = 20
 def run_sync(call: Call) -> Reply:
     """Reconcile every note, fold in conflict copies and refresh the views."""
     result = call.vault.sync(git=call.args.git, timeout=call.args.timeout)
-    lines = [f"changed {path}" for path in result.changed[:_LISTED]] or ["Nothing to change."]
+    lines = [f"changed {path}" for path in result.changed[:_LISTED]]
     if len(result.changed) > _LISTED:
         lines.append(f"and {len(result.changed) - _LISTED:,} more; --json lists them all")
-    pushed = ["The remote is up to date."] if result.pushed else []
-    return Reply(result, [*lines, *finding_lines([*result.conflicts, *result.findings]), *pushed])
+    outcome = ["Everything is committed and pushed."] if result.pushed else [] if lines else ["Nothing to change."]
+    return Reply(result, [*lines, *finding_lines([*result.conflicts, *result.findings]), *outcome])
