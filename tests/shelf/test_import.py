@@ -64,6 +64,7 @@ SAMPLES = {
     "no current node": (json.dumps(chatgpt(None), indent=1), ["Which queue?", "Use Kafka."]),
     "claude.ai": (json.dumps({"conversations": [EDITED]}), ["Ask", "Answer"]),
     "markdown": ("# Chat\n\n**User:** Hi\n```\nAI: x\n```\n## Assistant\nYes", ["Hi\n```\nAI: x\n```", "Yes"]),
+    "fenced": (f"```json\n{json.dumps([chatgpt()])}\n```\n", ["Which queue?", "Use NATS."]),
     "prose": ("[09:15] Only a note.\n", ["[09:15] Only a note."]),
 }
 

@@ -81,8 +81,9 @@ def accept(ws: Workspace, given: Submission, *, as_found: bool = False) -> tuple
         text(given.digest, "digest", 100_000, needed=True),
         text(given.body, "body", MAX_BODY_CHARS, needed=not as_found),
         given.tokens_in, list(dict.fromkeys(_TAG_BREAKS.sub(" ", text(" ".join(given.tags), "tags", 2000)).split())),
-        *(one_line(text(getattr(given, name), name)) for name in ("span", "session", "source")),
-        one_line(notes), given.mode or ("import" if given.source.strip() else "live"),
+        one_line(text(given.span, "span")), one_line(text(given.session, "session")),
+        one_line(text(given.source, "source")), one_line(notes),
+        given.mode or ("import" if given.source.strip() else "live"),
     )  # fmt: skip
     if typed_slug and not clean.slug:
         faults.append(Fault("bad_slug", "The slug has no letter or digit.", "Use a short name such as auth-refactor."))

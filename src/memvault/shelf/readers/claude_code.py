@@ -67,9 +67,8 @@ class ClaudeCodeReader:
         """One file can hold several sessions. A record that names none belongs to the one before."""
         if name := string(record.get("sessionId")):
             if name not in self._sessions:
-                self._sessions[name] = self._sessions.pop("", None) or _Session(
-                    Conversation("claude-code", self._scan.file)
-                )
+                fresh = _Session(Conversation("claude-code", self._scan.file))
+                self._sessions[name] = self._sessions.pop("", fresh)
                 self._sessions[name].conversation.given_id = name
             self._current = self._sessions[name]
         return self._current

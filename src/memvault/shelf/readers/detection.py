@@ -22,6 +22,8 @@ FORMATS = "Claude Code or Codex JSONL, a claude.ai or ChatGPT export, plain text
 
 _HEAD_CHARS = 64 * 1024
 _ARRAY = pattern(r"\[\s*+(?:[\[{]\s*+[\"\[{}]|\]\s*+$|$)")
+# JSON that was pasted in a code fence, or under a comment. Read as text, its tool output would be shown.
+_PREFACE = pattern(r"\s*+(?:(?:```(?:jsonl?|ndjson)?|//[^\n]*+)\n\s*+)++(?=[\[{])")
 _OBJECT = pattern(r'\{\s*+(?:"|$)')
 _EXPORT_KEYS = ("mapping", "chat_messages", "conversations", "messages")
 _EXPORT_KEY = pattern(r'"(?:mapping|chat_messages|conversations)"\s*:')
@@ -36,6 +38,8 @@ def read_file(scan: Scan, binary: IO[bytes], tick: Callable[[], None], *, named:
     with io.TextIOWrapper(binary, encoding, errors) as file:
         head = file.read(_HEAD_CHARS)
         file.seek(0)
+        if (preface := _PREFACE.match(head)) and (_EXPORT_KEY.search(head) or _LOG_KEY.search(head)):
+            head, scan.line = head[preface.end() :], file.read(preface.end()).count("\n")
 
         def read(size: int) -> str:
             scan.check_time()

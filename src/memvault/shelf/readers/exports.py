@@ -81,7 +81,7 @@ def _object(scan: Scan, stream: JsonStream, logs: LogReader, spool: IO[bytes], d
 def _gather(named: Iterator[tuple[str, Node]], spool: IO[bytes]) -> dict[str, Node]:
     """The kept branch is known only at the end, so the texts wait in `spool`: on disk, if they are many."""
     spool.seek(0)
-    nodes = {}
+    nodes: dict[str, Node] = {}
     for name, node in named:
         if len(nodes) >= MAX_MESSAGES:
             raise MemvaultError(
