@@ -72,7 +72,7 @@ def contend(device, writes, kills, patience=120.0):
     for writer in writers:
         os.waitpid(writer.pid, 0)
     tried, acknowledged, refused = ([x for w in writers for x in w.lines(word)] for word in ("try", "ok", "refused"))
-    on_disk = Counter(item.text for item in Note(device.read("context/busy/CONTEXT.md")).items())
+    on_disk = Counter(block.item.text for block in Note(device.read("context/busy/CONTEXT.md")).of_kind("item"))
     wrong = {
         "refused": refused,
         "lost": [text for text in acknowledged if text not in on_disk],
