@@ -13,11 +13,12 @@ from memvault.text.ndjson import json_line
 from memvault.text.tokens import one_line
 
 MAX_BYTES = 64 * 1024
+_TOO_SLOW = "A step was stopped to keep within the time limit. `memvault sync` does the slow first pass over a vault."
 
 
 def log_failure(hook: str, error: BaseException) -> None:
     now = datetime.now().astimezone().isoformat(timespec="seconds")
-    message = "A step was stopped to keep within the time limit." if isinstance(error, OutOfTime) else reason(error)
+    message = _TOO_SLOW if isinstance(error, OutOfTime) else reason(error)
     line = json_line({"ts": now, "event": hook, "message": one_line(message, 500)})
     try:
         path = os.path.join(writable_state_folder(), "hook-errors.log")

@@ -31,8 +31,10 @@ def handle(call: HookCall) -> dict[str, object] | None:
         return None
     try:
         chat = chat_of(call)
-        call.attempt(lambda: reconcile_unless_busy(ws), 0.3)
         text = introduction(call, ws, chat)
+        # Last and briefly, since the user is waiting. The brief has already seen the hand edits, in memory.
+        if call.attempt(lambda: reconcile_unless_busy(ws), 0.15) and ws.committed:
+            call.attempt(lambda: mark_beginning(ws, chat))
         call.attempt(lambda: save_chat(call, chat))
     finally:
         ws.close()
@@ -59,7 +61,7 @@ def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
         project = None if session else chat.project or None
         brief = build_brief(ws, session or None, budget=budget, project=project, cwd=call.cwd).text
 
-    call.attempt(locate, 0.7)
+    call.attempt(locate, 0.9)
     call.attempt(offer_dialogues, 0.3)
     commands = _commands(ws, chat, session, opening)
     call.attempt(recall, 0.9)

@@ -32,7 +32,7 @@ class SettingsFile:
         return MemvaultError(
             "bad_host_settings",
             f"{self.path} cannot be edited safely: {reason}.",
-            "Mend the file (JSON may hold no comments), then run the command again. Nothing was changed.",
+            "Mend the file, then run the command again. JSON may hold no comment or trailing comma.",
         )
 
     def render(self) -> bytes:
