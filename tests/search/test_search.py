@@ -55,6 +55,12 @@ def test_any_text_is_a_query(device, vault):
     check()
 
 
+def test_a_note_is_found_by_its_name(device):
+    device.write("Tide tables.md", "High water is at noon, and the harbour dries out by the evening")
+    device.write("Links.md", "See Tide tables\nTide tables again")
+    assert paths(device, "tide tables")[0] == "Tide tables.md"
+
+
 def test_a_phrase_alone_is_required(device):
     device.write("a.md", "the tide table")
     device.write("b.md", "table the tide")

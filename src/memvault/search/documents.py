@@ -63,9 +63,9 @@ class Document:
 
     @property
     def names(self) -> str:
-        """What the note is called, in every way."""
+        """What the note is called, in every way, a line for each."""
         names = (self.name, self.title, *(self.properties.get(name, "") for name in ("topic", "aliases", "tags")))
-        return " ".join(dict.fromkeys(names)).replace("\n", " ")
+        return "\n".join(dict.fromkeys(filter(None, names)))
 
     def _add_property(self, block: Block) -> None:
         found = parse_property(block.text)

@@ -70,6 +70,9 @@ class Candidate:
             last = place
         return passages
 
+    def is_named(self, terms: str) -> bool:
+        return bool(terms) and f"{BREAK} {terms} {BREAK}" in f"{BREAK}{self.names}{BREAK}"
+
     def holds(self, phrase: str) -> bool:
         return f" {phrase} " in self.names or bool(self.passages_with(phrase))
 

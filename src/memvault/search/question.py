@@ -25,6 +25,7 @@ class Question:
         everything = unstemmed(self.text)
         parts = self.text.translate(_QUOTES).split('"')
         quoted = parts[1:-1:2]  # A quote that is never closed is punctuation.
+        self.terms = _phrase(self.text)
         #: Each word that counts, by its stem.
         self.words = {stem(word): word for word in _telling(self.text, everything)[:MAX_WORDS]}
         #: The terms of each quoted phrase.

@@ -26,7 +26,8 @@ DATE_BONUS = 0.5
 DAYS_TO_REPORT = 7  # What happened on a day is often written down in the week after it.
 LITERAL_BONUS = 0.5
 PHRASE_BONUS = 2.0
-MEANING_WEIGHT = 0.4
+NAME_BONUS = 0.5  # For the note whose name or title is the query.
+MEANING_WEIGHT = 0.3
 SUPERSEDED_SHARE = 0.5
 
 
@@ -51,6 +52,9 @@ def rank(
     lexical.score(candidates, terms, totals(db)[1])
     top_whole = max((each.whole for each in candidates), default=0) or 1
     top_near = max((near for each in candidates for near in each.near.values()), default=0) or 1
+    # Word scores are relative to this vault's best. Scaled by how much of the question that one holds, they can
+    # be compared between vaults, and leave more to meaning when the words match poorly.
+    answered = (1 + max((each.words for each in candidates), default=0)) / (1 + len(question.words))
     alike = [similarity for similarity, _ in likeness.values()] or [0.0]
     least, spread = min(alike), max(alike) - min(alike)
     matches = []
@@ -62,11 +66,9 @@ def rank(
         passages: dict[int | None, float] = {n: PASSAGE_SHARE * near / top_near for n, near in candidate.near.items()}
         if candidate.note in likeness:
             similarity, passage = likeness[candidate.note]
-            base += MEANING_WEIGHT * ((similarity - least) / spread if spread else 1)
+            base += MEANING_WEIGHT / answered * ((similarity - least) / spread if spread else 1)
             passages = passages or {passage: 0.0}
         matches += _best_passages(db, candidate, scope, base, passages, exact)
-    # Scores are relative to this vault's best. Scaling by how well that one answers lets vaults be compared.
-    answered = (1 + max((each.words for each in candidates), default=0)) / (1 + len(question.words))
     matches = [each.replace(score=each.score * answered) for each in matches if each.score > 0]
     return _with_corrections(sorted(matches, key=lambda each: -each.score))[:limit]
 
@@ -94,6 +96,7 @@ def _timeliness(day: int | None, periods: list[Period]) -> float:
 def _exactness(ws: Workspace, candidate: Candidate, question: Question) -> tuple[float, set[int]]:
     """The bonus for quoted phrases and for text that is there as typed, and the passages that earn it."""
     bonus = PHRASE_BONUS if question.phrases and all(map(candidate.holds, question.phrases)) else 0.0
+    bonus += NAME_BONUS * candidate.is_named(question.terms)
     held = {text: phrase for text, phrase in question.literals.items() if candidate.holds(phrase)}
     if not held:
         return bonus, set()

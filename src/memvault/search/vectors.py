@@ -11,7 +11,6 @@ import numpy as np
 
 from memvault.errors import MemvaultError
 from memvault.search.documents import Document
-from memvault.search.index import VERSION
 from memvault.store import files
 from memvault.store.cache import Cache
 from memvault.text.digests import digest
@@ -24,7 +23,9 @@ if TYPE_CHECKING:
 
 # `chunks` is a JSON list of each row's first passage and the digest of its text.
 _SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (path TEXT PRIMARY KEY, signature TEXT, chunks TEXT, matrix BLOB)"
+_VERSION = 1  # Raise it when passages are numbered or cut up in another way.
 _SHORT, _LONG = 16, 110  # Tokens. Shorter prose is joined to what follows; longer is cut up.
+_SHARES = np.array([3.0, 2.0, 1.0])  # Of a note's best passages, in its similarity.
 _MAX_CHUNKS = 2000
 _MAX_REUSED = 50_000
 
@@ -34,7 +35,7 @@ class Vectors:
         self._ws = ws
         self._encoder = encoder
         model = digest(f"{weights} {files.signature(os.stat(weights))}", 12)
-        self._cache = Cache(os.path.join(ws.cache_folder, f"vectors-{model}.sqlite"), _SCHEMA, VERSION)
+        self._cache = Cache(os.path.join(ws.cache_folder, f"vectors-{model}.sqlite"), _SCHEMA, _VERSION)
 
     def likeness(self, index: Connection, question: str, scope: Scope) -> dict[int, tuple[float, int]]:
         """For each note in scope, its similarity to the question and the passage that is most alike."""
@@ -49,8 +50,9 @@ class Vectors:
             for path, chunks, matrix in db.execute("SELECT path, chunks, matrix FROM vectors"):
                 if path in notes and matrix:
                     alike = np.frombuffer(matrix, np.float16).reshape(-1, len(asked)) @ asked
-                    best = int(alike.argmax())
-                    found[notes[path][0]] = (float(alike[best]), json.loads(chunks)[best][0])
+                    best = np.argsort(-alike)[: len(_SHARES)]
+                    shares = _SHARES[: len(best)]
+                    found[notes[path][0]] = (float(alike[best] @ shares / shares.sum()), json.loads(chunks)[best[0]][0])
             return found
 
         try:
