@@ -23,6 +23,9 @@ class Record:
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         values = self.__dict__
+        if len(args) == len(self._fields) and not kwargs:  # How the cached ones are made, by the thousand.
+            values.update(zip(self._fields, args, strict=True))
+            return
         values.update(zip(self._fields, args, strict=False), **kwargs)
         if len(values) != len(args) + len(kwargs) or not all(name in self._fields for name in kwargs):
             raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
@@ -33,20 +36,22 @@ class Record:
                     values[name] = default.copy() if isinstance(default, list | dict) else default
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self._values() == other._values()
+        return type(other) is type(self) and self.fields() == other.fields()
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self._values().items())})"
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.fields().items())})"
 
-    def _values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._fields}
+    def fields(self) -> dict[str, Any]:
+        """The fields by name, with any records inside them left as they are."""
+        values = self.__dict__
+        return {name: values[name] for name in self._fields}
 
     def replace(self, **changes: Any) -> Self:
-        return type(self)(**{**self._values(), **changes})
+        return type(self)(**{**self.fields(), **changes})
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as JSON-ready data."""
-        return {name: plain(value) for name, value in self._values().items()}
+        return {name: plain(value) for name, value in self.fields().items()}
 
 
 def plain(value: Any) -> Any:

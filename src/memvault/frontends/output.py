@@ -11,7 +11,7 @@ from memvault.text.ndjson import json_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import TextIO
 
     from memvault.frontends.terminal import ProgressBar
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # A note can hold escape sequences, and a terminal would obey them.
 _INERT = {code: "�" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
 _QUIET_SECONDS = 1.0
+_JSON_MEMBERS = 1000
 _PREFIX_COLOURS = {"error:": "31", "warning:": "33", "## ": "1;36", "    fix:": "32"}
 
 
@@ -69,7 +70,7 @@ class Output:
 
     def json(self, reply: dict[str, object]) -> None:
         self._end_progress()
-        print(json_line({**reply, "warnings": self.warnings} if self.warnings else reply))
+        sys.stdout.writelines(_json_pieces({**reply, "warnings": self.warnings} if self.warnings else reply))
 
     def lines(self, lines: Iterable[str | Table], *, to_stderr: bool = False) -> None:
         self._end_progress()
@@ -86,6 +87,21 @@ class Output:
         if self._bar:
             self._bar.stop()
             self._bar = None
+
+
+def _json_pieces(reply: dict[str, object]) -> Iterator[str]:
+    """One line of JSON, with a long list in parts, so that it is never in memory as one text."""
+    piece = "{"
+    for number, (name, value) in enumerate(reply.items()):
+        piece += f"{',' if number else ''}{json_line(name)}:"
+        if not isinstance(value, list | tuple) or len(value) <= _JSON_MEMBERS:
+            piece += json_line(value)
+            continue
+        for start in range(0, len(value), _JSON_MEMBERS):
+            yield piece + ("," if start else "[") + json_line(value[start : start + _JSON_MEMBERS])[1:-1]
+            piece = ""
+        piece = "]"
+    yield piece + "}\n"
 
 
 def _is_terminal(stream: TextIO) -> bool:

@@ -11,7 +11,7 @@ from memvault.errors import MemvaultError, NeedsConfirmation, did_you_mean, io_e
 from memvault.frontends import commands
 from memvault.frontends.command import Call, Command, Reply, parse
 from memvault.frontends.output import Output, plan_table
-from memvault.records import Record, plain
+from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -104,9 +104,9 @@ def _print(reply: Reply, call: Call) -> int:
     result, output, dry_run = reply.result, call.output, call.args.dry_run
     plan = getattr(result, "plan", ())
     if output.as_json:
-        fields = {"ok": not reply.faults, **(result.as_dict() if isinstance(result, Record) else plain(result))}
+        fields = {"ok": not reply.faults, **(result.fields() if isinstance(result, Record) else result)}
         if plan or dry_run:
-            fields.update(plan=plain(plan), dry_run=dry_run)
+            fields.update(plan=plan, dry_run=dry_run)
         if reply.faults:
             fields["error"] = {"code": "faults_found", "message": reply.faults, "hint": "Each finding gives its fix."}
         output.json(fields)
@@ -163,7 +163,7 @@ def _report(error: MemvaultError, output: Output) -> int:
     error.message, error.hint = redact(None, error.message), redact(None, error.hint)
     if output.as_json:
         described = {"code": error.code, "message": error.message, "hint": error.hint}
-        output.json({"ok": False, **plain(error.details), "error": described})
+        output.json({"ok": False, **error.details, "error": described})
     else:
         output.lines([plan_table(error.plan)] if isinstance(error, NeedsConfirmation) else [])
         output.note(f"error: {error.message}\n{error.hint}")

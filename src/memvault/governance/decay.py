@@ -5,8 +5,7 @@ from __future__ import annotations
 from math import exp, inf, log1p
 
 from memvault.errors import MemvaultError
-from memvault.governance.rows import Row
-from memvault.records import Finding, Result
+from memvault.records import Finding, Record, Result
 from memvault.sessions.lifecycle import last_accesses, last_used
 from memvault.store import layout
 from memvault.text.dates import DAY, timestamp
@@ -22,7 +21,7 @@ USE_WEIGHT = 0.25
 DEFAULT_IMPORTANCE = 0.5
 
 
-class Retention(Row):
+class Retention(Record):
     """`score` is importance × recency × use."""
 
     score: float

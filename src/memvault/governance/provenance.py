@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from memvault.governance.rows import Row
 from memvault.markdown.items import provenance_fault
 from memvault.markdown.sections import GENERATED_SECTIONS, TAGGED_SECTIONS
 from memvault.records import Finding, Record, Result
@@ -24,7 +23,7 @@ _FIXES = {
 _UNTAGGED_DECISION = "Start it with `[D]` and end it with (because: the reason)."
 
 
-class Hypothesis(Row):
+class Hypothesis(Record):
     path: str
     line: int
     id: str

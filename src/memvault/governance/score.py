@@ -7,7 +7,6 @@ from memvault.governance.index_rows import check_index
 from memvault.governance.memory_checks import Links, MemoryCheck, check_memories
 from memvault.governance.projects import Projects
 from memvault.governance.provenance import AuditedNotes
-from memvault.governance.rows import Row
 from memvault.merge.copies import certain_original
 from memvault.records import Finding, Record, Result
 from memvault.sessions.lifecycle import idle_sessions
@@ -38,7 +37,7 @@ class Component(Record):
     total: int
 
 
-class Loss(Finding, Row):
+class Loss(Finding):
     """A finding, and what mending it would add to the score."""
 
     component: str = ""  # Empty if the finding is beside the score.

@@ -38,7 +38,7 @@ class Note:
         for block in self.blocks:
             if block.kind == ITEM and block.place != "changelog" and block.item.text:
                 item = block.item
-                found.setdefault(tuple(item.replace(line=0, nested=False).as_dict().values()), item)
+                found.setdefault(tuple({**item.fields(), "line": 0, "nested": False}.values()), item)
         return list(found.values())
 
     def blocks_with_id(self, item_id: str) -> list[Block]:

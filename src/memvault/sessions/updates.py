@@ -19,7 +19,10 @@ def add(ws: Workspace, session: str, section: str, text: str, provenance: Proven
         draft = find_session(ws, session, tx)
         result = commit_edit(tx, draft, add_item(ws, draft, find_section(section), text, provenance))
     if result.changed:
-        lasting = [ws.layout.project_note(draft.note.get("project") or draft.session), ws.layout.user_note]
+        lasting = [
+            ws.layout.project_note((draft.note.get("project") or draft.session).strip("[]")),
+            ws.layout.user_note,
+        ]
         result.similar = report_similar(ws, draft, result.id, lasting)
     return result
 

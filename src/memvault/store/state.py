@@ -6,25 +6,13 @@ import os
 import sys
 
 from memvault.store import files
+from memvault.store.state_folder import state_folder as state_folder
 from memvault.text.digests import digest, random_hex
 from memvault.text.names import author_name, safe_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-
-def state_folder() -> str:
-    if chosen := os.environ.get("MEMVAULT_STATE"):
-        return os.path.abspath(os.path.expanduser(chosen))
-    home = os.path.expanduser("~")
-    if sys.platform == "win32":
-        base = os.environ.get("LOCALAPPDATA") or os.path.join(home, "AppData", "Local")
-    elif sys.platform == "darwin":
-        base = os.path.join(home, "Library", "Application Support")
-    else:
-        base = os.environ.get("XDG_STATE_HOME") or os.path.join(home, ".local", "state")
-    return os.path.join(base, "memvault")
 
 
 def writable_state_folder() -> str:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 
+from memvault.records import Record
+
 # Valid inside a JSON string, but line breaks to many readers.
 _BREAKS = "\x85\u2028\u2029"
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=Record.fields).encode
 
 
 def json_line(value: object) -> str:
-    line = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    line = _encode(value)
     if line.isascii():
         return line
     for char in _BREAKS:

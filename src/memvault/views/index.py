@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 
-from memvault.governance.rows import Row
 from memvault.markdown.escapes import quote
 from memvault.markdown.wikilinks import wikilink
-from memvault.records import Finding, Result
+from memvault.records import Finding, Record, Result
 from memvault.store import files, layout
 from memvault.store.cache import Cache
 from memvault.text.dates import utc_iso, utc_minute
@@ -29,7 +28,7 @@ _HEADER = "| Session | Topic | Status | Project | Agent | Updated (UTC) |\n|---|
 _PAGE_HEADER = "| Session | Topic | Status | Project |\n|---|---|---|---|\n"
 
 
-class IndexRow(Row):
+class IndexRow(Record):
     session: str
     status: str
     tier: str
