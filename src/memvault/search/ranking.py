@@ -100,12 +100,14 @@ def _exactness(ws: Workspace, candidate: Candidate, question: Question) -> tuple
     held = {text: phrase for text, phrase in question.literals.items() if candidate.holds(phrase)}
     if not held:
         return bonus, set()
+    # The index keeps no punctuation or capitals, so for those the note itself is read.
+    marked = [text for text in held if text.isupper() or not text.replace(" ", "").isalnum()]
     try:
-        source = f"{candidate.path}\n{ws.read_text(candidate.path) or ''}"
+        source = f"{candidate.path}\n{ws.read_text(candidate.path) or ''}" if marked else ""
     except MemvaultError:
         source = ""
     lower = source.lower()
-    typed = sum(text in source if text.isupper() else text.lower() in lower for text in held)
+    typed = len(held) - sum(text not in source if text.isupper() else text.lower() not in lower for text in marked)
     bonus += LITERAL_BONUS * (len(held) / 2 + typed) / len(question.literals)
     return bonus, {passage for phrase in held.values() for passage in candidate.passages_with(phrase)}
 

@@ -11,12 +11,14 @@ import numpy as np
 
 from memvault.errors import MemvaultError
 from memvault.search.documents import Document
+from memvault.search.lexical import NEIGHBOUR
 from memvault.store import files
 from memvault.store.cache import Cache
 from memvault.text.digests import digest
 from memvault.text.tokens import count_tokens
 
 if TYPE_CHECKING:
+    from memvault.search.bert import Array
     from memvault.search.encoder import Encoder
     from memvault.search.filters import Scope
     from memvault.store.workspace import Workspace
@@ -49,10 +51,8 @@ class Vectors:
             found = {}
             for path, chunks, matrix in db.execute("SELECT path, chunks, matrix FROM vectors"):
                 if path in notes and matrix:
-                    alike = np.frombuffer(matrix, np.float16).reshape(-1, len(asked)) @ asked
-                    best = np.argsort(-alike)[: len(_SHARES)]
-                    shares = _SHARES[: len(best)]
-                    found[notes[path][0]] = (float(alike[best] @ shares / shares.sum()), json.loads(chunks)[best[0]][0])
+                    similarity, best = _similarity(np.frombuffer(matrix, np.float16).reshape(-1, len(asked)), asked)
+                    found[notes[path][0]] = (similarity, json.loads(chunks)[best][0])
             return found
 
         try:
@@ -86,6 +86,16 @@ class Vectors:
             db.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", (path, present[path], listed, matrix))
             db.commit()  # Work that is interrupted is kept.
             self._ws.progress("Embedding notes", done, len(stale))
+
+
+def _similarity(matrix: Array, asked: Array) -> tuple[float, int]:
+    """How alike a note is to the question, and its row that is most so. A row is read with its neighbours."""
+    rows = matrix.astype(np.float32)
+    windows = rows.copy()
+    windows[1:] += NEIGHBOUR * rows[:-1]
+    windows[:-1] += NEIGHBOUR * rows[1:]
+    best = np.sort(windows @ asked / np.linalg.norm(windows, axis=1))[::-1][: len(_SHARES)]
+    return float(np.average(best, weights=_SHARES[: len(best)])), int((rows @ asked).argmax())
 
 
 def _chunks(document: Document) -> list[tuple[int, str]]:
