@@ -26,7 +26,7 @@ DATE_BONUS = 0.5
 DAYS_TO_REPORT = 7  # What happened on a day is often written down in the week after it.
 LITERAL_BONUS = 0.5
 PHRASE_BONUS = 2.0
-NAME_BONUS = 0.5  # For the note whose name or title is the query.
+NAME_BONUS = 1.0  # For the note whose name or title is the query.
 MEANING_WEIGHT = 0.3
 SUPERSEDED_SHARE = 0.5
 

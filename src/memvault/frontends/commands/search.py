@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     examples=(
         'memvault search "when do deploys freeze?"',
         "memvault search --status active --since 7",
-        "memvault search tokens --tag D --project shop",
+        "memvault search tokens --tag D --project shop-api",
     ),
 )
 def run_search(call: Call) -> Reply:
