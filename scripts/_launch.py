@@ -16,6 +16,9 @@ def find_package() -> None:
 def launch(module: str, name: str) -> None:
     """Run the command `name` of `memvault.frontends.commands.<module>`, and exit with its code."""
     find_package()
+    from memvault.frontends.startup import prepare_process
+
+    prepare_process()
     from memvault.frontends.running import run_command
 
     declared = getattr(__import__(f"memvault.frontends.commands.{module}", fromlist=["*"]), name)

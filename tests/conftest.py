@@ -17,6 +17,8 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("MEMVAULT_", "CODEX_", "GIT_", "XDG_")) or name in (
             "CLAUDECODE",
+            "CLAUDE_CONFIG_DIR",
+            "GEMINI_CLI_HOME",
             "CURSOR_AGENT",
             "GEMINI_CLI",
         ):

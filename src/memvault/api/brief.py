@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from memvault.api.brief_census import Census
 from memvault.api.brief_fitting import Line, fit, inert
 from memvault.api.brief_notes import (
     argument,
@@ -22,6 +21,7 @@ from memvault.store import layout
 from memvault.store.drafts import Draft
 from memvault.store.summaries import summarize
 from memvault.text.dates import age
+from memvault.text.names import fold
 from memvault.text.tokens import count_tokens, plural
 from memvault.text.words import words
 
@@ -84,13 +84,20 @@ def introduce(ws: Workspace, opened: Opened) -> Opened:
     return opened
 
 
+def _sessions_of(ws: Workspace, project: str | None) -> list[Summary]:
+    """The sessions of a project, or of the vault for None, the latest first."""
+    wanted = project and fold(project)
+    sessions = (summary for summary in ws.catalog.sessions() if wanted is None or fold(summary.project) == wanted)
+    return sorted(sessions, key=lambda summary: -(summary.updated or 0))
+
+
 def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, budget: int) -> Brief:
     project = _project_name(ws, draft, project)
-    census = Census(ws, project)
-    others = {p: tier for p, tier in census.tiers.items() if draft is None or layout.live_path(p) != draft.name}
-    hot = [path for path, tier in others.items() if tier == "hot"]
-    active = census.summaries(hot[: _SIBLINGS if draft else _SESSIONS_READ + _SIBLINGS])
-    notes = _Notes(ws, draft, census.superseded)
+    sessions = _sessions_of(ws, project)
+    others = [summary for summary in sessions if draft is None or summary.name != draft.session]
+    hot = [summary for summary in others if summary.tier == "hot"]
+    active = hot[: _SIBLINGS if draft else _SESSIONS_READ + _SIBLINGS]
+    notes = _Notes(ws, draft, set(ws.catalog.superseded()))
     user = notes.read(ws.layout.user_note)
     memory = notes.read(ws.layout.project_note(project)) if project else Note("")
     listed = [] if draft else [(s, notes.read(s.path)) for s in active[:_SESSIONS_READ]]
@@ -109,7 +116,7 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
         title = f"# Project {inert(project)}" if project else "# Recent sessions"
         again, about = f"memvault brief{f' --project {argument(project)}' if project else ''}", project or ""
         lines += _overview(ws, listed, superseded)
-        rest = active[_SESSIONS_READ:] or census.summaries([p for p in others if others[p] == "warm"][:_SIBLINGS])
+        rest = active[_SESSIONS_READ:] or [summary for summary in others if summary.tier == "warm"][:_SIBLINGS]
         lines += [session_line(ws, summary, "sessions", len(lines) + n) for n, summary in enumerate(rest)]
         if (more := len(hot) - len(active)) > 0:
             lines.append(Line("sessions", "", f"and {plural(more, 'more active session')}: memvault index", rank=1))
@@ -121,7 +128,7 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
     lines += hint_lines(memory, superseded | {block.item.id for note in briefed for block in note.of_kind("item")})
     lines += [session_line(ws, summary, "related", n) for n, summary in enumerate(active if draft else ())]
     lines += link_lines(memory)
-    names = {layout.owner_of(path) for path in census.tiers} if project else set()
+    names = {summary.name for summary in sessions} if project else set()
     lines += episode_lines(ws, names, project or "", f"{query} {about}".strip())
     if query:
         _favour(lines, query)
@@ -185,12 +192,11 @@ def _overview(ws: Workspace, listed: list[tuple[Summary, Note]], superseded: set
     return lines
 
 
-def _last_handoff(notes: _Notes, tiers: dict[str, str]) -> list[Line]:
+def _last_handoff(notes: _Notes, sessions: list[Summary]) -> list[Line]:
     """From the latest sessions, or else the latest done ones."""
-    paths = list(tiers)
-    done = [path for path in paths[_SESSIONS_READ:] if tiers[path] != "hot"]
-    for path in (*paths[:_SESSIONS_READ], *done[:_SIBLINGS]):
-        if lines := handoff_lines(notes.read(path), notes.superseded, layout.owner_of(path)):
+    done = [session for session in sessions[_SESSIONS_READ:] if session.tier != "hot"]
+    for session in (*sessions[:_SESSIONS_READ], *done[:_SIBLINGS]):
+        if lines := handoff_lines(notes.read(session.path), notes.superseded, session.name):
             return lines
     return []
 

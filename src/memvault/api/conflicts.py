@@ -43,6 +43,11 @@ def copy_findings(ws: Workspace) -> list[Finding]:
     """Conflict copies anywhere in the vault. `sync` folds in those of managed notes before it looks."""
     swept = (layout.CONTEXT, "memory", ws.layout.user, ws.layout.work)
     others = walk(ws, skip=swept).files | ws.catalog.files("note", "episode")
+    found = ws.catalog.memoized("conflict copies", others, lambda: _copies_among(ws, others))
+    return [Finding(**fields) for fields in found]
+
+
+def _copies_among(ws: Workspace, others: dict[str, str]) -> list[Finding]:
     findings = []
     suspects: dict[str, str] = {}
     for path in others:

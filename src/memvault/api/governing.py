@@ -35,6 +35,7 @@ class GovernanceMethods(VaultBase):
                 with Transaction(ws) as tx:
                     tx.event("index", INDEX, "refreshed the index")
                     tx.commit()
+            ws.catalog.listing()  # Its findings are wanted too, and one sweep serves both.
             refresh_all(ws)
             return list_sessions(ws)
 

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        from memvault.frontends.startup import prepare_process
+
+        prepare_process()
     words = list(sys.argv[1:] if argv is None else argv)
     if _is_hook_call(words):
         # A host reads exit code 2 as "block", so a hook stays clear of argparse and of the usual error handling.

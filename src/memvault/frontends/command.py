@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import sys
 
 from memvault.errors import MemvaultError
@@ -12,13 +11,18 @@ from memvault.records import Record
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
-    from typing import Any, NoReturn
+    from types import SimpleNamespace
+    from typing import Any
 
     from memvault.api.vault import Vault
 
     Argument = tuple[tuple[str, ...], dict[str, Any]]
 
 MAX_INPUT_BYTES = 16 * 1024 * 1024
+
+
+class BadValue(ValueError):
+    """What an argument type raises, with the words for the user."""
 
 
 class Reply(Record):
@@ -32,7 +36,7 @@ class Reply(Record):
 class Call:
     """One run of a command."""
 
-    def __init__(self, args: argparse.Namespace, output: Output) -> None:
+    def __init__(self, args: SimpleNamespace, output: Output) -> None:
         self.args = args
         self.output = output
 
@@ -84,7 +88,7 @@ def read_input(path: str) -> str:
 
 def text(value: str) -> str:
     """An argument type: the text itself, or stdin for `-`."""
-    return read_input("-") if value == "-" else value.removeprefix(_LITERAL)
+    return read_input("-") if value == "-" else value.removeprefix(LITERAL)
 
 
 def amount(value: str) -> float:
@@ -94,13 +98,13 @@ def amount(value: str) -> float:
             return number
     except ValueError:
         pass
-    raise argparse.ArgumentTypeError(f"{value!r} is not a number of zero or more")
+    raise BadValue(f"{value!r} is not a number of zero or more")
 
 
 def count(value: str) -> int:
     """An argument type: a whole number, one or more."""
     if not value.isdecimal() or not 0 < int(value[:12]) < 10**9:
-        raise argparse.ArgumentTypeError(f"{value!r} is not a whole number of one or more")
+        raise BadValue(f"{value!r} is not a whole number of one or more")
     return int(value)
 
 
@@ -117,40 +121,4 @@ COMMON = (
 )
 
 # Marks the words after `--`. argparse's own handling of `--` differs between Python versions.
-_LITERAL = "\0"
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise MemvaultError(
-            "usage",
-            f"{self.prog}: {message.replace(_LITERAL, '')}.",
-            f"See `{self.prog} --help`. Put -- before a text that starts with a dash.",
-        )
-
-
-def parse(program: str, declared: Command, argv: Sequence[str]) -> argparse.Namespace:
-    examples = "".join(f"\n  {example}" for example in declared.examples)
-    parser = _Parser(
-        prog=program, description=declared.run.__doc__, epilog=f"examples:{examples}" if examples else None,
-        allow_abbrev=False,
-        # A fixed width spares argparse the import that finds the terminal's.
-        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100, max_help_position=30),
-    )  # fmt: skip
-    for names, options in declared.arguments:
-        parser.add_argument(*names, **options)
-    common = parser.add_argument_group("common flags")
-    for names, options in COMMON:
-        common.add_argument(*names, **options)
-    words = list(argv)
-    if "--" in words:
-        end = words.index("--")
-        words[end:] = [word if word[:1] != "-" or word == "-" else _LITERAL + word for word in words[end + 1 :]]
-    optional = any("nargs" in options and names[0][0] != "-" for names, options in declared.arguments)
-    args = parser.parse_intermixed_args(words) if optional else parser.parse_args(words)
-    for name, value in vars(args).items():
-        if isinstance(value, str):
-            setattr(args, name, value.removeprefix(_LITERAL))
-        elif isinstance(value, list):
-            setattr(args, name, [word.removeprefix(_LITERAL) if isinstance(word, str) else word for word in value])
-    return args
+LITERAL = "\0"

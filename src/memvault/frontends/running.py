@@ -9,8 +9,9 @@ import sys
 from memvault import __version__
 from memvault.errors import MemvaultError, NeedsConfirmation, did_you_mean, io_error
 from memvault.frontends import commands
-from memvault.frontends.command import Call, Command, Reply, parse
+from memvault.frontends.command import Call, Command, Reply
 from memvault.frontends.output import Output, plan_table
+from memvault.frontends.parsing import parse
 from memvault.records import Record
 
 TYPE_CHECKING = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 def prepare_process() -> None:
     # Almost nothing here forms a cycle, and collecting every 700 objects is a tenth of a sweep's time.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Spares the full collection at exit.
     if __spec__.cached and not os.path.exists(__spec__.cached):
         _keep_bytecode_in_the_state_folder()
 

@@ -147,4 +147,5 @@ def rank_episodes(ws: Workspace) -> list[RankedEpisode]:
 def decay(ws: Workspace, threshold: float | None) -> Decay:
     require_amount("The threshold", threshold)
     threshold = decay_threshold(ws) if threshold is None else threshold
-    return Decay(threshold, rank_sessions(ws, threshold), rank_episodes(ws), ws.catalog.findings())
+    findings = ws.catalog.findings()
+    return Decay(threshold, rank_sessions(ws, threshold), rank_episodes(ws), findings)

@@ -67,14 +67,14 @@ def shown_score(score: float) -> str:
 
 
 def measure(ws: Workspace) -> Score:
-    ws.catalog.summaries()
+    unread = ws.catalog.findings()
     audit, memories = AuditedNotes(ws), check_memories(ws)
     measured: dict[str, Measured] = {
         "provenance": (audit.total(), audit.faults()),
         "archive": _archive(ws),
         "changelog": _changelog(ws),
         "reflection": _reflection(ws, memories),
-        "index": check_index(ws),
+        "index": _index(ws),
         "linking": _linking(ws, memories),
     }
     components = {name: Component(total - len(faults), total) for name, (total, faults) in measured.items()}
@@ -86,7 +86,7 @@ def measure(ws: Workspace) -> Score:
     ]
     losses.sort(key=lambda loss: -loss.points)
     idle, conflicts = _idle(ws), _conflicts(ws)
-    beside = [_loss(finding, "", 0.0) for finding in (*conflicts, *ws.catalog.findings(), *idle)]
+    beside = [_loss(finding, "", 0.0) for finding in (*conflicts, *unread, *idle)]
     return Score(overall(components), components, losses + beside, len(idle), len(conflicts))
 
 
@@ -100,6 +100,11 @@ def _archive(ws: Workspace) -> Measured:
         for s in due_sessions(ws)
     ]
     return sum(layout.is_archived(summary.path) for summary in ws.catalog.sessions()) + len(due), due
+
+
+def _index(ws: Workspace) -> Measured:
+    total, faults = ws.catalog.memoized("index check", ws.catalog.files("session", "view"), lambda: check_index(ws))
+    return total, [Finding(**fields) for fields in faults]
 
 
 def _changelog(ws: Workspace) -> Measured:

@@ -35,7 +35,7 @@ def section_name(title: str) -> str | None:
     lower = title.lower()
     if name := _BY_ALIAS.get(lower.replace(" ", "")):
         return name
-    if len(lower) > 80:
+    if len(lower) > 80 or (lower.isascii() and lower.replace(" ", "").isalpha()):  # Nothing to strip.
         return None
     return _BY_ALIAS.get(_NOT_LETTERS.sub("", _DECORATION.sub("", lower)))
 

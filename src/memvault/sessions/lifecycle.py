@@ -10,7 +10,7 @@ from memvault.sessions.items import Provenance, add_item
 from memvault.store import layout
 from memvault.store.drafts import Draft, flagged_edits
 from memvault.store.events import ACCESS
-from memvault.store.summaries import Summary, parse_importance, summarize
+from memvault.store.summaries import Summary, open_todos, parse_importance, summarize
 from memvault.text.dates import DAY, utc_iso
 from memvault.text.tokens import one_line, plural
 from memvault.writing.plans import confirm
@@ -165,7 +165,7 @@ def close(ws: Workspace, name: str, handoff: str | None) -> Closed:
         tx.record(draft, "close", draft.name, f"closed {said}".strip())
         tx.commit()
     if summary.open_todos:
-        listed = "; ".join(f"{text} ({item_id})" for item_id, _, text in summary.todos[:3])
+        listed = "; ".join(f"{one_line(todo.text, 140)} ({todo.id})" for todo in open_todos(draft.note)[:3])
         ws.warn(f"{plural(summary.open_todos, 'open todo')} left: {listed}")
     if not any(
         b.section == "handoff" and b.kind in ("item", "prose") and b.text.strip("-* ") for b in draft.note.blocks
@@ -183,8 +183,10 @@ def last_accesses(ws: Workspace) -> dict[str, tuple[float, int]]:
 def last_used(summary: Summary, accesses: dict[str, tuple[float, int]]) -> tuple[float | None, int]:
     """When a session was last written or opened, and how often it has been opened again."""
     latest, count = accesses.get(layout.live_path(summary.path), (None, 0))
-    times = [moment for moment in (summary.updated, summary.last_access, latest) if moment is not None]
-    return max(times, default=None), summary.access_count + count
+    for moment in (summary.updated, summary.last_access):
+        if latest is None or (moment is not None and moment > latest):
+            latest = moment
+    return latest, summary.access_count + count
 
 
 def idle_sessions(ws: Workspace, days: float) -> list[tuple[Summary, float]]:

@@ -10,7 +10,11 @@ from memvault.markdown.note import Note
 from memvault.records import Finding
 from memvault.store import files, layout
 from memvault.store.cache import Cache
+from memvault.store.named_notes import notes_named
 from memvault.store.summaries import Summary, summarize
+from memvault.store.walk import Listing, walk
+from memvault.text.digests import digest
+from memvault.text.ndjson import json_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,12 +22,11 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any
 
-    from memvault.store.walk import Listing
     from memvault.store.workspace import Workspace
 
 _SCHEMA = """CREATE TABLE IF NOT EXISTS derived (
-    name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path))"""
-_VERSION = 1  # Raise it when any derived value changes its meaning.
+    name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID"""
+_VERSION = 2  # Raise it when any derived value changes its meaning.
 _SUMMARIZED = ("session", "project", "user")
 
 
@@ -34,17 +37,23 @@ class Catalog:
         self.unreadable: dict[str, Finding] = {}
         self._listing: Listing | None = None
         self._by_kind: dict[str, dict[str, str]] = {}
+        self._names: dict[str, list[str]] = {}
         self._summaries: list[Summary] | None = None
+        self._last_read: tuple[str, Note] | None = None
 
     def look_again(self) -> None:
         """Forget the last sweep. The write path calls this after each change."""
         self._listing = self._summaries = None
+        self._by_kind, self._names = {}, {}
+
+    def names(self, folder: str) -> list[str]:
+        if folder not in self._names:
+            self._names[folder] = files.list_names(os.path.join(self._ws.root, folder))
+        return self._names[folder]
 
     def listing(self) -> Listing:
         """The files of the machine zones: `context/` and the memory folders."""
         if self._listing is None:
-            from memvault.store.walk import walk
-
             where = self._ws.layout
             tops = (layout.CONTEXT, "memory", *((where.user, where.work) if where.classic else ()))
             self._listing, self._by_kind = walk(self._ws, *tops), {}
@@ -54,17 +63,55 @@ class Catalog:
 
     def files(self, *kinds: str) -> dict[str, str]:
         """Path -> signature, for notes of those kinds. A session with a live note hides its archived twin."""
-        self.listing()
-        found = {path: seen for kind in kinds for path, seen in self._by_kind.get(kind, {}).items()}
+        found: dict[str, str] = {}
+        for kind in kinds:
+            if self._listing is None and kind not in self._by_kind:
+                self._sweep(kind)
+            found |= self._by_kind.get(kind, {})
         for path in filter(layout.is_archived, self._by_kind.get("session", ()) if "session" in kinds else ()):
             if layout.live_path(path) in found:
                 del found[path]
         return found
 
+    def _sweep(self, kind: str) -> None:
+        """A note whose name is known needs one stat, where listing its folder needs five system calls."""
+        ws = self._ws
+        if kind == "session":
+            self._by_kind[kind] = notes_named(ws, layout.SESSION_NOTE, layout.CONTEXT, layout.ARCHIVE, hidden="._")
+        elif kind == "project":
+            self._by_kind[kind] = notes_named(ws, layout.MEMORY_NOTE, ws.layout.work)
+        elif kind in ("user", "episode"):
+            listed = walk(ws, ws.layout.user if kind == "user" else layout.EPISODES).files
+            self._by_kind[kind] = {path: seen for path, seen in listed.items() if ws.layout.kind_of(path) == kind}
+        else:
+            self.listing()
+
+    def remembered(self, name: str, basis: str) -> Any:
+        """What `remember` kept under that name, if it was kept for the same `basis`. Else None."""
+        sql = "SELECT value FROM derived WHERE name = '' AND path = ? AND signature = ?"
+        row = self.cache.use(lambda db: db.execute(sql, (name, basis)).fetchone())
+        return json.loads(row[0]) if row else None
+
+    def remember(self, name: str, basis: str, value: object) -> None:
+        """Keep a result that depends on many files. `basis` must change whenever the result would."""
+        row = (name, basis, json_line(value))
+        self.cache.use(lambda db: db.execute("INSERT OR REPLACE INTO derived VALUES ('', ?, ?, ?)", row))
+
+    def memoized(self, name: str, signatures: dict[str, str], compute: Callable[[], object]) -> Any:
+        """`compute()` as JSON data, run again only when one of those files has come, gone or changed."""
+        basis = digest("\0".join(signatures) + "\0".join(signatures.values()), 32)
+        if (value := self.remembered(name, basis)) is None:
+            settled = all(map(files.trusted, signatures.values()))
+            value = json.loads(json_line(compute()))
+            if settled and not self.unreadable:
+                self.remember(name, basis, value)
+        return value
+
     def findings(self) -> list[Finding]:
         """What the sweep could not read, and faults in frontmatter."""
+        unlisted = self.listing().findings
         faults = [finding for summary in self.summaries() if summary.faults for finding in summary.findings]
-        return sorted([*self.listing().findings, *self.unreadable.values(), *faults], key=lambda f: (f.path, f.line))
+        return sorted([*unlisted, *self.unreadable.values(), *faults], key=lambda f: (f.path, f.line))
 
     def summaries(self) -> list[Summary]:
         """Every session, project memory and the user memory, by path."""
@@ -80,7 +127,7 @@ class Catalog:
 
     def superseded(self) -> dict[str, tuple[str, str]]:
         """Old item id -> the id and path of its correction, across the vault."""
-        return {old: (new, s.path) for s in self.summaries() for old, new in s.supersedes.items()}
+        return {old: (new, s.path) for s in self.summaries() if s.supersedes for old, new in s.supersedes.items()}
 
     def summaries_of(self, paths: Iterable[str]) -> list[Summary]:
         """The summaries of a few notes, with no sweep."""
@@ -140,8 +187,14 @@ class Catalog:
                 self.unreadable[path] = Finding(path, 1, error.code, error.message, error.hint)
                 continue
             if text is not None:
-                values[path] = json.dumps(compute(path, Note(text)), separators=(",", ":"))
+                values[path] = json.dumps(compute(path, self._parsed(text)), separators=(",", ":"))
         return values
+
+    def _parsed(self, text: str) -> Note:
+        """After a write, several views ask about the one note that changed."""
+        if self._last_read is None or self._last_read[0] != text:
+            self._last_read = text, Note(text)
+        return self._last_read[1]
 
     def _summarize(self, signatures: dict[str, str], *, complete: bool) -> list[Summary]:
         def compute(path: str, note: Note) -> object:

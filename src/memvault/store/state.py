@@ -6,7 +6,7 @@ import os
 import sys
 
 from memvault.store import files
-from memvault.store.state_folder import state_folder as state_folder
+from memvault.store.state_folder import state_folder
 from memvault.text.digests import digest, random_hex
 from memvault.text.names import author_name, safe_name
 

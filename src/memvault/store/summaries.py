@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.markdown.blocks import CHANGE, FRONTMATTER, ITEM, PROSE, RULE, Block
 from memvault.markdown.frontmatter import Property
+from memvault.markdown.items import Item
 from memvault.markdown.note import Note
 from memvault.merge.changelog import logged_changes
 from memvault.merge.keys import assign_keys
@@ -11,7 +12,6 @@ from memvault.records import Finding, Record
 from memvault.store import layout
 from memvault.store.drafts import flagged_edits
 from memvault.text.dates import AmbiguousDate, parse_date
-from memvault.text.tokens import one_line
 
 REQUIRED = ("session", "topic", "status", "agent", "updated")
 IMPORTANCE_WORDS = {"high": 0.9, "medium": 0.5, "low": 0.3, "高": 0.9, "中": 0.5, "低": 0.3}
@@ -19,7 +19,6 @@ _STATUS_WORDS = {
     **dict.fromkeys(("active", "open", "in progress", "in-progress", "进行中"), "active"),
     **dict.fromkeys(("done", "closed", "complete", "completed", "finished", "完成", "已完成"), "done"),
 }
-_LISTED = 10
 
 
 class Summary(Record):
@@ -37,8 +36,7 @@ class Summary(Record):
     access_count: int = 0
     dates_clear: bool = True
     open_todos: int = 0
-    todos: list[tuple[str, str | None, str]] = []  # The first open ones: id, author, text.
-    changes: list[tuple[str, str, str, str]] = []  # The Change Log: event, when, agent, summary.
+    last_change: str = ""  # The latest event in its Change Log.
     has_changelog: bool = False
     flagged: list[tuple[str, int]] = []  # Concurrent edits: id, line.
     supersedes: dict[str, str] = {}  # Old id -> the id of its correction.
@@ -81,15 +79,20 @@ def summarize(path: str, kind: str, note: Note) -> Summary:
     summary.flagged = [(item_id, versions[0].line) for item_id, versions in flagged_edits(note).items()]
     corrections = (block.item for block in blocks if "upersedes" in block.raw)
     summary.supersedes = {item.supersedes: item.id for item in corrections if item.supersedes}
-    todos = {block.key: block.item for block in blocks if block.section == "todos"}.values()
-    still_open = [item for item in todos if item.text and not item.done and item.id not in summary.supersedes]
-    summary.open_todos = len(still_open)
-    summary.todos = [(item.id, item.author, one_line(item.text, 140)) for item in still_open[:_LISTED]]
-    summary.changes = [(line.event, line.when, line.agent, line.summary) for line in logged_changes(note)]
+    summary.open_todos = len(open_todos(note))
+    summary.last_change = max((line.event for line in logged_changes(note)), default="")
     changelog = [block for block in note.blocks if block.section == "changelog"]
     summary.has_changelog = _has_entry(changelog)
     summary.changelog_line = max(changelog[0].line, 1) if changelog else 1
     return summary
+
+
+def open_todos(note: Note) -> list[Item]:
+    """The todos that are neither ticked nor superseded in their own note. Identical lines count once."""
+    blocks = note.of_kind(ITEM)
+    superseded = {block.item.supersedes for block in blocks if "upersedes" in block.raw}
+    todos = (block.item for block in blocks if block.section == "todos")
+    return list({(i.id, i.text): i for i in todos if i.text and not i.done and i.id not in superseded}.values())
 
 
 def _has_entry(changelog: list[Block]) -> bool:

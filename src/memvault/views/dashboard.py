@@ -8,32 +8,50 @@ from __future__ import annotations
 
 from memvault.markdown.escapes import quote
 from memvault.markdown.wikilinks import wikilink
+from memvault.merge.changelog import logged_changes
 from memvault.store import layout
-from memvault.text.tokens import plural
+from memvault.store.summaries import open_todos
+from memvault.text.tokens import one_line, plural
 from memvault.views.notices import notice_lines
 from memvault.views.pages import MARK, write_view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
+    from memvault.markdown.note import Note
     from memvault.store.summaries import Summary
     from memvault.store.workspace import Workspace
 
 SESSIONS = 15
+TODOS = 10
 CHANGES = 20
 CONFLICTS = 20
+_NOTHING = ((), ())  # The details of a note that has just gone.
 
 
 def write_dashboard(ws: Workspace, front: list[Summary], notes: list[Summary]) -> None:
     """`front` is the index's front page. `notes` holds at least every note with a flagged edit."""
     if not ws.settings.flag("dashboard", True):
         return
+    active = [session for session in front if session.tier == "hot"]
+    # The latest changes can only be in the sessions whose own last change is latest.
+    busy = sorted(front, key=lambda session: session.last_change)[-CHANGES:]
+    shown = ws.catalog.signatures({session.path for session in (*active[:SESSIONS], *busy)})
+    details = ws.catalog.derive("dashboard", shown, _details, complete=False)
     sections = [
         ("Needs a person", [*_flagged(notes), *notice_lines(ws)]),
-        ("Active sessions", _active([session for session in front if session.tier == "hot"])),
-        ("Recent changes", _recent(front) or ["None yet."]),
+        ("Active sessions", _active(active, details)),
+        ("Recent changes", _recent(busy, details) or ["None yet."]),
     ]
     body = "".join(f"\n## {title}\n\n" + "\n".join(lines) + "\n" for title, lines in sections if lines)
     write_view(ws, layout.DASHBOARD, f"{MARK}\n# Dashboard\n{body}")
+
+
+def _details(_: str, note: Note) -> object:
+    """A session's first open todos, as author and text, and its Change Log."""
+    todos = [(todo.author, one_line(todo.text, 140)) for todo in open_todos(note)[:TODOS]]
+    return todos, [(line.event, line.when, line.agent, line.summary) for line in logged_changes(note)]
 
 
 def _link(note: Summary) -> str:
@@ -49,22 +67,22 @@ def _flagged(notes: list[Summary]) -> list[str]:
     ]
 
 
-def _active(sessions: list[Summary]) -> list[str]:
+def _active(sessions: list[Summary], details: dict[str, Any]) -> list[str]:
     lines = []
     for session in sessions[:SESSIONS]:
         lines.append(f"- {_link(session)}: {quote(session.topic, 80)} · {plural(session.open_todos, 'open todo')}")
         # No checkboxes: a tick made here would be overwritten.
-        by_author = sorted(session.todos, key=lambda todo: todo[1] or "")
-        lines += [f"\t- **{author or 'typed by hand'}** · {quote(text)}" for _, author, text in by_author]
-        if session.open_todos > len(session.todos):
-            lines.append(f"\t- and {session.open_todos - len(session.todos)} more")
+        by_author = sorted(details.get(session.path, _NOTHING)[0], key=lambda todo: todo[0] or "")
+        lines += [f"\t- **{author or 'typed by hand'}** · {quote(text)}" for author, text in by_author]
+        if session.open_todos > len(by_author):
+            lines.append(f"\t- and {session.open_todos - len(by_author)} more")
     if len(sessions) > SESSIONS:
         lines.append(f"- The rest are in {wikilink(layout.INDEX, 'the index')}.")
     return lines or ["None."]
 
 
-def _recent(sessions: list[Summary]) -> list[str]:
-    changes = sorted(((change, n) for n, s in enumerate(sessions) for change in s.changes), key=lambda c: c[0][0])
+def _recent(sessions: list[Summary], details: dict[str, Any]) -> list[str]:
+    changes = sorted((change, n) for n, s in enumerate(sessions) for change in details.get(s.path, _NOTHING)[1])
     return [
         f"- {quote(when)} · **{quote(agent)}** in {_link(sessions[n])} · {quote(summary)}"
         for (_, when, agent, summary), n in reversed(changes[-CHANGES:])

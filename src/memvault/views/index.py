@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import os
-
 from memvault.markdown.escapes import quote
 from memvault.markdown.wikilinks import wikilink
 from memvault.records import Finding, Record, Result
-from memvault.store import files, layout
-from memvault.store.cache import Cache
+from memvault.store import layout
 from memvault.text.dates import utc_iso, utc_minute
-from memvault.text.digests import digest
 from memvault.views.pages import MARK, write_pages, write_view
 
 TYPE_CHECKING = False
@@ -19,9 +15,6 @@ if TYPE_CHECKING:
     from memvault.store.workspace import Workspace
 
 FRONT_ROWS = 100
-
-_SCHEMA = "CREATE TABLE IF NOT EXISTS pages (folder TEXT PRIMARY KEY, stamp TEXT, more TEXT)"
-_VERSION = 1  # Raise it when the further pages change their look.
 
 _HEADER = "| Session | Topic | Status | Project | Agent | Updated (UTC) |\n|---|---|---|---|---|---|\n"
 # Further pages leave out `updated`, so that an ordinary write changes the front page only.
@@ -94,26 +87,10 @@ def write_indexes(ws: Workspace, sessions: list[Summary]) -> None:
 
 
 def _further_pages(ws: Workspace, folder: str, sessions: list[Summary]) -> str:
-    """The `More` section. Pages that were right for these same rows, and are untouched since, are not made again."""
-    if len(sessions) <= FRONT_ROWS:
-        return _write_further_pages(ws, folder, [])
-    pages = sorted(page for page in ws.catalog.listing().files.items() if page[0].startswith(f"{folder}/"))
-    rows = sorted([f"{s.path}\0{s.topic}\0{s.status}\0{s.project}" for s in sessions])
-    stamp = digest("\0".join([*rows, repr(pages)]), 32)
-    cache = Cache(os.path.join(ws.cache_folder, "index.sqlite"), _SCHEMA, _VERSION)
-    try:
-        found = cache.use(lambda db: db.execute("SELECT more FROM pages WHERE stamp = ?", (stamp,)).fetchone())
-        if found:
-            return str(found[0])
-        changed = len(ws.changed)
-        more = _write_further_pages(ws, folder, sessions)
-        if len(ws.changed) == changed and all(files.trusted(signature) for _, signature in pages):
-            cache.use(lambda db: db.execute("INSERT OR REPLACE INTO pages VALUES (?, ?, ?)", (folder, stamp, more)))
-        return more
-    finally:
-        cache.close()
+    paged = {session.name: session for session in sessions} if len(sessions) > FRONT_ROWS else {}
 
+    def render(names: list[str]) -> str:
+        return f"# Sessions by name\n\n{_PAGE_HEADER}" + "".join(f"{_cells(paged[name])}\n" for name in names)
 
-def _write_further_pages(ws: Workspace, folder: str, sessions: list[Summary]) -> str:
-    rows = {session.name: f"{_cells(session)}\n" for session in sessions}
-    return write_pages(ws, folder, rows, lambda page: f"# Sessions by name\n\n{_PAGE_HEADER}{''.join(page)}")
+    rows = {name: f"{s.path}\0{s.topic}\0{s.status}\0{s.project}" for name, s in paged.items()}
+    return write_pages(ws, folder, rows, render)

@@ -20,7 +20,7 @@ def write_links_view(ws: Workspace) -> None:
     derived = ws.catalog.derive("links row", ws.catalog.files("project"), lambda path, note: _row(ws, path, note))
     rows = {layout.owner_of(path): row for path, row in derived.items() if row}
     paged = len(rows) > PAGE_ROWS
-    more = write_pages(ws, where.link_pages, rows if paged else {}, _page)
+    more = write_pages(ws, where.link_pages, rows if paged else {}, lambda names: _page([rows[name] for name in names]))
     front = [rows[name] for name in sorted(rows, key=str.casefold)[: FRONT_ROWS if paged else None]]
     write_view(ws, where.links, f"{MARK}\n{_page(front)}{more}")
     clear_copies(ws, view_copies(ws, where.links))

@@ -6,6 +6,7 @@ import os
 
 from memvault.markdown.wikilinks import wikilink
 from memvault.store import files
+from memvault.store.walk import walk
 from memvault.text.digests import digest
 
 TYPE_CHECKING = False
@@ -37,11 +38,11 @@ def write_view(ws: Workspace, path: str, text: str) -> None:
 
 def view_copies(ws: Workspace, path: str) -> list[str]:
     """The conflict copies of a view. A name such as `dashboard 2.md` counts only if it carries the mark."""
-    from memvault.merge.copies import copy_certainty
-
     folder, slash, original = path.rpartition("/")
-    copies = []
-    for name in sorted(files.list_names(os.path.join(ws.root, folder))):
+    stem, copies = original.rpartition(".")[0], []
+    for name in sorted([name for name in ws.catalog.names(folder) if name.startswith(stem) and name != original]):
+        from memvault.merge.copies import copy_certainty
+
         certain, copy = copy_certainty(name, original), f"{folder}{slash}{name}"
         if certain is None or not os.path.isfile(place := os.path.join(ws.root, copy)) or os.path.islink(place):
             continue
@@ -65,30 +66,42 @@ def clear_copies(ws: Workspace, copies: list[str]) -> None:
 
 
 def write_pages(ws: Workspace, folder: str, rows: dict[str, str], render: Callable[[list[str]], str]) -> str:
-    """Spread rows, keyed by name, over pages in `folder`. Returns a `More` section that leads to them.
+    """Spread names over pages in `folder`. Returns a `More` section that leads to them.
 
-    A page holds the names with one prefix, so a new name changes one page and leaves the rest alone.
-    With no rows, the pages are removed and the section is empty.
+    `rows` gives each name a text that changes whenever its row does, and `render` makes a page of
+    some names. A page holds the names with one prefix, so a new name changes one page, and only
+    that one is made again. With no rows, the pages are removed and the section is empty.
     """
-    pages = {}
-    links = []
+    present = walk(ws, folder).files if ws.exists(folder) else {}
+    if not rows and not present:
+        return ""
+    known = ws.catalog.remembered(folder, "") or {}
+    right, links = {}, {}
     for prefix, names in _split(sorted(rows, key=str.casefold), 0) if rows else []:
         path = f"{folder}/{digest(prefix, 8)}.md"
-        pages[path] = f"{MARK}\n{render([rows[name] for name in names])}"
-        links.append(wikilink(path, f"{prefix}…" if prefix else "All"))
-    if len(links) > 40:
-        pages[f"{folder}/pages.md"] = f"{MARK}\n# Pages\n\n" + "".join(f"- {link}\n" for link in links)
-        links = [wikilink(f"{folder}/pages.md", "All pages")]
-    for path, text in pages.items():
-        write_view(ws, path, text)
-    listed = (f"{folder}/{name}" for name in files.list_names(os.path.join(ws.root, folder)) if name[0] != ".")
-    clear_copies(ws, [path for path in listed if path not in pages and MARK.encode() in (ws.read(path) or b"")])
-    return f"\n{MORE}\n\nThe full list, by name: {' · '.join(links)}\n" if links else ""
+        links[path] = wikilink(path, f"{prefix}…" if prefix else "All")
+        stamp = digest("\0".join([present.get(path, ""), *[rows[name] for name in names]]), 16)
+        written = len(ws.changed)
+        if known.get(path) != stamp:
+            write_view(ws, path, f"{MARK}\n{render(names)}")
+        if len(ws.changed) == written and path in present and files.trusted(present[path]):
+            right[path] = stamp
+    if right != known:
+        ws.catalog.remember(folder, "", right)
+    shown = list(links.values())
+    if len(shown) > 40:
+        path = f"{folder}/pages.md"
+        write_view(ws, path, f"{MARK}\n# Pages\n\n" + "".join(f"- {link}\n" for link in shown))
+        shown = [links.setdefault(path, wikilink(path, "All pages"))]
+    clear_copies(ws, [path for path in present if path not in links and MARK.encode() in (ws.read(path) or b"")])
+    return f"\n{MORE}\n\nThe full list, by name: {' · '.join(shown)}\n" if shown else ""
 
 
 def _split(names: list[str], depth: int) -> list[tuple[str, list[str]]]:
     if len(names) <= PAGE_ROWS or depth > 255:
         return [(names[0].casefold()[:depth], names)]
+    # The names are sorted, so what the first and last share, all share.
+    depth = max(depth, len(os.path.commonprefix([names[0].casefold(), names[-1].casefold()])))
     groups: dict[str, list[str]] = {}
     for name in names:
         groups.setdefault(name.casefold()[: depth + 1], []).append(name)

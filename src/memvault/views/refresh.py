@@ -13,6 +13,7 @@ from memvault.views.pages import MARK, MORE, clear_copies, view_copies, write_vi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.store.events import Event
     from memvault.store.workspace import Workspace
 
 _LINKED_NOTE = pattern(r"\[\[([^\[\]|]+/(?:CONTEXT|MEMORY))\\?\|")
@@ -28,9 +29,7 @@ def refresh_all(ws: Workspace) -> None:
         write_indexes(ws, sessions)
         front = [session for session in sessions[:FRONT_ROWS] if session.tier != "cold"]
         write_dashboard(ws, front, ws.catalog.summaries())
-        write_changes_log(
-            ws, ws.journal.events("action != ?", RECEIVED, limit=KEPT), view_copies(ws, layout.CHANGES_LOG)
-        )
+        write_changes_log(ws, _unlogged(ws), view_copies(ws, layout.CHANGES_LOG))
         for path in (
             layout.INDEX,
             layout.ARCHIVE_INDEX,
@@ -47,6 +46,14 @@ def refresh_all(ws: Workspace) -> None:
             write_links_view(ws)
         write_home(ws, front, ws.catalog.summaries(), view_copies(ws, layout.MOC))
         ws.views_fresh = True
+
+
+def _unlogged(ws: Workspace) -> list[Event]:
+    """Those of the latest events that `_changes.log` has no whole line for."""
+    sql = "SELECT DISTINCT id FROM events WHERE action != ? ORDER BY id DESC LIMIT ?"
+    log = (ws.read(layout.CHANGES_LOG) or b"").decode(errors="replace")
+    ids = [event for (event,) in ws.journal.query(sql, RECEIVED, KEPT) if f',"event":"{event}"}}\n' not in log]
+    return ws.journal.events(f"id IN ({','.join('?' * len(ids))})", *ids) if ids else []
 
 
 def refresh_after_write(ws: Workspace) -> None:

@@ -12,7 +12,7 @@ from memvault.frontends.launcher import base_python, own_script
 from memvault.frontends.output import Table
 from memvault.frontends.timers import SYSTEMS, timer_files
 from memvault.store.layout import find_root
-from memvault.store.state import state_folder
+from memvault.store.state_folder import state_folder
 from memvault.store.workspace import Workspace
 from memvault.text.digests import digest
 

@@ -10,7 +10,8 @@ from memvault.frontends.install.hosts import script_in
 from memvault.frontends.install.planning import Plan
 from memvault.records import Result, Step
 from memvault.store import files
-from memvault.store.state import default_vault, set_default_vault, state_folder
+from memvault.store.state import default_vault, set_default_vault
+from memvault.store.state_folder import state_folder
 from memvault.store.workspace import Workspace
 from memvault.writing.plans import confirm
 

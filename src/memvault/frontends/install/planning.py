@@ -24,7 +24,7 @@ from memvault.frontends.install.skill_files import skill_files
 from memvault.frontends.launcher import shell_line
 from memvault.records import Step
 from memvault.store import files
-from memvault.store.state import state_folder
+from memvault.store.state_folder import state_folder
 from memvault.text.tokens import plural
 
 File = TypeVar("File", bound=SettingsFile)
