@@ -192,3 +192,18 @@ def test_any_text_stays_the_text_of_one_signal(text, effect):
     signal = Signal("claude-3f9a2c", 7, "gate", text, effect, strategy="ASK")
     [item] = Note(f"## Signals\n{render_signal(signal)}\n").items()
     assert parse_signal(item) == (signal, True)
+
+
+@pytest.mark.parametrize(
+    ("marks", "intact"),
+    [
+        ("strategy=ASK effect=below check=f6b8aa03", True),
+        ("strategy=ASK weight=2 effect=below check=6e1ad754", True),  # As a later release might write it.
+        ("strategy=ASK weight=2 effect=below check=f6b8aa03", False),
+        ("strategy=STOP effect=below check=f6b8aa03", False),
+    ],
+)
+def test_a_stored_checksum_outlives_the_release_that_wrote_it(marks, intact):
+    (item,) = Note(f"- `4 gate {marks}` Who reads it?\n  Effect: tone ^claude-3f9a2c\n").items()
+    signal, is_intact = parse_signal(item)
+    assert (signal.text, signal.effect, is_intact) == ("Who reads it?", "tone", intact)

@@ -39,15 +39,21 @@ class Signal(Record):
     seen: str = ""  # What an approval, or the step into SYNTHESIS, was given for.
 
 
-def _checksum(signal: Signal) -> str:
-    """White space is left out, so that a formatter changes nothing."""
-    return digest("\n".join(one_line(str(value)) for value in signal.as_dict().values()), 8)
+def _checksum(signal: Signal, marks: dict[str, str]) -> str:
+    """Of the line as it is stored, marks unknown to this release included. Vaults hold it, so it must never change.
+
+    White space is left out, so that a formatter changes nothing.
+    """
+    named = (f"{name}={value}" for name, value in sorted(marks.items()))
+    parts = (signal.id, str(signal.seq), signal.type, signal.text, signal.effect, *named)
+    return digest("\n".join(map(one_line, parts)), 8)
 
 
 def render_signal(signal: Signal) -> str:
-    marks = [f"{name}={value}" for name in _MARKS if (value := getattr(signal, name))]
-    marks += ["effect=below"] if signal.effect else []
-    header = " ".join([str(signal.seq), signal.type, *marks, f"check={_checksum(signal)}"])
+    marks = {name: value for name in _MARKS if (value := getattr(signal, name))}
+    marks |= {"effect": "below"} if signal.effect else {}
+    marks["check"] = _checksum(signal, marks)
+    header = " ".join([str(signal.seq), signal.type, *(f"{name}={value}" for name, value in marks.items())])
     return render_item(Item(f"`{header}` {signal.text}{_EFFECT + signal.effect if signal.effect else ''}", signal.id))
 
 
@@ -60,8 +66,9 @@ def parse_signal(item: Item) -> tuple[Signal, bool] | None:
     text, effect = item.text[header.end() :], ""
     if "effect" in marks and _EFFECT in text:
         text, _, effect = text.rpartition(_EFFECT)
-    signal = Signal(item.id, int(header[1]), header[2], text, effect, *(marks.get(name, "") for name in _MARKS))
-    return signal, marks.get("check") == _checksum(signal) or PURGED in item.text
+    signal = Signal(item.id, int(header[1]), header[2], text, effect, **{name: marks.get(name, "") for name in _MARKS})
+    stated = marks.pop("check", None)
+    return signal, stated == _checksum(signal, marks) or PURGED in item.text
 
 
 def read_signals(ws: Workspace, draft: Draft) -> tuple[list[Signal], list[Finding]]:
