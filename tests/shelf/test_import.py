@@ -59,6 +59,7 @@ EDITED["chat_messages"][2] |= {"sender": "assistant", "parent_message_uuid": "m0
 SAMPLES = {
     "claude-code": (CLAUDE_CODE, ["Fix it", "Looking.\n\nDone.", "Add a test"]),
     "codex": (CODEX, ["Go", "Gone"]),
+    "codex fork, own turn with no time": (CODEX.replace(uuid7(6), "turn-1"), ["Go", "Gone"]),
     "codex events": (jsonl("junk", codex_event("user_message", message="Go")), ["Go"]),
     "chatgpt": (json.dumps([chatgpt()]), ["Which queue?", "Use NATS."]),
     "no current node": (json.dumps(chatgpt(None), indent=1), ["Which queue?", "Use Kafka."]),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from memvault.shelf.segments import Segment
 
 _NAMED_REASONS = 12
+_TABLE_ROWS = 1000  # A table is laid out in memory, so a long listing is printed as several.
 
 
 @command(
@@ -95,20 +96,8 @@ def _warn_of_damage(call: Call, skipped: list[Skipped]) -> None:
 
 def _listing_lines(listing: transcripts.Conversations, find: str | None) -> Iterator[str | Table]:
     found = listing.conversations
-    if found:
-        rows = [
-            (
-                each.id,
-                each.date,
-                each.turns,
-                f"{each.tokens:,}",
-                _shelved(each),
-                each.title + " (partial)" * each.partial,
-            )
-            for each in found
-        ]
-        if find:
-            rows = [(*row[:-1], f"{row[-1]}: {each.match}".rstrip(": ")) for row, each in zip(rows, found, strict=True)]
+    for start in range(0, len(found), _TABLE_ROWS):
+        rows = [_row(each) for each in found[start : start + _TABLE_ROWS]]
         yield Table(("Id", "Date", "Turns", "Tokens", "Shelved", "Title"), rows)
     if len(found) == 1 and len(found[0].segments) > 1:
         yield from _segment_lines(found[0].segments)
@@ -116,6 +105,12 @@ def _listing_lines(listing: transcripts.Conversations, find: str | None) -> Iter
     yield from _stripped_lines(listing.skipped)
     if found:
         yield "Next: memvault import PATH --extract ID --out FILE"
+
+
+def _row(each: transcripts.Listed) -> tuple[object, ...]:
+    title = each.title + " (partial)" * each.partial
+    about = f"{title}: {each.match}" if each.match not in ("", each.title) else title
+    return each.id, each.date, each.turns, f"{each.tokens:,}", _shelved(each), about
 
 
 def _shelved(conversation: transcripts.Listed) -> str:

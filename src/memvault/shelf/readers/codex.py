@@ -37,8 +37,9 @@ class CodexReader:
         self._conversation.raw_tokens += tokens
         kind, payload = string(record.get("type")), table(record.get("payload")) or record
         inner = string(payload.get("type"))
-        if self._forked_at and (began := _time_in(payload.get("turn_id"))):
-            self._replaying = began < self._forked_at
+        if self._forked_at and payload.get("turn_id"):
+            # A replay gets new timestamps, but keeps its turn ids. A turn whose id holds no time is kept.
+            self._replaying = (_time_in(payload["turn_id"]) or self._forked_at) < self._forked_at
         if kind == "session_meta":
             self._meta(payload)
         elif inner == "thread_name_updated":
