@@ -1,5 +1,6 @@
 """The gate on each way of writing, and the rules of POLICY.md."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -116,3 +117,25 @@ def test_a_pattern_that_needs_the_child_process_gives_the_same_matches(device):
     ws = Workspace(str(device.root))
     for text in ("é😀 db.eu.internal", "first\n" + "x " * 30 + "db.eu.internal!"):
         assert redact(ws, text) == text.replace("db.eu.internal", "[redacted:host]")
+
+
+def test_another_tools_log_line_is_masked_before_it_is_adopted(device):
+    log = "context/_changes.log"
+    device.write("POLICY.md", "```policy\nreplace Zoë Marsh -> P-01\n```\n")
+    line = json.dumps(
+        {"ts": "2031-02-03T10:00:00Z", "action": "call", "summary": f"Zoë Marsh\n{TOKEN}", "pwd": "tu7Lp"}
+    )
+    device.write(log, f"{line}\nplain {TOKEN}\n")
+    summaries = {"P-01 [redacted:github_token]", "plain [redacted:github_token]"}
+    assert summaries <= {event["summary"] for event in device.ok("changes")["events"]}
+    assert "masked" in device.run("index").err
+    assert summaries <= {json.loads(line)["summary"] for line in device.read(log).splitlines()}
+    stored = b"".join(data for path, data in device.snapshot().items() if path != "POLICY.md").decode()
+    assert not [leak for leak in (TOKEN, "Marsh", "tu7Lp") if leak in stored]
+
+
+def test_a_broken_policy_keeps_another_tools_line_waiting(device):
+    device.write("POLICY.md", "```policy\nrefuse badge: (\n```\n")
+    device.write("context/_changes.log", "a line\n")
+    assert "left as it is" in " ".join(device.ok("index")["warnings"])
+    assert device.read("context/_changes.log") == "a line\n"

@@ -1,5 +1,6 @@
 """Purge, on one device and across two."""
 
+import os
 import shutil
 import subprocess
 
@@ -241,3 +242,34 @@ def test_a_hash_finds_its_text_and_no_other(before, text, after):
     fingerprint = Fingerprint.of(text, "salt")
     assert fingerprint.find(canonical_bytes(before + text + after)) == canonical(text)
     assert (fingerprint.find(canonical_bytes(before)) is not None) == (canonical(text) in canonical(before))
+
+
+def test_search_keeps_nothing_of_it_even_when_run_from_another_vault(device, tmp_path):
+    elsewhere = Device(tmp_path / "elsewhere", device.state, device.name)
+    elsewhere.ok("init", elsewhere.root)
+    device.ok("add", "s", "todos", "Use zebrafish9911 today")
+    assert len(elsewhere.ok("search", "zebrafish9911", "--also", device.root)["results"]) == 1
+    assert "search.sqlite" in holders(device, [b"zebrafish"])
+    device.ok("purge", "zebrafish9911", "--yes")
+    assert holders(device, [b"zebrafish"]) == []
+    (hit,) = elsewhere.ok("search", "today", "--also", device.root)["results"]
+    assert hit["snippet"] == f"Use {PURGED} today"
+
+
+def test_a_stale_episode_or_late_signal_is_read_without_it(device, tmp_path):
+    flags = ("--slug", "doors", "--title", f"On {LEAK}", "--kind", "topic", "--digest", "Doors", "--body", "-")
+    episode = device.ok("shelve", *flags, stdin=f"## Decisions\n- Use {LEAK}\n")["path"]
+    other = second(device, tmp_path)
+    other.ok("shape", "append", "s", "decision", f"Keep {LEAK}")
+    device.ok("purge", LEAK, "--yes")
+    for path in (episode, "memory/shaping/s/SIGNALS.md"):
+        device.write(path, other.read(path))
+    assert device.ok("recall", "doors")["text"] == f"# On {PURGED}\n\n## Digest\nDoors\n\n## Decisions\n- Use {PURGED}"
+    assert [signal["text"] for signal in device.ok("shape", "tail", "s")["records"]] == [f"Keep {PURGED}"]
+
+
+def test_planning_to_purge_a_typed_item_does_not_break_why(device):
+    device.write("context/typed/CONTEXT.md", "## Todos\n- [ ] Oil the hinge ^ana-123456\n")
+    os.utime(device.root / "context/typed/CONTEXT.md", (1e9, 1e9))  # Old enough to be cached.
+    device.fails(3, "purge", "--item", "ana-123456")
+    assert "Oil the hinge" in device.run("why", "ana-123456").out

@@ -40,6 +40,11 @@ SECRETS = [
     ("aws_secret_access_key = {}", BODY + "/+ab"),
     ("The API key is {} today", BODY),
     ("apiKey: '{}',", BODY[:16]),
+    ('{{"out": "done\\n{}"}}', "ghp" + "_" + BODY),
+    ('api_key = "{}"', "supersecretvalue"),
+    ('secret = "{}"', "hunter" + "2"),
+    ("TOKEN={}", "abcdefghijklmnopqrstuvwxyz"),
+    ("curl -s -u admin:{} https://host", "tulip"),
     ("export API_TOKEN={}", "0123456789abcdef" * 30),
 ]
 INNOCENT = [
@@ -50,6 +55,8 @@ INNOCENT = [
     "The password is bcrypt-hashed",
     "Reset the password to something stronger",
     "password: required",
+    'curl -u "$USER:$PASSWORD" https://host, or curl -u user:password',
+    'token = "identifier"; the secret: "keep it simple"',
     "Passwords: see the vault",
     "password = os.environ['DB_PASSWORD']",
     "connect(password=password, token=self.token)",

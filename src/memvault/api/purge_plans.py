@@ -11,6 +11,7 @@ from memvault.markdown.escapes import FIELDS
 from memvault.markdown.items import parse_item
 from memvault.records import Finding, Result, Step
 from memvault.sessions.finding import find_session
+from memvault.sessions.history import notes_holding
 from memvault.shaping.signals import parse_signal
 from memvault.store import files, layout
 from memvault.store.assets import template
@@ -60,10 +61,7 @@ def purge_item(ws: Workspace, item_id: str) -> Purged:
     events = ws.journal.events("row IN (SELECT event FROM entries WHERE item = ?)", item_id)
     entries = (change.entry for event in events for change in event.changes)
     items = [parse_item(entry.text.lstrip("\n")) for entry in entries if entry and entry.kind == ITEM]
-    ids = ws.catalog.derive(
-        "item_ids", ws.catalog.files(*layout.MANAGED_KINDS), lambda _, note: [i.id for i in note.items()]
-    )
-    items += [item for path, held in ids.items() if item_id in held for item in Draft(ws, path).note.items()]
+    items += [item for path in notes_holding(ws, item_id) for item in Draft(ws, path).note.items()]
     texts = [signal[0].text if (signal := parse_signal(item)) else item.text for item in items if item.id == item_id]
     if not (texts := [text for text in texts if text != PURGED]):
         raise MemvaultError("no_item", "No item with that id has a text to erase.", "`memvault show` lists the ids.")

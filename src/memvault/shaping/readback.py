@@ -7,6 +7,7 @@ from memvault.records import Result
 from memvault.shaping.recording import READBACK, SignalLog
 from memvault.shaping.states import fingerprint
 from memvault.shaping.vocabulary import count_types
+from memvault.writing.policy import hide_purged
 from memvault.writing.transaction import Transaction
 
 TYPE_CHECKING = False
@@ -46,12 +47,13 @@ def tail(ws: Workspace, session: str, limit: int | None) -> Signals:
     first = 0 if limit is None else max(0, len(log.signals) - limit)
     if any(log.was_read(log.signals[:end]) for end in range(first, len(log.signals))):
         _note_readback(log)
-    return Signals(log.session, log.standing.state, len(log.signals) - first, log.signals[first:])
+    return Signals(log.session, log.standing.state, len(log.signals) - first, hide_purged(ws, log.signals[first:]))
 
 
 def summary(ws: Workspace, session: str) -> ShapingSummary:
     log = SignalLog(ws, session)
     _note_readback(log)
+    hide_purged(ws, log.signals)
     standing = log.standing
     return ShapingSummary(
         log.session, standing.state, len(log.signals), count_types([signal.type for signal in log.signals]),

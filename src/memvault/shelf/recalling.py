@@ -11,6 +11,7 @@ from memvault.shelf.outline import DIGEST, Section, sections_of, standard_name
 from memvault.store.events import ACCESS
 from memvault.text.names import fold
 from memvault.text.tokens import count_tokens, one_line
+from memvault.writing.policy import hide_purged
 from memvault.writing.transaction import Transaction
 
 TYPE_CHECKING = False
@@ -41,7 +42,8 @@ def recall(ws: Workspace, name: str, section: str | None) -> Recalled:
         section = _section_named(section, names, episode.id)
         text = "\n\n".join(_alone(each) for each in sections if each.name == section)
     _count_access(ws, path, section)
-    return Recalled(episode.id, path, episode.title, episode.agent, section, names, text, count_tokens(text))
+    recalled = hide_purged(ws, Recalled(episode.id, path, episode.title, episode.agent, section, names, text, 0))
+    return recalled.replace(tokens=count_tokens(recalled.text))
 
 
 def _alone(section: Section) -> str:

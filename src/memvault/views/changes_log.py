@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 
-from memvault.errors import MemvaultError
+from memvault.errors import MemvaultError, Refused
 from memvault.store import layout
 from memvault.store.events import RECEIVED, Event
 from memvault.text.dates import timestamp, utc_iso
@@ -16,6 +16,7 @@ from memvault.text.digests import digest
 from memvault.text.ndjson import json_line
 from memvault.text.tokens import one_line
 from memvault.views.pages import clear_copies, write_view
+from memvault.writing.policy import redact
 from memvault.writing.transaction import Transaction
 
 TYPE_CHECKING = False
@@ -50,7 +51,12 @@ def _read_lines(ws: Workspace, paths: list[str]) -> list[str]:
 def write_changes_log(ws: Workspace, events: list[Event], copies: list[str]) -> None:
     lines = _read_lines(ws, [layout.CHANGES_LOG, *copies])
     foreign = [line for line in lines if not _is_ours(line)]
-    events = [*events, *(_adopt(ws, foreign) if foreign else ())]
+    try:
+        admitted = {line: _admitted(ws, line) for line in foreign}
+    except Refused as error:  # Rewriting the log would drop those lines.
+        ws.warn(f"{layout.CHANGES_LOG} is left as it is. {error.message}")
+        return
+    events = [*events, *(_adopt(ws, admitted) if admitted else ())]
     merged = [*filter(_is_ours, lines), *(_line(event) for event in events if event.action != RECEIVED)]
     by_id = {line[_ID_AT]: line for line in sorted(merged)}
     write_view(ws, layout.CHANGES_LOG, "".join(f"{by_id[event]}\n" for event in sorted(by_id)[-KEPT:]))
@@ -61,43 +67,62 @@ def write_changes_log(ws: Workspace, events: list[Event], copies: list[str]) -> 
 def events_in_log(ws: Workspace) -> list[Event]:
     """Every line as an event, whoever wrote it."""
     try:
-        return [_event(ws, line) for line in _read_lines(ws, [layout.CHANGES_LOG])]
+        lines = _read_lines(ws, [layout.CHANGES_LOG])
+        return [_event(ws, line, line if _is_ours(line) else _admitted(ws, line)) for line in lines]
     except MemvaultError as error:
         ws.warn(error.message)
         return []
 
 
-def _event(ws: Workspace, line: str) -> Event:
-    """A line that another tool appended gets the same id on every device, if it says when it was written."""
+def _admitted(ws: Workspace, line: str) -> str:
+    """Another tool's line as the policy lets it be stored. Its writer is gone, so it is masked and never refused.
+
+    Each value is judged alone, with JSON's escapes undone, and then the whole, as in `"password": "…"`.
+    """
     fields = _fields(line)
+    masked = {name: redact(ws, value) for name, value in fields.items()}
+    return redact(ws, line if masked == fields else json_line(_record(line) | masked))
+
+
+def _event(ws: Workspace, line: str, admitted: str) -> Event:
+    """A line that another tool appended gets the same id on every device, if it says when it was written."""
+    fields = _fields(admitted)
     moment = timestamp(fields.get("ts") or fields.get("timestamp") or fields.get("time"))
     moment = ws.time if moment is None else moment
     event = Event(utc_iso(moment), fields.get("session", ""), fields.get("action") or "note", fields.get("target", ""))
-    event.agent, event.summary = fields.get("agent", ""), one_line(fields.get("summary", "" if fields else line), 200)
+    event.agent = fields.get("agent", "")
+    event.summary = one_line(fields.get("summary", "" if fields else admitted), 200)
     event.id = line[_ID_AT] if _is_ours(line) else f"{max(0, int(moment * 1000)):011x}{digest(line, 6)[:5]}"
     return event
 
 
-def _adopt(ws: Workspace, lines: list[str]) -> list[Event]:
-    """Journal the lines that another tool appended."""
+def _adopt(ws: Workspace, lines: dict[str, str]) -> list[Event]:
+    """Journal the lines that another tool appended, each as it was admitted."""
     events = []
     with Transaction(ws) as tx:
-        for line in lines:
-            found = _event(ws, line)
+        for line, admitted in lines.items():
+            if admitted != line:
+                ws.warn(f"A line that another tool added to {layout.CHANGES_LOG} held what may not be stored: masked.")
+            found = _event(ws, line, admitted)
             if known := ws.journal.events("id = ?", found.id):
                 events += known
                 continue
-            event = tx.event(found.action, found.target, found.summary, session=found.session, data={"adopted": line})
+            data = {"adopted": admitted}
+            event = tx.event(found.action, found.target, found.summary, session=found.session, data=data)
             event.id, event.ts, event.agent, event.authorized = found.id, found.ts, found.agent, ""
             events.append(event)
         tx.commit()
     return events
 
 
-def _fields(line: str) -> dict[str, str]:
+def _record(line: str) -> dict[str, object]:
     try:
         record = json.loads(line.removesuffix(","))
     except (ValueError, RecursionError):
         return {}
-    pairs = record.items() if isinstance(record, dict) else ()
+    return record if isinstance(record, dict) else {}
+
+
+def _fields(line: str) -> dict[str, str]:
+    pairs = _record(line).items()
     return {name: value.encode(errors="replace").decode() for name, value in pairs if isinstance(value, str)}

@@ -89,6 +89,10 @@ def _is_secret(text: str, key: re.Match[str], value: str, end: int, quoted: bool
     if not key["password"]:
         if in_a_name and tight and "secret" in key[0].lower():
             return len(value) >= 8
+        # A literal in code or in an environment file. A short one after `token` is more often a lexer's.
+        in_code = (quoted and text[end] != "`" and " " not in value) or (tight and key[0].isupper())
+        if in_code and not spoken and len(value) >= (16 if key[0].lower().startswith("token") else 6):
+            return True
         return len(value) >= (16 if spoken else 8) and random and (len(value) >= 20 or not value.isalpha())
     if spoken:
         return random and len(value) >= 6

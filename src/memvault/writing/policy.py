@@ -10,10 +10,14 @@ from memvault.writing.secrets import find_secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, TypeVar
+
+    from memvault.records import Record
     from memvault.store.workspace import Workspace
     from memvault.writing.policy_rules import Policy
     from memvault.writing.purged import Purges
 
+    Shown = TypeVar("Shown", bound=Record | list[Any])
     # start, end, kind, and what the policy puts there unasked (None if it refuses)
     Hit = tuple[int, int, str, str | None]
 
@@ -63,6 +67,15 @@ def admit(ws: Workspace, text: str, what: str, *, exact: bool = False) -> str:
         )
     ws.warn(f"Masked or replaced in the {what}: {', '.join(_kinds(hits))}.")
     return _rewritten(text, hits)
+
+
+def hide_purged(ws: Workspace, result: Shown) -> Shown:
+    """What a reading command may show. Sync can bring a purged text back, and no write may have met it yet."""
+    if purges := _purges_of(ws):
+        from memvault.writing.purged import hide_in
+
+        hide_in(purges, result)
+    return result
 
 
 def _kinds(hits: list[Hit]) -> list[str]:

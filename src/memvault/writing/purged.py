@@ -14,6 +14,9 @@ from memvault.writing.erasing import Eraser, Fingerprint, canonical_bytes, erase
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
     from memvault.store.drafts import Draft
     from memvault.store.events import Event
     from memvault.store.workspace import Workspace
@@ -82,6 +85,26 @@ def purges_of(ws: Workspace) -> Purges:
             for event in ws.journal.events("id = ? AND action = ?", event_id, PURGE):
                 purges.add(event)
     return purges
+
+
+def hide_in(purges: Purges, result: Record | list[Any]) -> None:
+    """Erase, in place, each purged text that stands whole in a result, and its beginnings there."""
+    places = list(_texts_in(result))
+    purges.learn("\0".join(holder[key] for holder, key in places))
+    for holder, key in places if purges.erasers else ():
+        holder[key] = purges.clean(holder[key], derived=True)
+
+
+def _texts_in(value: object) -> Iterator[tuple[Any, object]]:
+    """The list or dict that holds each text, and its key there. Ids and paths are left, so that they still work."""
+    holder = vars(value) if isinstance(value, Record) else value
+    if not isinstance(holder, dict | list):
+        return
+    for key, member in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if not isinstance(member, str):
+            yield from _texts_in(member)
+        elif key not in ("id", "path"):
+            yield holder, key
 
 
 def forget_purged(tx: Transaction, draft: Draft) -> None:

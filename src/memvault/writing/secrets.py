@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     Span = tuple[int, int, str]  # start, end, kind
 
-_START = r"(?<![A-Za-z0-9])"
+_START = r"(?<![A-Za-z0-9](?<!\\[nrt]))"  # In pasted JSON, a token may follow a written-out \n.
 _PREFIXED = (
     ("aws_key", ("AKIA", "ASIA"), r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])"),
     ("github_token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"), r"gh[pousr]_[A-Za-z0-9]{20,}"),
@@ -47,6 +47,7 @@ _KEY_FOOTER = r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 # Lines of base64 or `Name: value`, parted by white space, by quote marks, or by \n written out as in JSON.
 _KEY_LINES = r"(?:(?:[\s>]|\\[rn]){0,80}(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*))*"
 _URL_PASSWORD = r"://[^\s/:@]{0,100}:([^\s/]{1,200})@[\w\[]"
+_CURL_PASSWORD = r"\bcurl [^\n]{0,300}?(?<= )(?:-u ?|--user[ =])[\"']?[^\s:]{1,100}:([^\s\"'`]{1,200})"
 _AUTHORIZATION = r"(?i)\b(?:bearer|authorization[\"']?: *[\"']?(?:basic|token)) +([A-Za-z0-9._~+/=-]{12,})"
 _ASSIGNMENT_WORDS = ("pass", "pwd", "secret", "token", "key", "密码", "密碼", "口令", "密钥", "令牌", "パスワード")
 
@@ -63,11 +64,9 @@ def find_secrets(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from _private_keys(text)
     if "://" in text and "@" in text:
-        from memvault.writing.assignments import is_placeholder
-
-        for match in re.finditer(_URL_PASSWORD, text):
-            if not is_placeholder(match[1]):
-                yield match.start(1), match.end(1), "url_password"
+        yield from _passwords(_URL_PASSWORD, text, "url_password")
+    if "curl " in text:
+        yield from _passwords(_CURL_PASSWORD, text, "password")
     lower = text.lower()
     if "bearer " in lower or "authorization" in lower:
         for match in re.finditer(_AUTHORIZATION, text):
@@ -77,6 +76,12 @@ def find_secrets(text: str) -> Iterator[Span]:
         from memvault.writing.assignments import assigned_secrets
 
         yield from assigned_secrets(text)
+
+
+def _passwords(source: str, text: str, kind: str) -> Iterator[Span]:
+    from memvault.writing.assignments import is_placeholder
+
+    return ((*match.span(1), kind) for match in re.finditer(source, text) if not is_placeholder(match[1]))
 
 
 def _may_assign(lower: str, word: str) -> bool:
