@@ -88,7 +88,7 @@ class World:
             new = old.replace("- [ ]", "- [x]") if how == "tick" else None
             if how == "reword":
                 new = old.replace(self.texts.get(version_of(old)[0], old), self._new_text())
-            if new == old:
+            if new in lines:  # A line that a person types twice is left as typed, so it is no fault.
                 return
             lines[lines.index(old) : lines.index(old) + 1] = [new] if new else []
             reading = Reading(text)
