@@ -7,8 +7,8 @@ from memvault.records import Finding, Result
 from memvault.sessions.history import named_note
 from memvault.sessions.news import drafts_with_news
 from memvault.sessions.telling import Happened, Teller, is_journaled, note_condition
-from memvault.text.dates import DAY, AmbiguousDate, parse_date, timestamp
-from memvault.text.patterns import pattern
+from memvault.text.dates import timestamp
+from memvault.text.since import parse_since
 from memvault.views.changes_log import events_in_log
 
 TYPE_CHECKING = False
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 LIMIT = 100
 FILTERED_LIMIT = 1000
 
-_SPAN = pattern(r"(\d{1,5}(?:\.\d+)?) ?(m|mins?|minutes?|h|hours?|d|days?|w|weeks?|)(?: ago)?")
-_UNITS = {"m": 60.0, "h": 3600.0, "d": DAY, "": DAY, "w": 7 * DAY}
-
 
 class Changes(Result):
     events: list[Happened]  # Oldest first.
@@ -31,7 +28,7 @@ class Changes(Result):
 
 
 def changes(ws: Workspace, since: str | float | date | None, session: str | None, limit: int | None) -> Changes:
-    start = float("-inf") if since is None else _moment(str(since), ws.time)
+    start = float("-inf") if since is None else parse_since(str(since), ws.time)
     if limit is None:
         limit = LIMIT if since is None and session is None else FILTERED_LIMIT
     if limit < 1:
@@ -59,16 +56,3 @@ def changes(ws: Workspace, since: str | float | date | None, session: str | None
     )
     events = [event for event in teller.events() if (timestamp(event.ts) or 0) >= start]
     return Changes(events[-limit:], len(events) > limit, findings)
-
-
-def _moment(since: str, now: float) -> float:
-    text = since.strip()
-    if span := _SPAN.fullmatch(text.lower()):
-        return now - float(span[1]) * _UNITS[span[2][:1]]
-    try:
-        return parse_date(text).timestamp()
-    except ValueError as error:
-        why = "could be day first or month first" if isinstance(error, AmbiguousDate) else "is no span, date or time"
-        raise MemvaultError(
-            "bad_since", f"--since {text!r} {why}.", "Give days (7), a span (30m, 2h, 3d, 1w) or 2031-02-03T14:05Z."
-        ) from None

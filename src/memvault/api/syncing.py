@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.api.conflicts import copy_findings, flagged_findings
 from memvault.api.purging import enforce_purges
-from memvault.errors import MemvaultError
+from memvault.errors import MemvaultError, io_error
 from memvault.merge.copies import certain_original, is_temporary, possible_originals
 from memvault.records import Finding, Result
 from memvault.store import files, layout
@@ -33,6 +33,19 @@ def sync(ws: Workspace) -> Synced:
 def sync_files(ws: Workspace) -> list[Finding]:
     ws.settings.require_known_format()
     findings = reconcile_vault(ws)
+    try:
+        _tidy_up(ws)
+    except (OSError, MemvaultError) as error:
+        if not (ws.committed or ws.changed):
+            raise
+        # Exit 2 promises an unchanged vault, and it has changed.
+        ws.views_fresh = True
+        reason = error.message if isinstance(error, MemvaultError) else io_error(error).message
+        ws.warn(f"The notes are merged, but the views are behind. {reason} Run `memvault sync` again.")
+    return findings
+
+
+def _tidy_up(ws: Workspace) -> None:
     if ws.exists(layout.EPISODES):
         from memvault.shelf.healing import heal_episodes
 
@@ -42,7 +55,6 @@ def sync_files(ws: Workspace) -> list[Finding]:
     refresh_all(ws)
     if len(ws.changed) > written:  # Copies of views may have gone.
         ws.catalog.look_again()
-    return findings
 
 
 def report(ws: Workspace, findings: list[Finding]) -> Synced:

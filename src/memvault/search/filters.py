@@ -6,8 +6,8 @@ from memvault.errors import MemvaultError, did_you_mean
 from memvault.markdown.items import TAGS
 from memvault.records import Record
 from memvault.store import layout
-from memvault.text.dates import DAY, AmbiguousDate, parse_date
 from memvault.text.names import author_name, fold, safe_name
+from memvault.text.since import parse_since
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Scope:
             status = _storable(status_name(filters.status))
             self._require("notes.zone = 'archive'" if status == "archived" else "notes.status = :status", status=status)
         if filters.since is not None:
-            self._require("notes.time >= :since", since=_since(filters.since, ws.time))
+            self._require("notes.time >= :since", since=parse_since(filters.since, ws.time))
         if filters.project:
             name = _storable(filters.project.strip())
             folder = safe_name(name, "project")
@@ -104,17 +104,3 @@ def _one_of(name: str, value: str, choices: tuple[str, ...]) -> str:
         hint = f"{did_you_mean(value, choices)}Use one of: {', '.join(choices)}."
         raise MemvaultError(f"bad_{name}", f"{value!r} is not a {name} to search by.", hint)
     return value
-
-
-def _since(since: str | float | date, now: float) -> float:
-    text = str(since).strip()
-    days = text.removesuffix("d")
-    if days.replace(".", "", 1).isdecimal() and float(days) < 100_000:
-        return now - float(days) * DAY
-    try:
-        return parse_date(text).timestamp()
-    except ValueError as error:
-        why = "could be day first or month first" if isinstance(error, AmbiguousDate) else "is neither days nor a date"
-        raise MemvaultError(
-            "bad_since", f"--since {text!r} {why}.", "Give a number of days, such as 7, or a date as YYYY-MM-DD."
-        ) from None
