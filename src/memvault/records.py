@@ -22,10 +22,10 @@ class Record:
         cls._fields = (*cls._fields, *own)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        values = self.__dict__
         if len(args) == len(self._fields) and not kwargs:  # How the cached ones are made, by the thousand.
-            values.update(zip(self._fields, args, strict=True))
+            self.__dict__ = dict(zip(self._fields, args))  # noqa: B905 - The lengths were just compared.
             return
+        values = self.__dict__
         values.update(zip(self._fields, args, strict=False), **kwargs)
         if len(values) != len(args) + len(kwargs) or not all(name in self._fields for name in kwargs):
             raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")

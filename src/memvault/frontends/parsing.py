@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any, NoReturn
 
-_PLAIN_OPTIONS = {"metavar", "help", "type", "default", "dest", "required", "choices"}
+_SWITCH = "store_true"
 
 
 def parse(program: str, declared: Command, argv: Sequence[str]) -> SimpleNamespace:
@@ -34,38 +34,36 @@ def parse_plain(declared: Command, words: list[str]) -> dict[str, Any] | None:
 
     Loading argparse is a tenth of a write, so it is kept for help, errors and unusual spellings.
     """
-    flags: dict[str, tuple[str, bool]] = {}
-    positions, rules = [], {}
+    flags, positions, rules = {}, [], {}
     for names, options in (*declared.arguments, *COMMON):
-        switch = options.get("action") == "store_true"
-        if not options.keys() <= _PLAIN_OPTIONS | {"action" if switch else "nargs"} or options.get("nargs", "?") != "?":
-            return None
         name = options.get("dest") or names[0].lstrip("-").replace("-", "_")
         rules[name] = options
         if names[0][0] != "-":
             positions.append(name)
-        elif "nargs" not in options:
-            flags |= dict.fromkeys(names, (name, switch))
-    needed = {name for name, options in rules.items() if options.get("required")}
-    needed |= {name for name in positions if "nargs" not in rules[name]}
+        elif "nargs" not in options and options.get("action", _SWITCH) == _SWITCH:
+            flags |= dict.fromkeys(names, name)
+    needed = {name for name in positions if rules[name].get("nargs") != "?"}
+    needed |= {name for name, options in rules.items() if options.get("required")}
     given: dict[str, Any] = {}
     rest = iter(words)
     for word in rest:
-        name, switch = flags.get(word) or (positions.pop(0) if positions else "", False)
-        value = True if switch else next(rest, "--") if word in flags else word
+        name = flags.get(word) or (positions.pop(0) if positions else "")
+        value = word if word not in flags else True if "action" in rules[name] else next(rest, "--")
         if not name or name in given or (isinstance(value, str) and value[:1] == "-" and value != "-"):
             return None
         given[name] = value
     if not needed <= given.keys() or any(v not in rules[name].get("choices", [v]) for name, v in given.items()):
         return None
-    values = {name: options.get("default", False if "action" in options else None) for name, options in rules.items()}
     try:
-        typed = {
-            n: rules[n]["type"](v) for n, v in (values | given).items() if "type" in rules[n] and isinstance(v, str)
-        }
+        return {name: _value(options, given.get(name)) for name, options in rules.items()}
     except ValueError:
         return None
-    return values | given | typed
+
+
+def _value(options: dict[str, Any], given: object) -> object:
+    value = options.get("default", False if options.get("action") == _SWITCH else None) if given is None else given
+    value = options["type"](value) if "type" in options and isinstance(value, str) else value
+    return [value] if options.get("nargs") == "*" else value
 
 
 def parse_fully(program: str, declared: Command, words: list[str]) -> dict[str, Any]:

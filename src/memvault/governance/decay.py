@@ -6,7 +6,7 @@ from math import exp, inf, log1p
 
 from memvault.errors import MemvaultError
 from memvault.records import Finding, Record, Result
-from memvault.sessions.lifecycle import last_accesses, last_used
+from memvault.sessions.lifecycle import last_used
 from memvault.store import layout
 from memvault.text.dates import DAY, timestamp
 from memvault.text.tokens import plural
@@ -85,7 +85,7 @@ class ArchiveRule:
 
     def __init__(self, ws: Workspace, days: float, threshold: float) -> None:
         self._ws, self._days, self._threshold = ws, days, threshold
-        self._accesses = last_accesses(ws)
+        self._accesses = ws.journal.accesses()
 
     def chooses(self, summary: Summary) -> bool:
         if summary.status != "done" or not summary.dates_clear or layout.is_archived(summary.path):
@@ -118,7 +118,7 @@ def _factors(importance: float, days: float, count: int) -> tuple[float, float, 
 
 
 def rank_sessions(ws: Workspace, threshold: float) -> list[RankedSession]:
-    accesses = last_accesses(ws)
+    accesses = ws.journal.accesses()
     ranking = []
     for summary in ws.catalog.sessions():
         if summary.dates_clear and not layout.is_archived(summary.path):
@@ -134,7 +134,7 @@ def rank_episodes(ws: Workspace) -> list[RankedEpisode]:
         return []
     from memvault.shelf.episodes import list_episodes
 
-    accesses = last_accesses(ws)
+    accesses = ws.journal.accesses()
     ranking = []
     for episode in list_episodes(ws):
         recalled, count = accesses.get(episode.path, (None, 0))

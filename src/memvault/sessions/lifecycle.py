@@ -174,12 +174,6 @@ def close(ws: Workspace, name: str, handoff: str | None) -> Closed:
     return Closed("done", [draft.session], summary.open_todos)
 
 
-def last_accesses(ws: Workspace) -> dict[str, tuple[float, int]]:
-    """By a session's live path or an episode's path: the time of its latest access event, and their number."""
-    sql = "SELECT target, max(time), count(DISTINCT id) FROM events WHERE action IN (?, 'restore') GROUP BY target"
-    return {target: (latest, count) for target, latest, count in ws.journal.query(sql, ACCESS)}
-
-
 def last_used(summary: Summary, accesses: dict[str, tuple[float, int]]) -> tuple[float | None, int]:
     """When a session was last written or opened, and how often it has been opened again."""
     latest, count = accesses.get(layout.live_path(summary.path), (None, 0))
@@ -191,7 +185,7 @@ def last_used(summary: Summary, accesses: dict[str, tuple[float, int]]) -> tuple
 
 def idle_sessions(ws: Workspace, days: float) -> list[tuple[Summary, float]]:
     """The active sessions that nobody has used for that long, each with its idle days."""
-    accesses = last_accesses(ws)
+    accesses = ws.journal.accesses()
     active = (summary for summary in ws.catalog.sessions() if summary.tier == "hot" and summary.dates_clear)
     idle = ((summary, (ws.time - (last_used(summary, accesses)[0] or 0)) / DAY) for summary in active)
     return [(summary, span) for summary, span in idle if span >= days]

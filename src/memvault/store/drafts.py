@@ -97,7 +97,9 @@ def _read_copy(ws: Workspace, path: str) -> tuple[bytes, str] | None:
 def flagged_edits(note: Note) -> dict[str, list[Block]]:
     """The ids that concurrent edits left on more than one item, with one block for each version."""
     versions: dict[str, dict[str, Block]] = {}
-    for block in note.of_kind("item"):
-        if "^" in block.raw and f"^{block.item.id}" in block.raw:
+    blocks = [block for block in note.of_kind("item") if "^" in block.raw]
+    endings = [word for block in blocks for word in block.raw.split() if word[0] == "^"]
+    for block in blocks if len(set(endings)) < len(endings) else ():  # Seldom, so that few items are parsed.
+        if f"^{block.item.id}" in block.raw:
             versions.setdefault(block.item.id, {}).setdefault(block.key or block.text, block)
     return {item_id: list(blocks.values()) for item_id, blocks in versions.items() if len(blocks) > 1}

@@ -10,7 +10,7 @@ from memvault.merge.changelog import change_line
 from memvault.merge.reconcile import Journaled, Written
 from memvault.store import files, layout
 from memvault.store.cache import Cache, begin
-from memvault.store.events import HAND_EDIT, RECEIVED, SEEN, Event, parse_event
+from memvault.store.events import ACCESS, HAND_EDIT, RECEIVED, SEEN, Event, parse_event
 from memvault.text.dates import timestamp
 
 TYPE_CHECKING = False
@@ -24,7 +24,8 @@ SEGMENT_BYTES = 512 * 1024
 # Ends each line of an append but the last, so that a reader can tell when a crash has cut one short.
 _MORE = b',"more":true}'
 
-_SCHEMA = """
+_IS_ACCESS = f"action IN ('{ACCESS}', 'restore')"
+_SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY, path BLOB UNIQUE, signature TEXT, offset INTEGER, crc INTEGER);
 CREATE TABLE IF NOT EXISTS events (
@@ -39,14 +40,19 @@ CREATE TABLE IF NOT EXISTS entries (
 CREATE INDEX IF NOT EXISTS entries_by_item ON entries (item) WHERE item IS NOT NULL;
 CREATE TABLE IF NOT EXISTS settled (note TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID;
 CREATE TRIGGER IF NOT EXISTS unsettle AFTER INSERT ON events
-    BEGIN DELETE FROM settled WHERE note = new.note; END
+    BEGIN DELETE FROM settled WHERE note = new.note; END;
+CREATE TABLE IF NOT EXISTS accesses (target TEXT PRIMARY KEY, time REAL, count INTEGER) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS count_access AFTER INSERT ON events
+    WHEN new.{_IS_ACCESS} AND NOT EXISTS (SELECT 1 FROM events WHERE id = new.id AND row < new.row)
+    BEGIN INSERT INTO accesses VALUES (new.target, new.time, 1)
+        ON CONFLICT (target) DO UPDATE SET time = max(time, new.time), count = count + 1; END
 """
 
 
 class Journal:
     def __init__(self, root: str, cache_folder: str) -> None:
         self._folder = os.path.join(root, layout.JOURNALS)
-        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 2)
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 3)
         self.unreadable: dict[str, str] = {}  # Files that were skipped, and why.
 
     def append(self, device: str, token: str, events: Sequence[Event]) -> None:
@@ -88,6 +94,10 @@ class Journal:
 
     def knows_item(self, item_id: str) -> bool:
         return bool(self.query("SELECT 1 FROM entries WHERE item = ? LIMIT 1", item_id))
+
+    def accesses(self) -> dict[str, tuple[float, int]]:
+        """By a session's live path or an episode's path: the time of its latest access, and their number."""
+        return {target: (time, count) for target, time, count in self.query("SELECT * FROM accesses")}
 
     def settled(self) -> dict[str, str]:
         """The signature that each note had when it last agreed with these journals."""
@@ -136,11 +146,9 @@ class Journal:
     def files(self) -> dict[str, str]:
         """The signature of every journal file and conflict copy of one, by `device/name`."""
         found = {}
-        for device in () if os.path.islink(self._folder) else files.list_names(self._folder):
-            if os.path.islink(os.path.join(self._folder, device)):
-                continue
+        for device in self._devices():
             try:
-                with os.scandir(os.path.join(self._folder, device)) as entries:
+                with os.scandir(f"{self._folder}/{device}") as entries:
                     for entry in entries:
                         if _is_journal(entry.name) and entry.is_file(follow_symlinks=False):
                             try:
@@ -153,22 +161,35 @@ class Journal:
                 self.unreadable[f"{layout.JOURNALS}/{device}"] = str(error.strerror)
         return found
 
+    def _devices(self) -> list[str]:
+        if os.path.islink(self._folder) or not os.path.isdir(self._folder):
+            return []
+        with os.scandir(self._folder) as entries:
+            return [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+
     def _refresh(self, db: Connection) -> None:
-        on_disk = self.files()
-        if on_disk == {os.fsdecode(path): seen for path, seen in db.execute("SELECT path, signature FROM files")}:
+        version = db.execute("PRAGMA data_version").fetchone()
+        on_disk, known = self.files(), _known_files(db)
+        if on_disk == {path: row[1] for path, row in known.items()}:
             return
         begin(db)
-        on_disk = self.files()  # Another process may have indexed a newer file while this one waited.
-        known = {
-            os.fsdecode(row[0]): row[1:] for row in db.execute("SELECT path, id, signature, offset, crc FROM files")
-        }
-        for path in known.keys() - on_disk.keys():
+        if db.execute("PRAGMA data_version").fetchone() != version:  # Another process has indexed newer files.
+            on_disk, known = self.files(), _known_files(db)
+        forgotten = known.keys() - on_disk.keys()
+        for path in forgotten:
             _forget(db, known[path][0])
         for path, signature in sorted(on_disk.items()):
-            if path not in known or known[path][1] != signature:
-                self._ingest(db, path, signature, known.get(path))
+            if (path not in known or known[path][1] != signature) and self._ingest(
+                db, path, signature, known.get(path)
+            ):
+                forgotten.add(path)
+        if forgotten:
+            db.execute("DELETE FROM accesses")
+            totals = f"SELECT target, max(time), count(DISTINCT id) FROM events WHERE {_IS_ACCESS} GROUP BY target"
+            db.execute(f"INSERT INTO accesses {totals}")
 
-    def _ingest(self, db: Connection, path: str, signature: str, known: tuple[int, str, int, int] | None) -> None:
+    def _ingest(self, db: Connection, path: str, signature: str, known: tuple[int, str, int, int] | None) -> bool:
+        """Index what is new in a file. Returns whether it had been rolled back or rewritten."""
         file_id, _, offset, crc = known or (None, "", 0, 0)
         try:
             data = files.read_bytes(os.path.join(self._folder, path))
@@ -176,17 +197,23 @@ class Journal:
             # To the merge it is a journal that has not arrived yet.
             data, self.unreadable[f"{layout.JOURNALS}/{path}"] = None, str(error.strerror)
         if data is None:
-            return
-        if file_id and (len(data) < offset or crc32(data[:offset]) != crc):  # Rolled back or rewritten.
+            return False
+        rewritten = len(data) < offset or crc32(memoryview(data)[:offset]) != crc
+        if file_id and rewritten:
             _forget(db, file_id)
-            offset = 0
+            offset = crc = 0
         lines, end = _finished_lines(data, offset)
         file_id = db.execute(
             "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-            (file_id, os.fsencode(path), signature, end, crc32(data[:end])),
+            (file_id, os.fsencode(path), signature, end, crc32(data[offset:end], crc)),
         ).lastrowid
         for line, event in lines:
             _index(db, file_id, event, line.decode())
+        return rewritten
+
+
+def _known_files(db: Connection) -> dict[str, tuple[int, str, int, int]]:
+    return {os.fsdecode(row[0]): row[1:] for row in db.execute("SELECT path, id, signature, offset, crc FROM files")}
 
 
 def _takes_more(path: str) -> bool:

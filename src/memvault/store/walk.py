@@ -31,7 +31,7 @@ def walk(ws: Workspace, *tops: str, skip: tuple[str, ...] = (JOURNALS, CONFLICTS
             continue
         prefix = f"{folder}/" if folder else ""
         try:
-            with os.scandir(os.path.join(ws.root, folder)) as scan:
+            with os.scandir(f"{ws.root}/{folder}") as scan:
                 entries = list(scan)
         except (FileNotFoundError, NotADirectoryError):
             continue

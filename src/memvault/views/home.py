@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from memvault.markdown.blocks import ITEM, split_lines
 from memvault.markdown.escapes import quote
 from memvault.markdown.note import Note
@@ -20,6 +22,7 @@ BEGIN = "<!-- memvault:begin -->"
 END = "<!-- memvault:end -->"
 ROWS = 5
 PROJECTS = 12
+SESSIONS_READ = 30
 
 
 def write_home(ws: Workspace, front: list[Summary], notes: list[Summary], copies: list[str]) -> None:
@@ -122,7 +125,7 @@ def _render(ws: Workspace, front: list[Summary], notes: list[Summary]) -> str:
     )
     shown = sorted(names[:PROJECTS], key=str.casefold)
     sources = [
-        *latest,
+        *latest[:SESSIONS_READ],
         *(note for note in notes if note.kind == "user"),
         *(memories[n] for n in shown if n in memories),
     ]
@@ -160,7 +163,7 @@ def _listed(ws: Workspace, sources: list[Summary], superseded: set[str]) -> list
     found = ws.catalog.derive("highlights", ws.catalog.signatures(s.path for s in sources), _highlights, complete=False)
     lists = []
     for kind in (0, 1):
-        items = ((note, *item) for note in sources for item in found.get(note.path, ((), ()))[kind])
-        current = [(note, text) for note, item_id, text in items if item_id not in superseded][:ROWS]
+        items = ((note, item) for note in sources if note.path in found for item in found[note.path][kind])
+        current = islice(((note, text) for note, (item_id, text) in items if item_id not in superseded), ROWS)
         lists.append([f"- {quote(text)} · {_link(note)}" for note, text in current])
     return lists

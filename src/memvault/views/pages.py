@@ -101,7 +101,7 @@ def _split(names: list[str], depth: int) -> list[tuple[str, list[str]]]:
     if len(names) <= PAGE_ROWS or depth > 255:
         return [(names[0].casefold()[:depth], names)]
     # The names are sorted, so what the first and last share, all share.
-    depth = max(depth, len(os.path.commonprefix([names[0].casefold(), names[-1].casefold()])))
+    depth = max(depth, len(os.path.commonprefix([names[0].casefold(), names[-1].casefold()])))  # noqa: RUF071
     groups: dict[str, list[str]] = {}
     for name in names:
         groups.setdefault(name.casefold()[: depth + 1], []).append(name)
