@@ -139,3 +139,15 @@ def test_a_broken_policy_keeps_another_tools_line_waiting(device):
     device.write("context/_changes.log", "a line\n")
     assert "left as it is" in " ".join(device.ok("index")["warnings"])
     assert device.read("context/_changes.log") == "a line\n"
+
+
+def test_doctor_holds_a_pattern_against_what_was_written_and_not_against_ids(device):
+    device.write("POLICY.md", "```policy\nrefuse serial: [0-9a-f]{6}\n```\n")
+    device.ok("open", "doors")
+    device.ok("add", "doors", "todos", "Oil the hinge")
+    device.ok("shape", "gate", "doors", "ASK", "Which oil?")
+    flags = ("--slug", "oil", "--title", "Oil", "--kind", "topic", "--digest", "Oil", "--body", "-")
+    device.ok("shelve", *flags, stdin="## Decisions\n- Linseed\n")
+    device.write("Typed.md", "Serial 12ab34\n")
+    flagged = {found["path"] for found in device.run("doctor", "--json").json["findings"]}
+    assert flagged - {"FRONTMATTER_SPEC.md"} == {"Typed.md"}  # That page quotes ids as examples.

@@ -273,3 +273,11 @@ def test_planning_to_purge_a_typed_item_does_not_break_why(device):
     os.utime(device.root / "context/typed/CONTEXT.md", (1e9, 1e9))  # Old enough to be cached.
     device.fails(3, "purge", "--item", "ana-123456")
     assert "Oil the hinge" in device.run("why", "ana-123456").out
+
+
+def test_a_signals_header_is_not_purged_with_its_text(device):
+    device.ok("shape", "gate", "s", "DEFER", "Which strategy?")
+    device.ok("purge", "strategy", "--yes")
+    (gate,) = device.ok("shape", "summary", "s")["open_gates"]
+    assert (gate["strategy"], gate["text"]) == ("DEFER", f"Which {PURGED}?")
+    device.ok("doctor")

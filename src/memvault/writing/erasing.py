@@ -10,7 +10,11 @@ from memvault.text.patterns import pattern
 PURGED = "(purged)"
 _MIN_CUT = 4  # A shorter beginning gives nothing away, and would match by chance.
 _SPACE = r"(?:\s|\\[nrt]|\\)+"
-_STRUCTURE = pattern(r"(?m)^<!-- rev .*?-->|(?<=\s)\^[A-Za-z0-9-]+-[0-9a-f]{6,16}(?=\s*$)")
+# What memvault adds to a note: `rev`, a block id, a signal's header and an episode's stamp.
+_STRUCTURE = pattern(
+    r"(?m)^<!-- rev .*?-->|(?<=\s)\^[A-Za-z0-9-]+-[0-9a-f]{6,16}(?:-[0-9a-f]{4})?(?=\s*$)"
+    r"|^- `\d+ [a-z]+(?: [a-z]+=[\w-]+)* check=[0-9a-f]{8}`|^shelve_id: \"?[0-9a-f]{16}\b"
+)
 _CUT_ANYWHERE = pattern("…")
 _CUT_IN_CHANGE_LOG = pattern(r"…(?= \^log-)")
 
@@ -18,6 +22,16 @@ _CUT_IN_CHANGE_LOG = pattern(r"…(?= \^log-)")
 def canonical(text: str) -> str:
     """What is left the same by Markdown's escapes, an item's indentation and a view's single line."""
     return " ".join(text.replace("\\", "").split())
+
+
+def outside_structure(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Without those that lie wholly in what memvault added, where a match is only chance."""
+    if not spans:
+        return spans
+    added = bytearray(len(text))
+    for match in _STRUCTURE.finditer(text):
+        added[match.start() : match.end()] = b"\1" * len(match[0])
+    return [(start, end) for start, end in spans if 0 in added[start:end]]
 
 
 class Eraser:
@@ -28,16 +42,11 @@ class Eraser:
         self._pattern = re.compile(escape + _SPACE.join(words))
 
     def spans(self, text: str, *, derived: bool = False) -> list[tuple[int, int]]:
-        """Where it stands, never inside `rev` or a block id.
+        """Where it stands, never inside a note's structure.
 
         A beginning that was cut off counts in a Change Log, and anywhere in `derived` text.
         """
-        spans = [match.span() for match in self._pattern.finditer(text)]
-        if spans and ("^" in text or "<!-- rev " in text):
-            kept = bytearray(len(text))
-            for match in _STRUCTURE.finditer(text):
-                kept[match.start() : match.end()] = b"\1" * len(match[0])
-            spans = [(start, end) for start, end in spans if 0 in kept[start:end]]
+        spans = outside_structure(text, [match.span() for match in self._pattern.finditer(text)])
         if "…" in text:
             cuts = (_CUT_ANYWHERE if derived else _CUT_IN_CHANGE_LOG).finditer(text)
             spans += filter(None, (self._beginning(text, cut.start()) for cut in cuts))

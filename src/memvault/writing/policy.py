@@ -33,12 +33,15 @@ def redact(ws: Workspace | None, text: str) -> str:
 
 def scan(ws: Workspace | None, text: str) -> list[tuple[int, str]]:
     """The line and kind of all that the gate would stop. A broken rule is skipped: see `policy_faults`."""
+    from memvault.writing.erasing import outside_structure
+
+    kinds = {(start, end): kind for start, end, kind, _ in _hits(ws, text, strict=False)}
     found: dict[tuple[int, str], None] = {}
     line, counted = 1, 0
-    for start, _, kind, _ in _hits(ws, text, strict=False):
+    for start, end in outside_structure(text, list(kinds)):
         line += text.count("\n", counted, start)
         counted = start
-        found[line, kind] = None
+        found[line, kinds[start, end]] = None
     return list(found)
 
 
