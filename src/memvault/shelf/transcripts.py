@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from memvault.errors import MemvaultError, Refused, did_you_mean
 from memvault.records import Record, Result, Step
@@ -46,6 +47,11 @@ class Listed(Record):
     shelved: list[str]  # Every episode made from any part of it.
     segments: list[Segment]
 
+    def __init__(self, *values: object, **named: object) -> None:
+        # Attributes that are set one by one share their names between instances: a third less memory.
+        for name, value in (*zip(self._fields, values, strict=False), *named.items()):
+            setattr(self, name, value)
+
 
 class Conversations(Result):
     conversations: list[Listed]
@@ -85,7 +91,7 @@ def list_conversations(
         if match or wanted in fold(one_line(conversation.title)):
             listed.append(Listed(
                 conversation.id, _label(ws, conversation.title) or segments[0].opening, *_weight(segments),
-                conversation.raw_tokens, segments[0].date, conversation.format, conversation.file,
+                conversation.raw_tokens, sys.intern(segments[0].date), conversation.format, conversation.file,
                 conversation.partial, match, _episodes(shelvings, conversation.id), segments,
             ))  # fmt: skip
             if len(listed) > _DETAILED and not listed[-1].shelved:
