@@ -120,6 +120,24 @@ def test_a_hypothesis_is_marked_also_where_a_reflection_quotes_it(device):
     assert "Hypothesis" in device.run("search", "flaky").out
 
 
+def test_an_item_has_its_own_age(device):
+    then, now = "2031-01-01T10:00:00Z", "2031-01-21T10:00:00Z"
+    device.ok("open", "s", now=then)
+    device.ok("add", "s", "facts", "The keel is lead\nand heavy", "--tag", "U", now=then)
+    device.ok("remember", "Likes walnuts", "--user", "--tag", "U", now=then)
+    device.ok("search", "keel")
+    device.ok("close", "s", "--handoff", "Step the mast", now="2031-01-18T10:00:00Z")
+    device.ok("remember", "Likes figs", "--user", "--tag", "U", now=now)
+    path = "context/s/CONTEXT.md"
+    device.write(path, device.read(path).replace("## Todos\n", "## Todos\n- [ ] Oil the tiller ^me-123456\n"))
+    device.ok("add", "s", "todos", "Buy rope", now=now)
+    hits = [device.ok("search", word, now=now)["results"][0] for word in ("keel", "walnuts", "mast", "tiller")]
+    assert [(hit["age"], hit["added"]) for hit in hits] == [
+        ("20 days ago", then), ("20 days ago", then), ("3 days ago", "2031-01-18T10:00:00Z"), ("today", None),
+    ]  # fmt: skip
+    assert "note changed today" in device.run("search", "tiller", now=now).out
+
+
 def test_filters_combine(device):
     then, now = "2031-01-01T10:00:00Z", "2031-03-01T10:00:00Z"
     device.ok("open", "a", "--topic", "Login flow", "--project", "shop", now=then)
@@ -163,6 +181,16 @@ def test_a_corrupt_or_locked_cache_costs_only_time(device):
     device.write("b.md", "badger")
     assert paths(device, "badger") == ["b.md"]
     holder.close()
+
+
+def test_a_cache_that_cannot_be_written_or_removed_costs_only_time(device):
+    device.ok("remember", "Likes walnuts", "--user", "--tag", "U")
+    hits = device.ok("search", "walnuts")["results"]
+    for name in ("search.sqlite", "ages.sqlite"):
+        (cache,) = device.state.rglob(name)
+        cache.unlink()
+        cache.mkdir()  # Unlike a file's mode, this stops root too.
+    assert device.ok("search", "walnuts")["results"] == hits
 
 
 def test_an_unknown_encoding_is_named_each_time(device):

@@ -31,8 +31,9 @@ class Hit(Record):
     zone: str = ""
     status: str | None = None
     updated: str | None = None
-    age: str = ""
+    age: str = ""  # Since `added` where that is known, else since `updated`.
     id: str | None = None  # From here on: only for a hit on an item.
+    added: str | None = None  # When a command wrote it.
     author: str | None = None
     tag: str | None = None
     confidence: str | None = None
@@ -77,6 +78,13 @@ def describe(ws: Workspace, db: Connection, matches: list[Match], stems: Collect
             query = "SELECT items.id, path FROM items JOIN notes ON notes.id = note WHERE note = ? AND passage = ?"
             hit.superseded_by, hit.superseded_in = db.execute(query, match.correction).fetchone()
         hits.append(hit)
+    if items := {hit.id for hit in hits if hit.id}:
+        from memvault.search.ages import added_times
+
+        added = added_times(ws, items)
+        for hit in hits:
+            if hit.id in added:
+                hit.added, hit.age = utc_iso(added[hit.id]), age(ws.time - added[hit.id])
     return hits
 
 

@@ -54,7 +54,8 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
         fields = {"confidence": hit.confidence, "source": hit.source, "because": hit.why, "supersedes": hit.supersedes}
         said = "".join(f" ({name}: {value})" for name, value in fields.items() if value)
         yield f"    {''.join(marks)}{hit.snippet}{said}"
-        about = (hit.author, hit.age, "archived" if hit.zone == "archive" else hit.status, hit.id and f"^{hit.id}")
+        age = hit.age if hit.added else f"note changed {hit.age}"
+        about = (hit.author, age, "archived" if hit.zone == "archive" else hit.status, hit.id and f"^{hit.id}")
         yield f"    {', '.join(filter(None, about))}"
     if not hits:
         yield "Nothing found."
