@@ -47,6 +47,33 @@ def test_two_repositories_with_one_name_keep_their_own_memory(chat, repository):
         assert f"handoff number {1 - n}" not in start
 
 
+def test_a_waiting_dialogue_goes_to_its_own_repository_and_its_worktrees(chat, repository, transcript, tmp_path):
+    first, second = repository("one/app"), repository("two/app")
+    subprocess.run(["git", "-C", first, "worktree", "add", "-q", tmp_path / "branch"], check=True)
+    agent = chat(cwd=first)
+    agent.context("session-start")
+    agent.send("pre-compact", transcript_path=transcript("Which gauge?", "The pier"))
+    assert "waiting to be shelved" not in chat(cwd=second, name="other").context("session-start")
+    assert "waiting to be shelved" in chat(cwd=tmp_path / "branch", name="later").context("session-start")
+
+
+def test_import_knows_the_turns_that_were_shelved_from_a_dialogue(chat, device, transcript, tmp_path):
+    agent, turns = chat(), ["Which gauge?", "## user\nThe pier"]
+    agent.send("pre-compact", transcript_path=transcript(*turns))
+    start = agent.context("session-start", source="compact")
+    source = start.partition("SOURCE is ")[2].partition(")")[0]
+    (tmp_path / "body.md").write_text("## Timeline\n- Chose the pier gauge.\n## Open threads\n- None.\n")
+    texts = {"SLUG": "gauge", "DIGEST": "The pier gauge was chosen.", "FILE": str(tmp_path / "body.md")}
+    agent.run_shown(start.partition("delete the dialogue: ")[2], "shelve", **texts, SOURCE=source)
+
+    def shelved(*texts):
+        (conversation,) = device.ok("import", transcript(*texts))["conversations"]
+        return [bool(segment["shelved"]) for segment in conversation["segments"]]
+
+    assert shelved(*turns) == [True]
+    assert shelved(*turns, "And the buoy?", "Later") == [False]
+
+
 def test_a_chat_that_records_nothing_changes_nothing(chat, device, repository, failures):
     before, agent = device.snapshot(), chat(cwd=repository("app"))
     assert agent.context("session-start")
@@ -135,6 +162,11 @@ def test_no_vault_is_silent_and_a_missing_one_is_logged(device, failures, tmp_pa
         assert (done.returncode, done.stdout, done.stderr, len(failures())) == (0, b"", b"", logged)
 
 
+def test_the_log_repeats_no_secret(device, failures):
+    device.run("hook", "prompt", "--seconds", "ghp_" + "a1B2c3D4e5F6" * 3, stdin="{}")
+    assert ["[redacted:" in line["message"] and "a1B2" not in line["message"] for line in failures()] == [True]
+
+
 def test_the_log_is_bounded(device, failures):
     (device.state / "hook-errors.log").write_text('{"ts": "", "event": "", "message": "old"}\n' * 3000)
     device.run("hook", "prompt", stdin="{")
@@ -152,7 +184,10 @@ def test_a_held_lock_still_gives_the_brief(chat, device, failures):
 
 def test_a_step_that_hangs_is_stopped_and_the_commands_still_come(chat, monkeypatch, failures):
     monkeypatch.setattr("memvault.frontends.hooks.start.build_brief", lambda *_, **__: time.sleep(600))
-    assert " open " in chat().send("session-start", "--seconds", "0.5")["hookSpecificOutput"]["additionalContext"]
+    agent = chat()
+    start = agent.send("session-start", "--seconds", "0.5")["hookSpecificOutput"]["additionalContext"]
+    assert " open " in start
+    assert "<memvault-brief>" in agent.run_shown(start.partition("Fetch it with: ")[2], "brief")
     assert "time limit" in failures()[-1]["message"]
 
 

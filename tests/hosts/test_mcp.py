@@ -93,6 +93,23 @@ def test_every_tool_its_schema_and_the_protocol(device):
     serve(device, scenario, "--agent", "codex")
 
 
+def test_arguments_are_checked_and_no_error_repeats_a_secret(device):
+    key = "ghp_" + "a1B2c3D4e5F6" * 3
+    device.ok("open", "tides", "--topic", "Tides")
+
+    async def scenario(client, call):
+        assert len((await call("search", topic="tides", since=7, project=None))["results"]) == 1
+        misspelt = await call("add", True, session="tides", section="todos", text="Chart", supersede="x")
+        assert "no argument supersede" in misspelt and "supersedes" in misspelt
+        bad_section = await call("add", True, session="tides", section=key, text="Chart")
+        assert "'todos'" in bad_section
+        for error in (bad_section, await call("show", True, session=key), await call("search", True, since=key)):
+            assert "a1b2" not in error.lower()
+        assert device.texts("tides") == []
+
+    serve(device, scenario)
+
+
 def test_without_the_package_it_says_what_to_install(device):
     done = device.spawn("mcp")
     assert (done.code, done.out) == (2, "")

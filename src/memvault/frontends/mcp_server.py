@@ -11,6 +11,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Tool, ToolAnnotations
+from pydantic import ValidationError
 
 from memvault import __version__
 from memvault.api.vault import Vault
@@ -20,6 +21,7 @@ from memvault.records import plain
 from memvault.store.assets import template
 from memvault.store.layout import PROTOCOL_NOTES
 from memvault.store.workspace import Workspace
+from memvault.writing.policy import redact
 
 _INSTRUCTIONS = (
     "Memory shared with the user and other agents. Open a session, record what is new about every third turn, and "
@@ -48,6 +50,24 @@ class _Server(MCPServer[Any]):
             tool.input_schema = {"type": "object", "properties": properties, **required}
             tool.description = " ".join((tool.description or "").split())
         return tools
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Call | None = None) -> Any:
+        """The SDK would ignore a misspelt argument, refuse a null one, and repeat a bad value in its error."""
+        given = {key: value for key, value in arguments.items() if value is not None}
+        try:
+            for takes in (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name):
+                for key, value in given.items():
+                    if key not in takes:
+                        raise ToolError(f"{name} has no argument {key}. It takes: {', '.join(takes)}.")
+                    if type(value) in (int, float) and takes[key].get("type") == "string":
+                        given[key] = str(value)  # Models send `since: 7` as readily as `since: "7"`.
+            return await super().call_tool(name, given, context)
+        except ToolError as error:
+            message = str(error)
+            if isinstance(error.__cause__, ValidationError):
+                faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.__cause__.errors())
+                message = f"{name} was given bad arguments. {'; '.join(faults)}."
+            raise ToolError(redact(None, message)) from None
 
 
 def _given(**values: str) -> dict[str, Any]:
@@ -153,13 +173,15 @@ class Tools:
         return self._run(ctx, lambda vault: vault.close(session, handoff=handoff or None))
 
     def search(
-        self, ctx: Call, query: str = "", project: str = "", status: str = "", since: str = "", limit: int = 10
-    ) -> str:
-        """Ranked search of the whole vault, archive included. status is active or done; since is days or a date. A hit
-        marked hypothesis is unverified, and one with superseded_by has been corrected."""
+        self, ctx: Call, query: str = "", topic: str = "", project: str = "", status: str = "", since: str = "",
+        tag: str = "", limit: int = 10,
+    ) -> str:  # fmt: skip
+        """Ranked search of the whole vault, archive included. status is active or done; since is days or a date; tag
+        is U, I, E or D. A hit marked hypothesis is unverified, and one with superseded_by has been corrected."""
+        filters = _given(topic=topic, project=project, status=status, since=since, tag=tag)
 
         def operation(vault: Vault) -> object:
-            hits = vault.search(query or None, limit, **_given(project=project, status=status, since=since))
+            hits = vault.search(query or None, limit, **filters)
             return {"results": [_without_blanks(hit.as_dict()) for hit in hits]}
 
         return self._run(ctx, operation)

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from memvault.errors import MemvaultError, io_error
+from memvault.writing.policy import redact
 
 
 def reason(error: BaseException) -> str:
+    """An error may quote its input, and that may be a secret typed in the wrong place."""
     error = io_error(error) if isinstance(error, OSError) else error
-    return f"{error.message} {error.hint}" if isinstance(error, MemvaultError) else f"{type(error).__name__}: {error}"
+    text = f"{error.message} {error.hint}" if isinstance(error, MemvaultError) else f"{type(error).__name__}: {error}"
+    return redact(None, text)

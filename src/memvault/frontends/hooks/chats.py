@@ -22,6 +22,8 @@ KEPT_DAYS = 90
 class Chat(Record):
     key: str
     project: str = ""
+    folder: str = ""
+    repository: str = ""  # Until one has a session, two repositories with one name give the same project.
     session: str = ""  # The one that the chat was last seen to write to.
     began: str = ""  # The latest event's id when the chat began, or "0". Empty until a hook has opened the vault.
     clock: float = 0.0  # When that was, by the clock that dates files.

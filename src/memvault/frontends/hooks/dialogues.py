@@ -71,19 +71,42 @@ def offer(call: HookCall, ws: Workspace, chat: Chat) -> str:
     for stat, name in sorted(waiting, key=lambda pair: -pair[0].st_mtime):
         key = name.removeprefix(prefix).removesuffix(".md")
         owner = chat if key == chat.key else load_chat(key)
-        if stat.st_size and owner.offers < OFFERS and owner.project in (chat.project, ""):
+        if stat.st_size and owner.offers < OFFERS and _same_work(owner, chat):
             owner.offers += 1
             save_chat(call, owner)
-            when = utc_minute(stat.st_mtime)
-            lines.append(f"- {word(os.path.join(place, name))} ({when} UTC, {-(-stat.st_size // 1000):,} kB)")
+            path, when = os.path.join(place, name), utc_minute(stat.st_mtime)
+            lines.append(f"- {word(path)} ({when} UTC, {-(-stat.st_size // 1000):,} kB; SOURCE is {_source(path)})")
         if len(lines) == _LISTED:
             break
     if not lines:
         return ""
-    shelve = 'shelve --slug SLUG --title "TITLE" --kind session --digest "DIGEST" --body FILE'
+    shelve = 'shelve --slug SLUG --title "TITLE" --kind session --digest "DIGEST" --body FILE --source SOURCE'
     return "\n".join([
         f"Earlier dialogue is waiting to be shelved (kept {KEPT_DAYS} days). Do not read it yourself: at a pause, have "
         "a fresh subagent judge whether it is worth keeping and write a summary with no personal data to FILE.",
         *lines,
         f"Shelve the summary, then delete the dialogue: {command_line(ws.root, ws.agent, shelve)}",
     ])  # fmt: skip
+
+
+def _same_work(owner: Chat, chat: Chat) -> bool:
+    if owner.folder == chat.folder:  # A repository's label changes with its first commit.
+        return True
+    if owner.repository and chat.repository:
+        from memvault.sessions.repositories import Repository
+
+        remote, _, origin = chat.repository.rpartition(" ")
+        return Repository("", remote, origin).matches(owner.repository)
+    return owner.project in (chat.project, "")
+
+
+def _source(path: str) -> str:
+    """The turns that a dialogue holds, as `import` names them, so that it can tell that they are shelved."""
+    from collections import Counter
+
+    from memvault.shelf.readers.dialogue import read_dialogue
+    from memvault.shelf.readers.model import Scan
+
+    with open(path, encoding="utf-8", errors="replace") as file:
+        turns = Counter(conversation.id for conversation, turn in read_dialogue(Scan(), file) if turn)
+    return word(",".join(f"{name}#1-{count}" for name, count in turns.items()) or "none")

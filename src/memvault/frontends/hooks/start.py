@@ -64,7 +64,9 @@ def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
     call.attempt(locate, 0.9)
     call.attempt(offer_dialogues, 0.3)
     commands = _commands(ws, chat, session, opening)
-    call.attempt(recall, 0.9)
+    if not call.attempt(recall, 0.9):
+        again = command_line(ws.root, ws.agent, f"brief {word(session)}" if session else "brief")
+        brief = f"The brief could not be made just now, so do not take the memory for empty. Fetch it with: {again}"
     chat.needs_brief = False
     return "\n\n".join(filter(None, (brief, commands, offer)))
 
@@ -76,8 +78,9 @@ def _from_chat_folder(call: HookCall) -> tuple[str, str]:
 
 def find_project(call: HookCall, ws: Workspace, chat: Chat) -> tuple[str, str]:
     """Set the chat's project. Returns what goes before and after an `open` command to file a session under it."""
+    chat.folder, chat.repository = call.cwd, ""
     if repository := find_repository(ws, call.cwd):
-        chat.project = project_for(ws, repository)
+        chat.project, chat.repository = project_for(ws, repository), repository.label
         # With --project no repository is recorded, and a second one of the same name would be taken for this one.
         if not any(session.repository and repository.matches(session.repository) for session in ws.catalog.sessions()):
             return _from_chat_folder(call)
