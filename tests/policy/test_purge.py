@@ -281,3 +281,25 @@ def test_a_signals_header_is_not_purged_with_its_text(device):
     (gate,) = device.ok("shape", "summary", "s")["open_gates"]
     assert (gate["strategy"], gate["text"]) == ("DEFER", f"Which {PURGED}?")
     device.ok("doctor")
+
+
+@pytest.mark.parametrize("command", ["show s", "brief s", "search today", "history s", "changes"])
+def test_a_late_write_is_shown_without_it(device, tmp_path, command):
+    other = second(device, tmp_path)
+    other.ok("add", "s", "todos", f"Use {LEAK} today")
+    device.ok("purge", LEAK, "--yes")
+    device.write(NOTE, other.read(NOTE))
+    send_journal(other, device)
+    shown = json_line(device.ok(*command.split()))
+    assert f"Use {PURGED} today" in shown
+    assert "zq8V" not in shown
+
+
+def test_dropping_the_last_line_of_an_append_does_not_hide_the_lines_before_it(device):
+    for name in ("kept", "wiped"):
+        device.ok("open", name, now="2001-01-01")
+    device.ok("close", "--idle", "1", "--yes")
+    device.ok("purge", "--session", "wiped", "--yes")
+    (journal,) = device.root.glob("context/_changes/laptop/*0001*")
+    closing = [line for line in journal.read_text().splitlines() if '"action":"close"' in line]
+    assert [('"kept"' in line, '"more"' in line) for line in closing] == [(True, False)]

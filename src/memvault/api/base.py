@@ -44,8 +44,8 @@ class VaultBase:
         """Run one operation in a workspace of its own, so that a Vault can be shared between threads."""
         ws = Workspace(self.root, **(self._options | options))
         try:
-            if next(find_secrets(ws.agent_as_given), None):
-                raise Refused("secret", "The agent's name holds a secret.", "Pass a plain name to --agent.")
+            if next(find_secrets(f"{ws.agent_as_given} {os.environ.get('MEMVAULT_DEVICE', '')}"), None):
+                raise Refused("secret", "The agent's or device's name holds a secret.", "Give each a plain name.")
             result = operation(ws)
             if (ws.committed or ws.changed) and not ws.dry_run and not ws.views_fresh:
                 refresh_views(ws)

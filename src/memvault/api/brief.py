@@ -24,6 +24,7 @@ from memvault.text.dates import age
 from memvault.text.names import fold
 from memvault.text.tokens import count_tokens, plural
 from memvault.text.words import words
+from memvault.writing.policy import hide_purged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -134,7 +135,7 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
         _favour(lines, query)
         lines += hit_lines(ws, query, superseded, lines)
         again += f" --query {argument(query)}" if is_quotable(query) else ""
-    fitted = fit(title, lines, budget, again)
+    fitted = fit(hide_purged(ws, [title])[0], hide_purged(ws, lines), budget, again)
     return Brief(fitted.text, count_tokens(fitted.text), draft.session if draft else None, project, fitted.omitted)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.api.base import VaultBase
+from memvault.writing.policy import hide_purged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,19 +39,19 @@ class DeviceMethods(VaultBase):
         """The latest events, oldest first. `since` is a number of days, a span such as "2h", a date or a time."""
         from memvault.api.changes import changes
 
-        return self._run(options, lambda ws: changes(ws, since, session, limit))
+        return self._run(options, lambda ws: hide_purged(ws, changes(ws, since, session, limit)))
 
     def history(self, session: str, id: str | None = None, **options: Unpack[Options]) -> History:
         """Every change to a session, or to one of its items. `session` may also be a lasting memory's path."""
         from memvault.sessions.history import history
 
-        return self._run(options, lambda ws: history(ws, session, id))
+        return self._run(options, lambda ws: hide_purged(ws, history(ws, session, id)))
 
     def why(self, id: str, **options: Unpack[Options]) -> Explained:
         """Who wrote an item, when and on what grounds, what it replaced and what replaced it."""
         from memvault.sessions.history import why
 
-        return self._run(options, lambda ws: why(ws, id))
+        return self._run(options, lambda ws: hide_purged(ws, why(ws, id)))
 
     def undo(self, event: str, *, dropped: bool = False, **options: Unpack[Options]) -> Undone:
         """Reverse an event. With `dropped`, only put back the agents' items that it took out."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.api.base import VaultBase
+from memvault.writing.policy import hide_purged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ class LifecycleMethods(VaultBase):
         """A session's items, reconciled in memory. Writes nothing."""
         from memvault.sessions.lifecycle import show
 
-        return self._run(options, lambda ws: show(ws, session))
+        return self._run(options, lambda ws: hide_purged(ws, show(ws, session)))
 
     def close(self, session: str, *, handoff: str | None = None, **options: Unpack[Options]) -> Closed:
         """Mark a session done. Warns of open todos and a missing handoff."""

@@ -34,6 +34,8 @@ def clean_lines(purges: Purges, ndjson: str, is_journaled: Callable[[str], bool]
             lines.append(purges.clean(line, derived=True))
         elif cleaned:
             lines.append(line if cleaned == record else json_line(cleaned))
+        elif "more" not in record and lines and (before := _parse(lines[-1])) and before.pop("more", None):
+            lines[-1] = json_line(before)  # It now ends its append, or it would pass for one that was cut short.
     return "\n".join(lines)
 
 

@@ -8,6 +8,7 @@ from memvault.search.hits import Hit, describe
 from memvault.search.index import with_index
 from memvault.search.question import Question
 from memvault.search.ranking import latest, rank
+from memvault.writing.policy import hide_purged
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,4 +39,4 @@ def search(
         likeness = vectors.likeness(db, question.text, scope) if vectors else {}
         return describe(ws, db, rank(ws, db, question, scope, limit, likeness), question.words)
 
-    return with_index(ws, work)
+    return hide_purged(ws, with_index(ws, work))

@@ -95,6 +95,15 @@ class Journal:
     def knows_item(self, item_id: str) -> bool:
         return bool(self.query("SELECT 1 FROM entries WHERE item = ? LIMIT 1", item_id))
 
+    def has_purge(self) -> bool:
+        """A search asks only this, and a look through the bytes is far cheaper than a first index."""
+        if self.cache.fresh or os.path.exists(self.cache.path):
+            return bool(self.query("SELECT 1 FROM events WHERE action = 'purge' LIMIT 1"))
+        try:
+            return any(b'"action":"purge"' in (files.read_bytes(f"{self._folder}/{p}") or b"") for p in self.files())
+        except PermissionError:
+            return True  # The index passes over such a file, and answers for the rest.
+
     def accesses(self) -> dict[str, tuple[float, int]]:
         """By a session's live path or an episode's path: the time of its latest access, and their number."""
         return {target: (time, count) for target, time, count in self.query("SELECT * FROM accesses")}

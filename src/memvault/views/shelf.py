@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
-
 from memvault.markdown.escapes import quote
 from memvault.markdown.wikilinks import wikilink
 from memvault.merge.copies import copy_certainty
 from memvault.shelf.episodes import Episode, list_episodes
 from memvault.store import files, layout
+from memvault.store.walk import walk
 from memvault.text.digests import digest
 from memvault.text.tokens import count_tokens, one_line, plural
 from memvault.views.pages import MARK, clear_copies, view_copies, write_view
@@ -33,12 +32,11 @@ _FORMULA_STARTS = tuple('=+-@"＝＋－＠')  # A spreadsheet drops an opening q
 
 def write_shelf_views(ws: Workspace) -> None:
     """Rewrite each view that differs. With nothing changed since they last agreed, no note is looked at."""
-    prefix = f"{layout.EPISODES}/"
-    present = {path: seen for path, seen in ws.catalog.listing().files.items() if path.startswith(prefix)}
+    present = walk(ws, layout.EPISODES).files
     if not present:
         return
-    agreed, state = os.path.join(ws.cache_folder, "shelf-views"), digest(repr(sorted(present.items())), 32).encode()
-    if files.read_bytes(agreed) == state:
+    state = digest(repr(sorted(present.items())), 32)
+    if ws.catalog.remembered(layout.EPISODES, state):
         return
     settled, changes = all(map(files.trusted, present.values())), len(ws.changed)
     episodes = list_episodes(ws)
@@ -47,10 +45,7 @@ def write_shelf_views(ws: Workspace) -> None:
     if len(ws.changed) > changes:
         ws.catalog.look_again()
     elif settled and not ws.dry_run:
-        try:
-            files.write_atomically(agreed, state, durable=False)
-        except OSError:
-            pass  # It only saves time.
+        ws.catalog.remember(layout.EPISODES, state, True)
 
 
 def _write(ws: Workspace, episodes: list[Episode], present: dict[str, str]) -> None:

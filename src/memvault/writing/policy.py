@@ -105,7 +105,7 @@ def _policy_of(ws: Workspace) -> Policy | None:
 def _purges_of(ws: Workspace) -> Purges | None:
     """A purged text that was accepted would only be erased again. Looked up once for each operation."""
     if "has_purges" not in vars(ws):
-        vars(ws)["has_purges"] = bool(ws.journal.query("SELECT 1 FROM events WHERE action = 'purge' LIMIT 1"))
+        vars(ws)["has_purges"] = ws.journal.has_purge()
         if vars(ws)["has_purges"]:
             from memvault.writing.purged import purges_of
 
