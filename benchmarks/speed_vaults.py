@@ -19,10 +19,9 @@ from memvault import Vault
 from memvault.markdown.items import Item, render_item
 from memvault.markdown.note import Note
 from memvault.markdown.sections import SESSION_SECTIONS, section_heading
-from memvault.merge.changelog import change_line
+from memvault.merge.changelog import change_line, merge_changes
 from memvault.merge.keys import assign_keys, entries_of
-from memvault.merge.reconcile import Change
-from memvault.merge.rev import render_rev
+from memvault.merge.reconcile import Change, Reconciled
 from memvault.store.events import ACCESS, Event
 from memvault.store.journal import SEGMENT_BYTES
 from memvault.text.dates import DAY, utc_iso
@@ -77,9 +76,9 @@ class Maker:
             events[-1].changes = [change]
         for event in events:
             event.note, event.logged = path, bool(session)
-        log = [change_line(event.id, event.ts, event.agent, event.summary) for event in events[-5:]]
-        ending = "## Change Log\n" + "\n".join(log) + "\n\n" if session else ""
-        self.write(path, f"{note.render()}{ending}{render_rev(dict.fromkeys(keyed, 1))}\n")
+        if session:
+            merge_changes(note, [change_line(event.id, event.ts, event.agent, event.summary) for event in events[-5:]])
+        self.write(path, Reconciled(note, keyed, dict.fromkeys(keyed, 1)).render())
         while len(events) < EVENTS_PER_MANAGED_NOTE:
             events.append(self.event(when, session, ACCESS, path, "picked up the session"))
         for event in events:
@@ -137,7 +136,9 @@ def main() -> None:
         )
         maker.managed(f"context/session-{n}/CONTEXT.md", front, SESSION_ITEMS, when, f"session-{n}")
     for n in range(args.notes - projects - sessions):
-        maker.write(f"references/notes/{n // 200}/note-{n}.md", f"# Note {n}\n\n" + "\n\n".join(maker.passage(14)) + "\n")
+        maker.write(
+            f"references/notes/{n // 200}/note-{n}.md", f"# Note {n}\n\n" + "\n\n".join(maker.passage(14)) + "\n"
+        )
     for device in range(args.devices):
         maker.flush(device)
 

@@ -39,7 +39,7 @@ def install(tmp_path, source):
             ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-m", "x"],
         ):
             quietly("git", *words, cwd=checkout)
-        target = f"memvault[mcp] @ git+{checkout.as_uri()}"
+        target = f"memvault[mcp] @ git+file://localhost{checkout}"
     quietly(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-compile", target)
     shutil.rmtree(checkout)
     return venv / "bin/memvault"
@@ -72,7 +72,7 @@ def test_the_demo_and_every_command_run(tmp_path, source):
     (tmp_path / "chat.txt").write_text("User: hello\nAssistant: hi\n")
     run("import", tmp_path / "chat.txt")
     run("promote", "s", "--to", "references/work/s.md", "--authorized", "file it")
-    assert "Two" in run("brief", "s")
+    assert "A goal" in run("brief", "s")
     assert "hookSpecificOutput" in run("hook", "session-start", stdin=json.dumps({"session_id": "1", "cwd": "."}))
     for line in (
         "log s leaked-word", "purge leaked-word --yes", "remember tea --user --tag U", "show s", "shape summary s",

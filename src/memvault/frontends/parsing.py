@@ -34,7 +34,8 @@ def parse_plain(declared: Command, words: list[str]) -> dict[str, Any] | None:
 
     Loading argparse is a tenth of a write, so it is kept for help, errors and unusual spellings.
     """
-    flags, positions, rules = {}, [], {}
+    flags: dict[str, str] = {}
+    positions, rules = [], {}
     for names, options in (*declared.arguments, *COMMON):
         name = options.get("dest") or names[0].lstrip("-").replace("-", "_")
         rules[name] = options
@@ -96,6 +97,7 @@ def parse_fully(program: str, declared: Command, words: list[str]) -> dict[str, 
     )
     for group, arguments in ((parser, declared.arguments), (parser.add_argument_group("common flags"), COMMON)):
         for names, options in arguments:
-            group.add_argument(*names, **options | ({"type": explained(options["type"])} if "type" in options else {}))
+            typed: dict[str, Any] = {"type": explained(options["type"])} if "type" in options else {}
+            group.add_argument(*names, **options | typed)
     optional = any("nargs" in options and names[0][0] != "-" for names, options in declared.arguments)
     return vars(parser.parse_intermixed_args(words) if optional else parser.parse_args(words))
