@@ -178,3 +178,19 @@ def test_out_leaves_the_vault_alone_and_keeps_what_is_in_the_file(shop, tmp_path
     assert shop.ok("reflect", "shop", "--out", out)["changed"] is False
     assert shop.snapshot() == before
     shop.fails(4, "reflect", "shop", "--out", shop.root / "context/auth/CONTEXT.md")
+
+
+def test_reflecting_on_several_projects_is_a_batch(shop):
+    session(shop, "other")
+    paths = ["memory/work/other/MEMORY.md", MEMORY]
+    shop.fails(3, "reflect", "--all")
+    assert [step["path"] for step in shop.ok("reflect", "--all", "--dry-run")["plan"]] == paths
+    assert shop.ok("reflect", "--all", "--yes")["changed"] == paths
+    assert shop.ok("reflect", "--all")["changed"] == []
+
+
+def test_the_script_follows_no_link_out_of_the_vault(shop, tmp_path):
+    (tmp_path / "diary").mkdir()
+    (tmp_path / "diary/2031-01-01.md").write_text("- [U] Private\n")
+    (shop.root / "memory/work/linked").symlink_to(tmp_path / "diary")
+    assert shop.spawn("--work", shop.root / "memory/work/linked", script="reflect.py").code == 4

@@ -130,3 +130,11 @@ def test_past_the_limits_there_is_a_refusal_within_a_cap_on_memory_and_time(used
     assert found == {"deep.md": "invalid_frontmatter", "laughs.md": "invalid_frontmatter", "huge.md": "too_large"}
     with (used.root / "huge.md").open("rb") as endless:
         assert run("add", "auth", "todos", "-", stdin=endless)["error"]["code"] == "too_large"
+
+
+def test_quoting_a_value_keeps_what_follows_a_hash(device):
+    device.ok("open", "s")
+    note = "context/s/CONTEXT.md"
+    device.write(note, device.read(note).replace("topic: s", "topic: bug: crash #12"))
+    device.ok("doctor", "--fix", "--yes")
+    assert 'topic: "bug: crash" #12\n' in device.read(note)

@@ -47,3 +47,17 @@ def test_promote_refuses(device, code, source, to):
     for path in ("a.md", "../outside.md", "references/work/taken.md"):
         device.write(path, "text")
     device.fails(code, "promote", source, "--to", to, *ASKED)
+
+
+def test_a_place_outside_the_layers_has_an_index_of_its_own(device):
+    device.write("a.md", "Text\n")
+    done = device.ok("promote", "a.md", "--to", "references/recipes/a.md", *ASKED)
+    assert Note(device.read(done["path"])).get("layer") is None
+    assert device.read("references/_index.md") == "# References by topic\n\n## recipes\n- [[references/recipes/a|a]]\n"
+
+
+def test_the_users_own_references_folder_is_no_obstacle(device):
+    device.write("References/Film.md", "Text\n")
+    assert device.ok("promote", "References/Film.md", "--to", "references/work/", *ASKED)["path"] == (
+        "references/work/Film.md"
+    )

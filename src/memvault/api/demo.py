@@ -163,7 +163,7 @@ def _run_automations(at: Actor) -> Demo:
         + ", ".join(f"{tiers.count(t)} {t}" for t in ("hot", "warm", "cold")),
         "Incremental update": f"{plural(len(updated.ids), 'change')} to {session}",
         "Provenance": f"{plural(len(audit.findings), 'fault')}, {len(audit.hypotheses)} to verify",
-        "Reflection": reflected.path,
+        "Reflection": f"{plural(reflected.evidence, 'line')} of evidence in {reflected.path}",
         "Change awareness": f"{plural(len(events), 'recent event')} by {plural(len(agents), 'agent')}",
         "Search": f"'why did webhooks time out' finds {hits[0].path if hits else 'nothing'}",
         "Linking": ", ".join(f"{layout.owner_of(link.a)} with {layout.owner_of(link.b)}" for link in links)

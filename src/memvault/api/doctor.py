@@ -12,7 +12,7 @@ from memvault.api.checks.notes import check_notes
 from memvault.api.syncing import sync, unsettled_conflicts
 from memvault.errors import MemvaultError
 from memvault.markdown.blocks import PROPERTY
-from memvault.markdown.frontmatter import KEY, parse_property, render_property
+from memvault.markdown.frontmatter import KEY, parse_property, render_property, trailing_comment
 from memvault.records import Finding, Result, Step
 from memvault.store import layout
 from memvault.store.drafts import Draft
@@ -128,5 +128,6 @@ def _quote_values(tx: Transaction, draft: Draft) -> None:
     for block in draft.note.of_kind(PROPERTY):
         found, key = parse_property(block.text), KEY.match(block.text)
         if found and key and found.fault and found.value:
-            draft.note.replace(block, render_property(key[1], found.value))
+            comment = trailing_comment(block.text.partition("\n")[0][key.end() :])
+            draft.note.replace(block, render_property(key[1], found.value) + comment)
     tx.record(draft, "fix", draft.name, "quoted a property", logged=False, archived=draft.state.archived)

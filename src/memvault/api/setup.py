@@ -65,6 +65,7 @@ def _create(ws: Workspace) -> Initialized:
     places = {path: ws.locate(path) for path in (*missing, *folders)}
     for path in (*missing, *(f"{folder}/" for folder in folders)):
         _require_folders(ws, path)
+    _warn_of_twins(ws, folders)
     result = Initialized(ws.root, "classic" if ws.layout.classic else "standard", list(missing))
     if ws.dry_run:
         result.plan = tuple(Step("create", path) for path in missing)
@@ -112,6 +113,16 @@ def _taken(ws: Workspace, path: str) -> bool:
     if name in (layout.MOC, layout.SETTINGS) and not ws.exists(layout.MOC) and not ws.exists(layout.SETTINGS):
         return False  # One of these makes it a vault.
     return fold(name) in map(fold, files.list_names(os.path.join(ws.root, folder)))
+
+
+def _warn_of_twins(ws: Workspace, folders: list[str]) -> None:
+    new = {top for path in folders if not ws.exists(top := path.partition("/")[0])}
+    for name in sorted(files.list_names(ws.root)):
+        if fold(name) in new:
+            ws.warn(
+                f"A vault needs {fold(name)}/, which macOS and Windows cannot tell from your {name}/. "
+                "Before you sync with one of them, rename yours."
+            )
 
 
 def _require_folders(ws: Workspace, path: str) -> None:

@@ -6,7 +6,8 @@ from collections import Counter
 from functools import lru_cache
 
 from memvault.markdown.blocks import HEADING, ITEM, PROSE, heading_parts
-from memvault.markdown.items import split_block_id
+from memvault.markdown.escapes import without_comments
+from memvault.markdown.items import parse_item, split_block_id
 from memvault.markdown.sections import GENERATED_SECTIONS
 from memvault.text.patterns import pattern
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from memvault.markdown.note import Note
 
 _MARKED = pattern(r"\x00(.*)")
-_COMMENT = pattern(r"(?s)(?<!\\)(?:<!--.*?-->|%%.*?%%)")
 _WIKILINK = pattern(r"!?\[\[(?:[^\[\]|\n]*[|/])?([^\[\]\n]*)\]\]")
 
 # Rarity discounts common words in any language, but a vault of two or three notes cannot show what is common.
@@ -57,7 +57,6 @@ def comparable_lines(note: Note) -> str:
         if block.section not in GENERATED_SECTIONS and not (block.kind == ITEM and block.item.id in corrected)
     )
     text = "\n".join(filter(None, map(_content, kept)))
-    text = _COMMENT.sub("", text) if "<!--" in text or "%%" in text else text
     return _WIKILINK.sub(r"\1", text) if "[[" in text else text
 
 
@@ -71,13 +70,14 @@ def comparable_texts(notes: Sequence[str], template: str) -> list[str]:
 
 def _content(block: Block) -> str:
     if block.kind == ITEM:
-        item = block.item
+        hidden = (shown := without_comments(block.text)) != block.text
+        item = parse_item(shown, block.section) if hidden else block.item
         return " ".join([item.text, *(said for said in (item.source, item.why) if said and said not in item.text)])
     if block.kind == PROSE:
-        return split_block_id(block.text)[0]
+        return split_block_id(without_comments(block.text))[0]
     if block.kind == HEADING and "\n" in block.place:
         level, title = heading_parts(block.text)
-        return "" if level == 1 and title.startswith("Project:") else f"\0{title}"
+        return "" if level == 1 and title.startswith("Project:") else f"\0{without_comments(title)}"
     return ""
 
 

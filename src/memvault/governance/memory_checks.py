@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.markdown.blocks import HEADING, ITEM, PROSE, Block
+from memvault.markdown.escapes import without_comments
 from memvault.markdown.wikilinks import Resolver, links_in
 from memvault.records import Record
 from memvault.text.patterns import pattern
@@ -14,10 +15,10 @@ if TYPE_CHECKING:
 
 TO_WRITE = "*To write:*"
 
-_COMMENT = pattern(r"(?s)<!--.*?-->|%%.*?%%|\{\{.*?\}\}")
+_VARIABLE = pattern(r"\{\{[^{}]*+\}\}")
 _LABEL = pattern(r"^(?:\*\*[^*]+\*\*|[^:：]{0,40}[:：][*_]*)")
 _PLACEHOLDER = pattern(
-    r"(?i)[\W_]*(?:(?:todo|tbd|tbc|none(?: yet)?|nothing yet|n/?a|empty|pending|placeholder|无|暂无)?[\W_]*$"
+    r"(?i)[\W_]*+(?:(?:todo|tbd|tbc|none(?: yet)?|nothing yet|n/?a|empty|pending|placeholder|无|暂无)?[\W_]*$"
     r"|to be (?:filled|written|added|done)|to (?:fill|write)\b|fill (?:in|me|this)|todo:|待(?:填|补|写|定|完善))"
 )
 _MARKDOWN_LINK = pattern(r"\]\(<?([^()<>:#]+\.md)(?:#[^()]*)?>?\)")
@@ -34,7 +35,7 @@ def says_something(block: Block) -> bool:
     """False for the parts of a skeleton: a heading, a comment, a bare label, an empty bullet or a placeholder."""
     if block.kind not in (ITEM, PROSE):
         return False
-    text = _COMMENT.sub("", block.item.text if block.kind == ITEM else block.text).strip()
+    text = _VARIABLE.sub("", without_comments(block.item.text if block.kind == ITEM else block.text)).strip()
     return not (_PLACEHOLDER.match(text) or _PLACEHOLDER.match(_LABEL.sub("", text)))
 
 
@@ -47,7 +48,7 @@ def _check_note(_: str, note: Note) -> object:
         if "](" in block.raw and "`" not in block.raw:
             from urllib.parse import unquote
 
-            links += [(unquote(target), block.line) for target in _MARKDOWN_LINK.findall(block.raw)]
+            links += [(unquote(target), block.line) for target in _MARKDOWN_LINK.findall(without_comments(block.raw))]
     return headings.get("reflection", 0), filled, headings.get("related", 0), links
 
 

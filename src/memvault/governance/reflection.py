@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import contextmanager
 
 from memvault.errors import MemvaultError, did_you_mean
 from memvault.governance.evidence import Evidence, Source, choose, gather
@@ -13,23 +14,24 @@ from memvault.markdown.blocks import ITEM
 from memvault.markdown.items import CONFIDENCES, Item, render_item
 from memvault.markdown.note import Note
 from memvault.merge.copies import certain_original
-from memvault.records import Finding, Result
+from memvault.records import Finding, Result, Step
 from memvault.sessions.memories import project_memory
 from memvault.store import layout
+from memvault.store.drafts import Draft
 from memvault.store.workspace import decode_note
 from memvault.text.dates import timestamp
 from memvault.text.digests import random_hex
 from memvault.text.encoding import encode
 from memvault.text.shell import shell_word
 from memvault.text.tokens import plural
+from memvault.writing.plans import confirm
 from memvault.writing.rules import accept_text
 from memvault.writing.transaction import Transaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
-    from memvault.store.drafts import Draft
     from memvault.store.workspace import Workspace
 
 REFLECT = "reflect"
@@ -152,24 +154,53 @@ def reflect(
 def reflect_all(ws: Workspace, every: bool, out: str | None) -> ReflectedAll:
     reader = _Reader(ws)
     projects = reader.names() if every else reader.projects.with_done_session()
-    changed, findings = [], []
+    changed: list[str] = []
+    findings: list[Finding] = []
     if out is not None:
         file = OutFile(ws, out, OUT_MARK)
         changed += [file.path] if write_file(file, reader.evidence(reader.sources(projects), ""))[1] else []
         return ReflectedAll(file.path, projects, changed, list(ws.catalog.unreadable.values()))
     ws.settings.require_known_format()
+    stale: dict[str, list[Evidence]] = {}
     for done, project in enumerate(projects, 1):
         ws.progress("Reflecting", done, len(projects))
-        path = ws.layout.project_note(project)
-        try:
-            if _write_memory(ws, project, reader.evidence(reader.sources([project]), project), [])[1]:
-                changed.append(path)
-        except MemvaultError as error:
-            if error.code == "locked":
-                raise
-            findings.append(Finding(path, 1, error.code, error.message, error.hint))
+        with _reported(findings, ws.layout.project_note(project)):
+            evidence = reader.evidence(reader.sources([project]), project)
+            if _update(ws, Draft(ws, ws.layout.project_note(project)), project, evidence):
+                stale[project] = evidence
+    if len(stale) > 1:
+        confirm(ws, [Step(REFLECT, ws.layout.project_note(name), _said(found)) for name, found in stale.items()])
+    for done, (project, evidence) in enumerate(stale.items(), 1):
+        ws.progress("Writing", done, len(stale))
+        with _reported(findings, ws.layout.project_note(project)):
+            # A dry run's plan is already made, and must not list each note twice.
+            if (ws.dry_run and len(stale) > 1) or _write_memory(ws, project, evidence, [])[1]:
+                changed.append(ws.layout.project_note(project))
     unread = ws.catalog.unreadable | {finding.path: finding for finding in findings}
     return ReflectedAll(ws.layout.work, projects, changed, list(unread.values()))
+
+
+@contextmanager
+def _reported(findings: list[Finding], path: str) -> Iterator[None]:
+    """One project's fault is a finding, and the others go on."""
+    try:
+        yield
+    except MemvaultError as error:
+        if error.code == "locked":
+            raise
+        findings.append(Finding(path, 1, error.code, error.message, error.hint))
+
+
+def _update(ws: Workspace, draft: Draft, project: str, evidence: list[Evidence]) -> bool:
+    """Whether the draft's Reflection was out of date."""
+    before = draft.note.render()
+    call = f"memvault reflect {shell_word(project)}".replace("`", "'")
+    update_section(draft.note, evidence, call, lambda key: _struck_out(ws, draft, key))
+    return draft.note.render() != before
+
+
+def _said(evidence: list[Evidence]) -> str:
+    return f"reflected: {plural(len(evidence), 'line')} of evidence"
 
 
 def _signed_by(ws: Workspace, item: Item) -> Item:
@@ -193,11 +224,8 @@ def _write_memory(
         events = []
 
         def update() -> None:
-            call = f"memvault reflect {shell_word(project)}".replace("`", "'")
-            update_section(draft.note, evidence, call, lambda key: _struck_out(ws, draft, key))
-            events.append(
-                tx.record(draft, REFLECT, draft.name, f"reflected: {plural(len(evidence), 'line')} of evidence")
-            )
+            _update(ws, draft, project, evidence)
+            events.append(tx.record(draft, REFLECT, draft.name, _said(evidence)))
 
         if not draft.note.heading("reflection") or not own:
             update()

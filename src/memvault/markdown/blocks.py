@@ -130,7 +130,7 @@ class _Parser:
                 self._take(BLANK, self.at + 1, FRONTMATTER)
                 continue
             stop = self.at + 1
-            for n in range(stop, end):
+            for n in range(stop, stop if self.lines[self.at][0] == "#" else end):  # A comment stands alone.
                 line = self.lines[n]
                 if line.strip() and line[0] != "#":
                     if line[0] not in " \t-]":

@@ -24,6 +24,14 @@ _LINE_START = pattern(
     re.M,
 )
 CODE_SPAN = pattern(r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++)++\1")
+_COMMENT = pattern(r"(?s)(?<!\\)(?:<!--(?:(?!<!--).)*?-->|%%.*?%%)")
+
+
+def without_comments(text: str) -> str:
+    """The text without what reading view hides. Lines keep their numbers."""
+    if "<!--" not in text and "%%" not in text:
+        return text
+    return _COMMENT.sub(lambda found: "".join(char for char in found[0] if char in "\r\n"), text)
 
 
 def _add(run: str, mark: str) -> str:

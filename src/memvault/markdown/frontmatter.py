@@ -9,11 +9,14 @@ from memvault.records import Record
 from memvault.text.ndjson import json_line
 from memvault.text.patterns import pattern
 
-KEY = pattern(r"""("[^"]*"|'[^']*'|[^\s#:"'-][^:]*?(?::[^\s:]+?)*?)[ \t]*(?::(?:[ \t]+|$)|：[ \t]*)""")
+_NAME = r"""(?:"[^"]*"|'[^']*'|[^\s#:"'-][^:]*?(?::[^\s:]+?)*?)(?=[ \t]*(?::(?:[ \t]|$)|：))"""
+_UNSPACED_NAME = r"[A-Za-z_][\w-]*(?=:(?!//))"  # `status:done` is a slip, but `https://…` is no property.
+# YAML allows a key 1,024 characters, and the limit keeps a long line from costing its square.
+KEY = pattern(rf"(?=[^:：]{{0,1024}}+[:：])({_NAME}|{_UNSPACED_NAME})[ \t]*[:：][ \t]*")
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 _QUOTED_VALUE = pattern(rf"({_QUOTED})\s*(?:#.*)?", re.S)
 _FLOW_MEMBER = pattern(rf"""\s*({_QUOTED}|[^,\[\]{{}}"'][^,\[\]{{}}]*+)\s*(?:,|$)""", re.S)
-_COMMENT = pattern(r"(?:^|[ \t])#.*")
+_COMMENT = pattern(r"(?:^|(?<![ \t])[ \t]+)#.*")
 _ESCAPE = pattern(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)")
 _ESCAPED = {
     "n": "\n",
@@ -31,6 +34,7 @@ _ESCAPED = {
     "P": "\u2029",
 }
 _PLAIN = pattern(r"[^\W\d_][\w ./@+()'-]*(?<! )")
+_MOST_LINES_ABOVE = 3
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 
@@ -49,11 +53,28 @@ class Property(Record):
 
 def locate(lines: list[str]) -> tuple[int, int, bool] | None:
     """The index of the opening `---`, the index after the last property line, and whether `---` stands there."""
-    start = next((n for n, line in enumerate(lines) if line.strip()), 0)
-    if start < len(lines) and lines[start].startswith("# "):
-        start = next((n for n in range(start + 1, len(lines)) if lines[n].strip()), start)
-    if start >= len(lines) or lines[start].rstrip() != "---":
-        return None
+    above: list[str] = []
+    for start, line in enumerate(lines):
+        if line.rstrip() == "---":
+            span = _span(lines, start)
+            titled = not above or (len(above) == 1 and above[0].startswith("# "))
+            return span if span and (titled or _is_unmistakable(lines, span, above)) else None
+        if line.strip():
+            if len(above) == _MOST_LINES_ABOVE:
+                break
+            above.append(line)
+    return None
+
+
+def _is_unmistakable(lines: list[str], span: tuple[int, int, bool], above: list[str]) -> bool:
+    """Below anything but a title, `---` is usually a rule or a heading's underline, and `Note: …` is prose."""
+    start, end, closed = span
+    names = [key[1] for line in lines[start + 1 : end] if (key := KEY.match(line))]
+    body = any(line.lstrip().startswith(("```", "~~~", "- ", "* ")) or section_name(line.strip()) for line in above)
+    return closed and not body and any(name.islower() or name.lower() == "updated" for name in names)
+
+
+def _span(lines: list[str], start: int) -> tuple[int, int, bool] | None:
     end = start + 1
     for n in range(start + 1, len(lines)):
         line = lines[n].rstrip()
@@ -102,11 +123,20 @@ def parse_property(raw: str, line: int = 0) -> Property | None:
             return Property(name, raw[key.end() :].strip("\n"), line, True)
         head = ""
     source = " ".join([head, *rest]).strip()
+    unspaced = "no space follows its colon" if head and key[0][-1] == ":" else None
     if source[:1] in ("[", "{", "&", "!") and not source.startswith("{{"):
         flat = _flow_list(source)
-        return Property(name, source if flat is None else flat, line, flat is None)
+        return Property(name, source if flat is None else flat, line, flat is None, None if flat is None else unspaced)
     value, fault = _scalar(source)
-    return Property(name, value, line, False, fault)
+    return Property(name, value, line, False, fault or unspaced)
+
+
+def trailing_comment(value: str) -> str:
+    """The comment after a value on one line, with the space before it."""
+    if quoted := _QUOTED_VALUE.fullmatch(value):
+        return value[quoted.end(1) :].rstrip()
+    found = None if value[:1] in "\"'" else _COMMENT.search(value)
+    return "" if not found else found[0] if found.start() else f" {found[0]}"
 
 
 def _nests(member: str) -> bool:

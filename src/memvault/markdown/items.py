@@ -16,14 +16,17 @@ TAGS = ("U", "I", "E", "D")
 CONFIDENCES = ("high", "medium", "low")
 
 BULLET = pattern(r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])(?:[ \t\u00a0]+|$)")
+_DETAIL = pattern(r"[ \t]*(?:(?:[-*+•]|\d{1,9}[.)])(?:[ \t\u00a0]|$)|```|~~~|[>|])")
 _CHECKBOX = pattern(r"\[([^\]UIEDuied])\](?:[ \t]+|$)")
 _TAG = pattern(
-    r"(\*\*|__|\*|)(`?)\\?[\[【［]([UIEDuied])(?:[ ,:/-]+(high|medium|low))?\\?[\]】］](?![(\[])\2:?\1[:：]?\s*"
+    r"(\*\*|__|\*|)(`?)\\?[\[【［]([UIEDuied])(?:[ ,:/-]+((?i:high|medium|low)))?\\?[\]】］](?![(\[])\2:?\1[:：]?\s*"
 )
 _FIELD_START = pattern(rf"(?<!\\)[(（]\s*({'|'.join(FIELDS)})\s*[:：]\s*", re.I)
 _NEXT_FIELD = pattern(r"\s*[,;]\s*(source|because|confidence)\s*:\s*", re.I)
 _LOOSE_CONFIDENCE = pattern(
-    r"(?:\bconf(?:idence)?|置信度|信心)\W{0,4}(high|medium|med|low|高|中|低)|\b(high|medium|low)[ -]confidence", re.I
+    r"(?:\bconf(?:idence)?|置信度|信心)\W{0,4}(high|medium|med|low|高|中|低)|\b(high|medium|low)[ -]confidence"
+    r"|^[(\[](high|medium|low)[)\]]",
+    re.I,
 )
 _LOOSE_REASON = pattern(r"(?:\bbecause\b|\b(?:reason|rationale|why)\s*:|因为|(?:原因|理由)[:：])\W*(\w.*)", re.I)
 _LOOSE_SOURCE = pattern(r"(?:\bsource\s*:|来源[:：])\s*(\S.*)|(https?://\S+)", re.I)
@@ -72,7 +75,7 @@ def split_tag(text: str) -> tuple[str | None, str | None, str]:
     """The tag at the very start of `text`, a confidence written inside it, and the rest."""
     if text[:1].isalnum() or not (found := _TAG.match(text)):
         return None, None, text
-    return found[3].upper(), found[4], text[found.end() :]
+    return found[3].upper(), found[4] and found[4].lower(), text[found.end() :]
 
 
 def stands_alone(content: str) -> bool:
@@ -80,9 +83,25 @@ def stands_alone(content: str) -> bool:
     return bool(split_block_id(content)[1] or _CHECKBOX.match(content) or split_tag(content)[0])
 
 
+def _text_end(lines: list[str]) -> int:
+    """The number of lines above the item's details."""
+    end = next((n for n in range(1, len(lines)) if _DETAIL.match(lines[n])), len(lines))
+    while end > 1 and not lines[end - 1].strip():
+        end -= 1
+    return end
+
+
+def split_details(raw: str) -> tuple[str, str]:
+    """An item's own lines, and the list, code, quote or table that someone typed under it. Commands escape those."""
+    head = "\n".join((lines := raw.split("\n"))[: _text_end(lines)])
+    return head, raw[len(head) :]
+
+
 def _id_line(lines: list[str]) -> int:
-    """Where the block id stands, or should: at the end of the text, before any nested list."""
-    end = next((n for n in range(1, len(lines)) if BULLET.match(lines[n])), len(lines))
+    """Where the block id stands, or should: at the end of the text, before any details."""
+    if len(lines) == 1:
+        return 0
+    end = _text_end(lines)
     return next((n for n in range(end - 1, -1, -1) if split_block_id(lines[n])[1]), end - 1)
 
 

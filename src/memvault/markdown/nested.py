@@ -30,11 +30,11 @@ def yaml_fault(source: str) -> tuple[int, str] | None:
 
 def read_nested(source: str) -> object:
     """The value of one property, with scalars as text. None if it cannot be read. Raises ImportError."""
-    import frontmatter
     import yaml
+    from frontmatter.default_handlers import YAMLHandler
 
     try:
-        data = None if yaml_fault(source) else frontmatter.YAMLHandler().load(source, Loader=yaml.BaseLoader)
+        data = None if yaml_fault(source) else YAMLHandler().load(source, Loader=yaml.BaseLoader)
     except yaml.YAMLError:
         return None
     return next(iter(data.values())) if isinstance(data, dict) and data else None

@@ -15,7 +15,7 @@ from memvault.markdown.blocks import (
     heading_parts,
     parse_blocks,
 )
-from memvault.markdown.frontmatter import KEY, Property, parse_property, render_property
+from memvault.markdown.frontmatter import KEY, Property, parse_property, render_property, trailing_comment
 from memvault.markdown.items import Item
 from memvault.markdown.sections import section_heading, section_order
 
@@ -75,8 +75,8 @@ class Note:
         key = KEY.match(block.text.partition("\n")[0])
         assert key is not None
         old = block.text[key.end() :]
-        _, mark, comment = old.partition(" #") if old[:1] not in "\"'" and "\n" not in old else ("", "", "")
-        self.replace(block, render_property(key[1], value, bare=bare) + mark + comment)
+        comment = trailing_comment(old) if "#" in old and "\n" not in old else ""
+        self.replace(block, render_property(key[1], value, bare=bare) + comment)
 
     def replace(self, block: Block, text: str) -> Block:
         new = self._block(block.kind, text, block.place)

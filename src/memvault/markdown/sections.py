@@ -37,7 +37,12 @@ def section_name(title: str) -> str | None:
         return name
     if len(lower) > 80 or (lower.isascii() and lower.replace(" ", "").isalpha()):  # Nothing to strip.
         return None
-    return _BY_ALIAS.get(_NOT_LETTERS.sub("", _DECORATION.sub("", lower)))
+    letters = _NOT_LETTERS.sub("", _DECORATION.sub("", lower))
+    if letters in _BY_ALIAS or letters.isascii():
+        return _BY_ALIAS.get(letters)
+    # `Key Facts / 关键事实` says the same in two languages.
+    name = _BY_ALIAS.get("".join(filter(str.isascii, letters)))
+    return name if name and name == _BY_ALIAS.get("".join(c for c in letters if not c.isascii())) else None
 
 
 def section_heading(name: str) -> str:

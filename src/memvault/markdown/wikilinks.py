@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import posixpath
 
-from memvault.markdown.blocks import CHANGE, REV, split_lines
-from memvault.markdown.escapes import CODE_SPAN
+from memvault.markdown.blocks import CHANGE, PROSE, REV, split_lines
+from memvault.markdown.escapes import CODE_SPAN, without_comments
 from memvault.records import Record
 from memvault.text.names import fold
 from memvault.text.patterns import pattern
@@ -29,13 +29,15 @@ class Link(Record):
 
 
 def links_in(note: Note) -> list[Link]:
-    """Every link and embed outside code."""
+    """Every link and embed outside code and comments."""
     links, fence = [], ""
     for block in note.blocks:
         if block.kind in (REV, CHANGE) or not ("[[" in block.raw or "```" in block.raw or "~~~" in block.raw):
             continue
+        if block.kind == PROSE and block.raw.startswith(("    ", "\t")):  # Indented code.
+            continue
         # The parser keeps a plain fence in one block, but one in a quote or callout spans several.
-        for number, line in enumerate(split_lines(block.raw), block.line):
+        for number, line in enumerate(split_lines(without_comments(block.raw)), block.line):
             if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
                 fence = "" if fence else mark[1]
             elif not fence and "[[" in line:

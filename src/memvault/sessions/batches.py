@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 
 from memvault.errors import MemvaultError
+from memvault.markdown.blocks import split_lines
 from memvault.markdown.items import parse_item
-from memvault.markdown.sections import TAGGED_SECTIONS
+from memvault.markdown.sections import TAGGED_SECTIONS, section_name
 from memvault.records import Record, Result, Step
 from memvault.sessions.finding import find_section, find_session
 from memvault.sessions.items import Edit, Provenance, add_item, edit_item, remove_item, tick_item
@@ -60,25 +61,38 @@ class Merged(Result):
 def parse_decisions(source: str | Sequence[object]) -> list[Decision]:
     """From lines of text, JSON (an array, or one object a line) or a list of dictionaries."""
     if isinstance(source, str):
-        try:
-            data = json.loads(source) if source.lstrip()[:1] in ("[", "{") else None
-        except (ValueError, RecursionError):
-            data = None
-        if data is None:
-            lines = enumerate(source.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
-            return [_from_line(line.strip(), f"Line {n}") for n, line in lines if line.strip()[:1] not in ("", "#")]
-        source = data if isinstance(data, list) else data.get("decisions", [data])
+        # Agents often wrap their answer in a code fence. It is blanked, so that lines keep their numbers.
+        lines = ["" if line.lstrip().startswith(("#", "```")) else line.strip() for line in split_lines(source)]
+        filled = [(n, line) for n, line in enumerate(lines, 1) if line]
+        one_a_line = len(filled) > 1 and filled[0][1].endswith("}") and filled[0][1][0] == "{"
+        if not filled or filled[0][1][0] not in "[{" or one_a_line:
+            return [_from_line(line, n) for n, line in filled]
+        data = _load_json("\n".join(lines), 1)
+        data = data.get("decisions", data) if isinstance(data, dict) else data
+        source = data if isinstance(data, list) else [data]
     return [_from_json(member, f"Decision {n}") for n, member in enumerate(source, 1)]
 
 
-def _from_line(line: str, where: str) -> Decision:
+def _load_json(text: str, first_line: int) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        fault = f"Line {first_line + error.lineno - 1} is not valid JSON: {error.msg}."
+    except (ValueError, RecursionError):
+        fault = f"The JSON from line {first_line} nests too deep, or holds too long a number."
+    raise MemvaultError("bad_batch", fault, _FORMS)
+
+
+def _from_line(line: str, number: int) -> Decision:
+    where = f"Line {number}"
     if line.startswith("{"):
-        try:
-            return _from_json(json.loads(line), where)
-        except (ValueError, RecursionError):
-            raise MemvaultError("bad_batch", f"{where} is not valid JSON.", _FORMS) from None
+        return _from_json(_load_json(line, number), where)
     mark, subject, text = [*line.split(None, 2), "", ""][:3]
-    mark, subject = _mark(mark, where), subject.rstrip(":")
+    mark = _mark(mark, where)
+    second, rest = [*text.split(None, 1), "", ""][:2]
+    if mark == "+" and not section_name(subject) and section_name(f"{subject} {second}"):  # As in `+ Key Facts …`.
+        subject, text = f"{subject} {second}", rest
+    subject = subject.rstrip(":")
     if mark != "+" and (mark != "~" or not text):
         return Decision(mark, id=subject, where=where)
     item = parse_item(f"- {text.lstrip(':| ')} ^id")
@@ -91,7 +105,8 @@ def _from_line(line: str, where: str) -> Decision:
 def _from_json(member: object, where: str) -> Decision:
     if not isinstance(member, dict) or not all(isinstance(value, str | None) for value in member.values()):
         raise MemvaultError("bad_batch", f"{where} is not an object whose values are text.", _FORMS)
-    fields = {_JSON_NAMES.get(name, str(name)): value for name, value in member.items() if value is not None}
+    given = {str(name).lower(): value for name, value in member.items() if value is not None}
+    fields = {_JSON_NAMES.get(name, name): value for name, value in given.items()}
     provenance = Provenance(*(fields.pop(name, None) for name in Provenance._fields))
     if unknown := fields.keys() - {"mark", "section", "id", "text"}:
         raise MemvaultError(

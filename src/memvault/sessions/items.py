@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
-from memvault.errors import MemvaultError, did_you_mean
-from memvault.markdown.items import CONFIDENCES, TAGS, Item, render_item, split_tag, with_checkbox
+from memvault.errors import MemvaultError, Refused, did_you_mean
+from memvault.markdown.items import (
+    CONFIDENCES,
+    TAGS,
+    Item,
+    parse_item,
+    render_item,
+    split_details,
+    split_tag,
+    with_checkbox,
+)
 from memvault.markdown.sections import TAGGED_SECTIONS
 from memvault.records import Record, Result
 from memvault.text.digests import random_hex
@@ -85,7 +94,12 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, prove
             "nothing_to_edit", "No new text or provenance was given.", "Give TEXT, or a flag such as --confidence high."
         )
     blocks = find_item(draft, item_id, single=True)
-    old = blocks[0].item
+    whole = blocks[0].item
+    # What someone typed under the item stays as it was typed, even if the new text repeats it.
+    head, details = split_details(blocks[0].text)
+    old = whole.replace(text=parse_item(head, whole.section).text) if details else whole
+    if details and text:
+        text = text.rstrip().removesuffix(whole.text.removeprefix(old.text))
     new = _build(ws, draft, old, text, provenance)
     if new == old:
         return Edit("edit", old.id, "")
@@ -95,7 +109,8 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, prove
     new.edited_by = None if old.author == ws.agent else ws.agent
     for block in blocks:
         indent = block.raw[: len(block.raw) - len(block.raw.lstrip(" \t"))]
-        draft.note.replace(block, "\n".join(line and indent + line for line in render_item(new).split("\n")))
+        lines = "\n".join(line and indent + line for line in render_item(new).split("\n"))
+        draft.note.replace(block, lines + split_details(block.text)[1])
     return Edit("edit", old.id, describe("~", new))
 
 
@@ -116,6 +131,12 @@ def remove_item(ws: Workspace, draft: Draft, item_id: str) -> Edit:
     blocks = find_item(draft, item_id, single=True)
     item = blocks[0].item
     require_own(ws, item, "remove", draft.session)
+    if not ws.authorized and split_details(blocks[0].text)[1]:
+        raise Refused(
+            "red_line",
+            f"Someone typed lines under {item.id}, and they would be removed with it.",
+            f'Supersede it instead, or pass the user\'s request with --authorized "...". See {draft.path}:{item.line}.',
+        )
     for block in blocks:
         draft.note.remove(block)
     return Edit("remove", item.id, describe("-", item))

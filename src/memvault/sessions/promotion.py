@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from memvault.errors import MemvaultError, Refused
-from memvault.markdown.blocks import BLANK, CHANGE, FRONTMATTER, HEADING, REV
+from memvault.markdown.blocks import BLANK, CHANGE, FRONTMATTER, HEADING, REV, Block
 from memvault.markdown.escapes import quote
-from memvault.markdown.items import render_item
+from memvault.markdown.items import parse_item, render_item, split_details
 from memvault.markdown.note import Note
 from memvault.markdown.wikilinks import wikilink
 from memvault.records import Result
@@ -43,7 +43,8 @@ def promote(ws: Workspace, source: str, to: str, topic: str | None, text: str | 
         require_writable(ws, path)
         topic = one_line(accept_text(ws, topic, "topic", 200)) if topic else _topic_of(path)
         filed = Note(accept_text(ws, _content(ws, origin, note) if text is None else text, "note", MAX_NOTE_BYTES // 4))
-        filed.set_property("layer", path.split("/")[1])
+        if layer := _layer_of(path):
+            filed.set_property("layer", layer)
         filed.set_property("topic", topic)
         filed.set_property("source", wikilink(layout.lasting_target(origin), name))
         filed.set_property("created", ws.now.date().isoformat(), bare=True)
@@ -91,23 +92,27 @@ def _content(ws: Workspace, origin: str, note: Note) -> str:
         elif block.kind != "item" or block.item.id not in superseded:
             parts += [heading] if heading else []
             heading = ""
-            parts.append(
-                render_item(block.item.replace(id="", supersedes=None)) if block.kind == "item" else block.text
-            )
+            parts.append(_without_ids(block) if block.kind == "item" else block.text)
     return "\n".join(parts)
+
+
+def _without_ids(block: Block) -> str:
+    head, details = split_details(block.text)
+    text = parse_item(head, block.section).text
+    return render_item(block.item.replace(text=text, id="", supersedes=None)) + details
 
 
 def _target(ws: Workspace, to: str, name: str) -> str:
     to = ws.relative(to) if os.path.isabs(to) else to.replace("\\", "/").removeprefix("./")
-    if to.endswith("/") or os.path.isdir(ws.locate(to)):
+    if to.endswith("/") or to == layout.REFERENCES or os.path.isdir(ws.locate(to)):
         to = f"{to.rstrip('/')}/{name}"
     path = to if to.endswith(".md") else f"{to}.md"
     ws.locate(path)
     parts = path.split("/")
-    if len(parts) < 3 or parts[0] != layout.REFERENCES or parts[1] not in layout.REFERENCE_LAYERS:
+    if parts[0] != layout.REFERENCES:
         raise Refused(
-            "not_a_layer",
-            f"{to} is not in a layer of references/.",
+            "not_in_references",
+            f"{to} is not in references/.",
             f"Use --to references/LAYER/NAME.md, where LAYER is one of {', '.join(layout.REFERENCE_LAYERS)}.",
         )
     if accept_text(ws, path, "path", 200) != path or parts[-1] == TOPIC_INDEX:
@@ -116,9 +121,12 @@ def _target(ws: Workspace, to: str, name: str) -> str:
         fault = portability_fault(part) or ("Obsidian hides it or cannot link to it" if _unlinkable(part) else None)
         if fault:
             raise MemvaultError("bad_name", f"{part!r} cannot be used: {fault}.", "Choose a plainer name.")
-        siblings = files.list_names(os.path.join(ws.root, *parts[:depth]))
-        if any(fold(other) == fold(part) and (other != part or part is parts[-1]) for other in siblings):
-            taken = "/".join(parts[: depth + 1])
+        parent = os.path.join(ws.root, *parts[:depth])
+        # A folder that is there may be used, though the user has a `References` beside it.
+        if depth < len(parts) - 1 and os.path.isdir(os.path.join(parent, part)):
+            continue
+        if twin := next((other for other in files.list_names(parent) if fold(other) == fold(part)), None):
+            taken = "/".join([*parts[:depth], twin])
             raise MemvaultError("exists", f"{taken} is taken, and nothing is overwritten.", "Choose another name.")
     return path
 
@@ -127,17 +135,24 @@ def _unlinkable(name: str) -> bool:
     return name.startswith(".") or "%%" in name or any(char in name for char in "#^[]")
 
 
+def _layer_of(path: str) -> str:
+    """Empty for a place of the user's own choosing in `references/`."""
+    folder = path.split("/")[1]
+    return folder if folder in layout.REFERENCE_LAYERS else ""
+
+
 def _topic_of(path: str) -> str:
-    parts = path.split("/")
-    return parts[2] if len(parts) > 3 else "General"
+    folders = path.split("/")[2 if _layer_of(path) else 1 : -1]
+    return folders[0] if folders else "General"
 
 
 def _list_in_index(tx: Transaction, path: str, topic: str) -> str:
     """The index is the user's note too, so it gains one line and is otherwise left as it is."""
-    layer = path.split("/")[1]
-    index_path = f"{layout.REFERENCES}/{layer}/{TOPIC_INDEX}"
+    layer = _layer_of(path)
+    index_path = "/".join(filter(None, (layout.REFERENCES, layer, TOPIC_INDEX)))
+    title = (layer or layout.REFERENCES).capitalize()
     before = tx.ws.read(index_path)
-    text, encoding = decode_note(index_path, before) if before else (f"# {layer.capitalize()} by topic\n", "")
+    text, encoding = decode_note(index_path, before) if before else (f"# {title} by topic\n", "")
     index = Note(text)
     wanted = Note(f"## {quote(topic)}").blocks[0].place
     place = next((block.place for block in index.of_kind(HEADING) if fold(block.place) == fold(wanted)), wanted)

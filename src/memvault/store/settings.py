@@ -17,7 +17,7 @@ BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, 
 
 
 class Settings:
-    """Typed access by name. Each caller gives its own default; docs/settings.md lists them all."""
+    """Typed access by name. Each caller gives its own default; templates/SETTINGS.md lists them all."""
 
     def __init__(self, root: str) -> None:
         data = files.read_bytes(os.path.join(root, layout.SETTINGS)) or b""

@@ -14,12 +14,18 @@ MONTHS = (
 DAY = 86400.0
 
 _TIME = pattern(
-    r"(?:^|(?<=[\s,t日일]))(\d{1,2})[:时時](\d\d)分?(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\b\.?)?"
+    r"(?:^|(?<=[\s,t日일]))(\d{1,2})(?:[:时時点](\d\d)分?(?::?(\d\d)秒?(?:[.,]\d+)?)?|(?=\s*[ap]\.?m\b))"
+    r"\s*(?:([ap])\.?m\b\.?)?"
     r"\s*(?:(?:z|utc|gmt)(?![a-z]))?\s*(?:([+-])(\d\d?):?(\d\d)?)?"
 )
 _YEAR_FIRST = pattern(r"(\d{4})\s*[-/.年년_ ]\s*(\d{1,2})\s*[-/.月월_ ]\s*(\d{1,2})\s*[日号일.]?")
 _YEAR_LAST = pattern(r"(\d{1,2})\s*[-/.]\s*(\d{1,2})\s*[-/.]\s*(\d{4})")
-_FILLER = pattern(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|\b(?:on|at|of|the)\b|(?<=\d)(?:st|nd|rd|th)\b|,")
+_FILLER = pattern(
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?|(?:星期|周|週)[一二三四五六日天]|\([月火水木金土日]\)"
+    r"|\b(?:on|at|of|the)\b|(?<=\d)(?:st|nd|rd|th)\b|[,()]"
+)
+_HALF_DAYS = {"上午": "a", "午前": "a", "오전": "a", "下午": "p", "午後": "p", "오후": "p"}
+_DASHES = str.maketrans("‐–−", "---")
 
 
 class AmbiguousDate(ValueError):
@@ -74,13 +80,15 @@ def _parse_spelled(text: str) -> datetime:
 
     if len(text) > 80:
         raise ValueError("too long for a date")
-    rest = unicodedata.normalize("NFKC", text).lower()
+    rest = unicodedata.normalize("NFKC", text).lower().translate(_DASHES)
+    half = next((word for word in _HALF_DAYS if word in rest), "")
+    rest = rest.replace(half, " ") if half else rest
     hour = minute = second = 0
     zone = UTC
     if clock := _TIME.search(rest):
-        hour, minute, second = int(clock[1]), int(clock[2]), int(clock[3] or 0)
-        if clock[4]:
-            hour = hour % 12 + (12 if clock[4] == "p" else 0)
+        hour, minute, second = int(clock[1]), int(clock[2] or 0), int(clock[3] or 0)
+        if (said := clock[4] or _HALF_DAYS.get(half)) and hour <= 12:
+            hour = hour % 12 + (12 if said == "p" else 0)
         if clock[5]:
             offset = timedelta(hours=int(clock[6]), minutes=int(clock[7] or 0))
             zone = timezone(offset if clock[5] == "+" else -offset)

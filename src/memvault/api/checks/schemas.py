@@ -40,7 +40,7 @@ def _validator(name: str) -> Validator:
     return Draft202012Validator(schema(name))
 
 
-def event_fault(record: object) -> str | None:
+def event_fault(record: dict[str, Any]) -> str | None:
     error = next(iter(_validator("event").iter_errors(record)), None)
     return f"{error.json_path} fails the rule '{error.validator}'" if error else None
 
@@ -48,7 +48,7 @@ def event_fault(record: object) -> str | None:
 def property_faults(name: str, note: Note, understood: dict[str, object]) -> list[Fault]:
     """`understood` holds the values that memvault reads in more spellings than the schema lists."""
     rules, properties = schema(name)["properties"], note.properties()
-    instance = {}
+    instance: dict[str, Any] = {}
     for key, found in properties.items():
         block = note.property_block(key) if found.opaque and key in rules else None
         if nested := read_nested(block.text) if block and not block.text.endswith("]]") else None:

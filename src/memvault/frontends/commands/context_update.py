@@ -14,7 +14,7 @@ _CONTEXT = arg("--context", metavar="PATH", required=True, help="a session's CON
 
 def _session(call: Call) -> str:
     """The session that --context names. Its vault becomes the call's vault."""
-    given = call.args.context
+    given: str = call.args.context
     folder = os.path.abspath(os.path.expanduser(given))
     if os.path.basename(folder) == layout.SESSION_NOTE:
         folder = os.path.dirname(folder)

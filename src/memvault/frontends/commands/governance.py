@@ -122,7 +122,7 @@ def _require_no_own_lines(call: Call) -> None:
 
 @command(
     arg("project", metavar="PROJECT", nargs="?"),
-    arg("--all", action="store_true", help="instead, every project that has a done session"),
+    arg("--all", action="store_true", help="instead, every project that has a done session (a batch)"),
     *_REFLECT_ARGUMENTS,
     examples=("memvault reflect shop", 'memvault reflect shop --lesson "Rehearse a migration on a copy first"'),
 )
@@ -147,7 +147,9 @@ def run_reflect_script(call: Call) -> Reply:
     from memvault.store.layout import detect_layout, nearest_root
 
     args = call.args
-    folder = os.path.realpath(os.path.expanduser(args.work))
+    named = os.path.abspath(os.path.expanduser(args.work))
+    # Within a vault the path is taken as it was named, so that a symbolic link there is refused, not followed.
+    folder = named if nearest_root(named) else os.path.realpath(named)
     root = nearest_root(folder)
     if root is None or (found := detect_layout(root)) is None:
         from memvault.governance.loose_logs import reflect_on_folder

@@ -26,8 +26,10 @@ def _init(call: Call) -> Reply:
 
         empty = require_room(os.path.realpath(os.path.expanduser(args.dir)))
     result = init(args.dir, args.layout, default=args.default, dry_run=args.dry_run, warn=call.output.warn)
+    if args.dry_run:
+        return Reply(result, [f"Would create {plural(len(result.created), 'file')} in {result.root}."])
     made = f"Vault at {result.root} ({plural(len(result.created), 'file')} created)."
-    if args.demo and not args.dry_run:
+    if args.demo:
         return _demo(result, empty)
     vault = "" if args.default else f" --vault {shlex.quote(result.root)}"
     return Reply(result, [made, f'Open the folder in Obsidian, or start: memvault open my-task --topic "..."{vault}'])
