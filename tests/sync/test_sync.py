@@ -1,10 +1,14 @@
 """`sync` on one device, with the files that sync tools leave."""
 
+import errno
 import shutil
 
 import pytest
 from support import DATA, needs_data
 from sync.carriers import NOTE, carry, new_device
+
+from memvault.writing import parts
+from memvault.writing.publishing import Publication
 
 COPIES = [
     "{}.sync-conflict-20310203-140500-ABCDEF7.md",
@@ -85,3 +89,26 @@ def test_an_unreadable_note_stops_nothing(device):
 def test_real_vaults_have_no_false_conflicts(device):
     shutil.copytree(DATA / "vaults", device.root / "public", ignore=shutil.ignore_patterns(".git", "*.png"))
     assert device.ok("sync")["conflicts"] == []
+
+
+@pytest.mark.parametrize("blocked", ["a", "b"])
+def test_a_failure_exits_2_only_if_nothing_was_kept(device, monkeypatch, blocked):
+    def stage(self, stage=Publication.stage):
+        if self.draft.session == blocked:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        stage(self)
+
+    notes = [device.ok("open", name)["path"] for name in "abc"]
+    for path in notes:
+        device.write(path, device.read(path).replace("## Todos\n", "## Todos\n- [ ] typed\n"))
+    monkeypatch.setattr(parts, "NOTES_PER_COMMIT", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(Publication, "stage", stage)
+        if blocked == "a":
+            device.fails(2, "sync")
+        else:
+            result = device.ok("sync")
+            assert [path for path in notes if path in result["changed"]] == notes[:1]
+            left = [found["path"] for found in result["findings"] if found["code"] == "not_done"]
+            assert left == [*notes[1:], "memory/user/MEMORY.md"]
+    assert {*notes[1:]} <= {*device.ok("sync")["changed"]}

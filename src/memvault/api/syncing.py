@@ -10,13 +10,12 @@ from memvault.records import Finding, Result
 from memvault.store import files, layout
 from memvault.text.tokens import one_line
 from memvault.views.refresh import refresh_all
-from memvault.writing.transaction import Transaction
+from memvault.writing.parts import commit_in_parts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.store.workspace import Workspace
-
-_NOTES_PER_COMMIT = 200
+    from memvault.writing.transaction import Transaction
 
 
 class Synced(Result):
@@ -61,7 +60,7 @@ def report(ws: Workspace, findings: list[Finding]) -> Synced:
     overruled = [
         Finding(
             event.note, 1, "overruled_property",
-            f"Two devices set one property at once, and {one_line(str(line), 120)!r} lost.",
+            f"One property was given two values, and {one_line(str(line), 120)!r} lost.",
             "Set it again if that was the value you wanted.",
         )
         for event in ws.committed
@@ -81,20 +80,20 @@ def reconcile_vault(ws: Workspace) -> list[Finding]:
     last_row, settled = ws.journal.last_row(), ws.journal.settled()
     pending = [name for name, signature in signatures.items() if not signature or settled.get(name) != signature]
     findings: list[Finding] = []
-    for start in range(0, len(pending), _NOTES_PER_COMMIT):
-        with Transaction(ws) as tx:
-            for done, name in enumerate(pending[start : start + _NOTES_PER_COMMIT], start + 1):
-                ws.progress("Reconciling", done, len(pending))
-                try:
-                    draft = tx.draft(name)
-                    # A missing note is no removal, but with no copy it is rebuilt only when a command needs it.
-                    draft.adopted = draft.adopted and bool(draft.primaries or draft.copies)
-                except MemvaultError as error:
-                    findings.append(Finding(name, 1, error.code, error.message, error.hint))
-            tx.commit()
+
+    def heal(tx: Transaction, name: str) -> bool:
+        try:
+            draft = tx.draft(name)
+        except MemvaultError as error:
+            findings.append(Finding(name, 1, error.code, error.message, error.hint))
+            return False
+        # A missing note is no removal, but with no copy it is rebuilt only when a command needs it.
+        draft.adopted = draft.adopted and bool(draft.primaries or draft.copies)
+        return True
+
+    healed = commit_in_parts(ws, "Reconciling", pending, heal, findings)
     if not ws.dry_run:
-        unsure = {finding.path for finding in findings} | ws.unfinished
-        agreed = {name: signatures[name] for name in pending if signatures[name] and name not in unsure}
+        agreed = {name: signatures[name] for name in healed if signatures[name] and name not in ws.unfinished}
         ws.journal.mark_settled({name: seen for name, seen in agreed.items() if files.trusted(seen)}, last_row)
     return findings
 

@@ -1,0 +1,46 @@
+"""A change to many notes, committed in parts. That bounds the memory, and lets other writers in between."""
+
+from __future__ import annotations
+
+from memvault.errors import MemvaultError, io_error
+from memvault.records import Finding
+from memvault.text.tokens import plural
+from memvault.writing.transaction import Transaction
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from memvault.store.workspace import Workspace
+
+NOTES_PER_COMMIT = 200
+
+
+def commit_in_parts(
+    ws: Workspace, label: str, paths: Sequence[str], change: Callable[[Transaction, str], bool], findings: list[Finding]
+) -> list[str]:
+    """Call `change` on each path. Returns those for which it said True, and whose part was kept.
+
+    Exit 2 promises an unchanged vault. So once anything is kept, a failure ends the work without raising,
+    and each note that was not reached becomes a finding.
+    """
+    kept: list[str] = []
+    for start in range(0, len(paths), NOTES_PER_COMMIT):
+        part = []
+        try:
+            with Transaction(ws) as tx:
+                for done, path in enumerate(paths[start : start + NOTES_PER_COMMIT], start + 1):
+                    ws.progress(label, done, len(paths))
+                    if change(tx, path):
+                        part.append(path)
+                tx.commit()
+        except (OSError, MemvaultError) as error:
+            if ws.dry_run or not (ws.committed or ws.changed):
+                raise
+            cause = error if isinstance(error, MemvaultError) else io_error(error)
+            left = paths[start:]
+            findings += [Finding(path, 1, "not_done", f"Left as it was. {cause.message}", cause.hint) for path in left]
+            ws.warn(f"{label} stopped with {plural(len(left), 'note')} left; the rest is kept. {cause.message}")
+            break
+        kept += part
+    return kept
