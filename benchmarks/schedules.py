@@ -1,7 +1,7 @@
 """Play random three-device schedules against the real reconcile, in memory, and count the broken invariants.
 
 Exits 1 if a carrier that moves whole files breaks any, or if devices fail to settle under any carrier.
-What a text merge does beyond that is a documented limit, so it is measured and printed.
+What a text merge does beyond that is a documented limit, so it is measured. Only the table goes to stdout.
 """
 
 import argparse
@@ -17,7 +17,27 @@ sys.path[:0] = [str(REPO / "src"), str(REPO / "tests")]
 from merge.carriers import CARRIERS, TEXT_MERGE, WHOLE_FILE  # noqa: E402
 from merge.world import play  # noqa: E402
 
-FAULTS = ("lost", "revived", "doubled", "garbled", "frontmatter", "unsettled", "diverged")
+TITLES = {
+    "copies": "Conflict copies",
+    "newest-wins": "Newest wins",
+    "markdown-copies": "Markdown only, with copies",
+    "markdown-newest": "Markdown only, newest wins",
+    "text-merge": "Text merge",
+    "markdown-text-merge": "Text merge, Markdown only",
+}
+COLUMNS = {
+    "schedules": "Schedules",
+    "versions": "Item versions",
+    "exempt": "Exempt items",
+    "lost": "Lost",
+    "misticked": "Wrong tick",
+    "revived": "Revived",
+    "doubled": "Doubled",
+    "garbled": "Garbled",
+    "frontmatter": "Frontmatter",
+    "unsettled": "Unsettled",
+    "rounds": "Most rounds",
+}
 # diff-match-patch in Python is slow, so each text merge gets one schedule in a hundred.
 MIX = [*TEXT_MERGE, *WHOLE_FILE * 25][:100]
 
@@ -26,6 +46,14 @@ def run(job):
     seed, carrier = job
     world = play(seed, carrier)
     return seed, carrier, list(world.faults()), world.rounds or 0, len(world.written), len(world.exempt_tags())
+
+
+def table(totals):
+    """The Markdown table that docs/merging.md shows."""
+    played = (name for name in CARRIERS if name in totals)
+    rows = [[TITLES[name], *(f"{totals[name][column]:,}" for column in COLUMNS)] for name in played]
+    head, *body = (f"| {' | '.join(cells)} |" for cells in (["Carrier", *COLUMNS.values()], *rows))
+    return "\n".join([head, "|---" * (len(COLUMNS) + 1) + "|", *body])
 
 
 def main():
@@ -44,18 +72,16 @@ def main():
         for done, (seed, carrier, faults, rounds, versions, exempt) in enumerate(pool.map(run, jobs, chunksize=100), 1):
             row = totals[carrier]
             row.update(faults, schedules=1, versions=versions, exempt=exempt)
+            row["unsettled"] += "diverged" in faults
             row["rounds"] = max(row["rounds"], rounds)
             if faults and (carrier in WHOLE_FILE or {"unsettled", "diverged"} & {*faults}):
                 failed += 1
-                print(f"{', '.join(faults)}: --first {seed} --count 1 --carrier {carrier}", flush=True)
+                print(f"{', '.join(faults)}: --first {seed} --count 1 --carrier {carrier}", file=sys.stderr, flush=True)
             if done % 5000 == 0:
                 print(f"{done:,} played, {failed} failed", file=sys.stderr, flush=True)
 
-    columns = ("schedules", "versions", "exempt", *FAULTS, "rounds")
-    print(f"{'carrier':<20}" + "".join(f"{name:>12}" for name in columns))
-    for carrier in (name for name in CARRIERS if name in totals):
-        print(f"{carrier:<20}" + "".join(f"{totals[carrier][name]:>12,}" for name in columns))
-    print(f"{args.count:,} schedules in {time.monotonic() - started:.0f} s; {failed} failed.")
+    print(table(totals))
+    print(f"{args.count:,} schedules in {time.monotonic() - started:.0f} s; {failed} failed.", file=sys.stderr)
     return 1 if failed else 0
 
 

@@ -104,7 +104,59 @@ def test_a_real_text_merge_of_two_commands_is_put_right():
     assert all(is_whole(block.text) for block in result.note.of_kind("change"))
 
 
+def beside_bob(text, *command):
+    """The text, merged on a device that also holds the journal of a command that its `rev` has not seen."""
+    bob = Writer("bob", NOTE).do(*command)
+    bob.files.update({path: events for path, events in ADA.files.items() if "_changes" in path})
+    return merge(text.replace("BOBS_TIME", Note(bob.note).get("updated")), journaled=bob.journaled())
+
+
+UPDATED_LINE = f"updated: {Note(NOTE).get('updated')}"
+GATE_LINE = next(line for line in NOTE.split("\n") if line.startswith(f"- [ ] {GATE}"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        without(NOTE, GATE).replace(UPDATED_LINE, "updated: BOBS_TIME"),
+        NOTE.replace(f"[ ] {GATE}", "[ ] mend rake up the leaves"),
+        NOTE.replace(GATE_LINE, GATE_LINE[:-4]),
+        NOTE.replace(GATE_LINE, GATE_LINE[-2:]),
+        NOTE.replace(GATE_LINE, GATE_LINE.replace("gate ^", "gap^")),
+        NOTE.replace(GATE_LINE, GATE_LINE.replace("mend", "sow - [x]")),
+        NOTE.replace(GATE_LINE, "- [x"),
+    ],
+    ids=["time", "words", "cut id", "end of id", "glued id", "two boxes", "half a box"],
+)
+def test_a_trace_of_a_text_merge_keeps_a_removal_from_counting(text):
+    result = beside_bob(text, "add", "rake up the leaves")
+    assert result.doubted
+    assert {FERNS, GATE, "rake up the leaves"} <= {*texts(result.render())}
+    assert {*text.partition("## Change Log")[0].split("\n")[7:]} <= {*result.render().split("\n")}
+    assert GATE not in texts(merge(without(result.render(), GATE)).render())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        without(NOTE, GATE).replace(UPDATED_LINE, "updated: 2031-03-02T08:00:00Z").replace("\n- 2031", "\n* 2031"),
+        under(without(NOTE, GATE), "## Todos", "- [ ] rake up the leaves\n- [ ]sow"),
+        NOTE.replace(GATE, "mend the gate and set a[ix] to 0"),
+        NOTE.replace(GATE_LINE, "- [ ] mend the fence"),
+    ],
+    ids=["linter", "the same words typed", "reworded", "retyped"],
+)
+def test_a_hand_edit_beside_an_unseen_command_still_counts(text):
+    assert GATE not in texts(beside_bob(text, "add", "rake up the leaves").render())
+
+
+def test_a_rewrite_without_rev_or_ids_doubles_nothing():
+    text = healed(f"## Todos\n- [ ] {GATE}\n- [ ] buy seed\n").render()
+    assert sorted(texts(text)) == ["buy seed", GATE, FERNS]
+    assert GATE_LINE in text
+    assert healed(text).render() == text
+
+
 def test_a_heading_with_an_item_stuck_to_it_is_freed():
-    line = next(line for line in NOTE.split("\n") if line.startswith(f"- [ ] {GATE}"))
-    text = healed(without(NOTE, GATE).replace("## Change Log\n", f"## Change Log{line}\n")).render()
+    text = healed(without(NOTE, GATE).replace("## Change Log\n", f"## Change Log{GATE_LINE}\n")).render()
     assert text == NOTE

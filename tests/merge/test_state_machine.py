@@ -11,7 +11,7 @@ from merge.carriers import CARRIERS, WHOLE_FILE
 from merge.replicas import FolderReplica
 from merge.world import COMMANDS, HAND_EDITS, World, play
 
-from memvault.merge import mending, placing, readings
+from memvault.merge import mending, placing, readings, traces
 from memvault.merge import reconcile as core
 from memvault.merge.reconcile import Journaled, reconcile
 from memvault.merge.rev import render_rev
@@ -137,3 +137,9 @@ def test_mending_shrinks_the_text_merge_limit():
     with_mending = spoiled()
     with mock.patch.object(mending, "mend", lambda reading, *_: reading):
         assert with_mending < spoiled()
+
+
+def test_without_the_traces_a_text_merge_loses_an_item():
+    with mock.patch.object(traces, "has_traces", lambda *_: False):
+        assert "lost" in play(16, "text-merge").faults()
+    assert "lost" not in play(16, "text-merge").faults()

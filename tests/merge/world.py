@@ -139,8 +139,10 @@ class World:
         exempt = self.exempt_tags()
         lines = [line for line in body_lines(text) if version_of(line)]
         found = Counter(version_of(line) for line in lines if self._is_whole(line))
+        absent = [v for v in self.written - self.taken if v not in found and v[0] not in exempt]
         faults = {
-            "lost": [v for v in self.written - self.taken if v not in found and v[0] not in exempt],
+            "lost": [(tag, ticked) for tag, ticked in absent if (tag, not ticked) not in found],
+            "misticked": [(tag, ticked) for tag, ticked in absent if (tag, not ticked) in found],
             "revived": [v for v in found if v in self.taken and v[0] not in exempt],
             "doubled": [v for v, times in found.items() if times > 1],
             "garbled": [*self._strange_lines(text), *(v for v in found if v not in self.written)],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.markdown.blocks import CHANGE, REV
 from memvault.markdown.note import Note
-from memvault.merge.changelog import is_spliced_change, log_marks
+from memvault.merge.changelog import is_spliced_change, is_whole, log_marks
 from memvault.merge.keys import assign_keys
 from memvault.merge.markers import split_sides
 from memvault.merge.rev import ARCHIVED, Counts, parse_marks, parse_rev, raise_to
@@ -15,6 +15,7 @@ SEAM = pattern(
     r"[\w.]- (?:\[[ x]\] |\d{4}-\d\d-\d\d \d\d:\d\dZ · )|^## (?:Change Log|Todos|Handoff)\S.* \^[a-z]+-[0-9a-f]{6}$"
     r"| \^(?!log-)[a-z]+-[0-9a-f]{6}[g-z]|\dZ · .*(?<!log-)\b[0-9a-f]{7,16}-[0-9a-f]{4}$| log:[0-9a-f.]{4,} -->$"
 )
+_LOG_ID = pattern(r" \^log-[0-9a-f]{16}-[0-9a-f]{4}$")
 
 
 class Reading:
@@ -34,6 +35,7 @@ class Reading:
         self.merged = side or (self._shows_a_merge() if self.sound else self.has_rev)
         self.intact = self.sound and trusted and not self.merged
         self.spliced: list[str] = []  # Set by memvault.merge.mending.
+        self.doubted = False
         self.counts = dict(self.rev)
         self.by_hand: set[str] = set()
         if self.intact:
@@ -49,7 +51,7 @@ class Reading:
         return (
             not marks <= self.marks
             or (len(marks) < len(logged) and any(is_spliced_change(line) for line in logged))
-            or any(SEAM.search(line) for line in new)
+            or any(SEAM.search(line) or (_LOG_ID.search(line) and not is_whole(line)) for line in new)
         )
 
     def _count_hand_edits(self) -> None:
@@ -62,6 +64,13 @@ class Reading:
         """With no `rev` to trust, an absent item proves nothing: only additions are inferred."""
         self.by_hand = {key for key in self.keyed if key not in self.counts}
         self.counts.update(dict.fromkeys(self.by_hand, 1))
+
+    def doubt_removals(self) -> None:
+        """Keep what was added by hand, but take nothing for removed."""
+        self.doubted = True
+        for key in self.by_hand - self.keyed.keys():
+            self.counts[key] -= 1
+            self.by_hand.remove(key)
 
     def found_in(self, archive: bool) -> None:
         """Count a move by hand: a command never leaves a note in a folder that its `rev` denies."""

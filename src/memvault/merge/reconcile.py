@@ -6,8 +6,9 @@ removed; and merging takes the highest count. docs/merging.md gives the rules in
 
 from __future__ import annotations
 
-from memvault.markdown.blocks import CHANGE, PROPERTY, Block
+from memvault.markdown.blocks import CHANGE, ITEM, PROPERTY, Block
 from memvault.markdown.frontmatter import parse_property
+from memvault.markdown.items import split_block_id
 from memvault.markdown.note import Note
 from memvault.merge.changelog import is_whole, log_marks, merge_changes
 from memvault.merge.keys import UPDATED, Entry, assign_keys, entries_of, is_updated
@@ -59,6 +60,7 @@ class Reconciled:
         self.received: list[Change] = []  # Not yet in the journals here, and recorded in a `rev`.
         self.overruled: list[str] = []  # Property lines that lost to a concurrent value.
         self.spliced: list[str] = []  # Lines that a text merge had garbled.
+        self.doubted = False  # Whether lines were put back because a text merge may have taken them.
         self.rev_in_note: Counts | None = None
         self.marks_in_note: set[str] = set()
         self.managed = False  # Whether a file has a `rev` or git's markers.
@@ -124,8 +126,9 @@ def reconcile(
     result = Reconciled(base.note, base.keyed, counts)
     result.rev_in_note, result.marks_in_note = base.rev if base.intact else None, base.marks
     result.spliced = [line for reading in readings for line in reading.spliced]
+    result.doubted = any(reading.doubted for reading in readings)
     result.managed = any(reading.has_rev or reading.side for reading in readings)
-    if len(readings) > 1 or base.merged or counts != base.counts:
+    if len(readings) > 1 or base.merged or base.doubted or counts != base.counts:
         _merge_into_base(result, readings, journaled)
 
     unjournaled = {key for key, count in counts.items() if count > journaled.counts.get(key, 0)}
@@ -146,6 +149,11 @@ def _read_primaries(
             from memvault.merge.mending import mend
 
             sides = [mend(sides[0], journaled, skeleton())]
+        elif sides[0].intact and sides[0].by_hand:
+            from memvault.merge.traces import has_traces
+
+            if has_traces(sides[0], journaled):
+                sides[0].doubt_removals()
         if len(sides) == 1 and (sides[0].intact or len(texts) == 1):
             sides[0].found_in(in_archive)
         readings += sides
@@ -158,6 +166,8 @@ def _merge_into_base(result: Reconciled, readings: list[Reading], journaled: Jou
     base, counts = readings[0], result.counts
     missing = _missing_entries(counts, readings, journaled)
     _choose_properties(result, base, missing, journaled)
+    if not base.has_rev:
+        _drop_retyped(base, counts, missing, journaled)
     _revive_if_written(result, readings, journaled)
     times = [
         value.text or ""
@@ -219,6 +229,14 @@ def _choose_properties(result: Reconciled, base: Reading, missing: dict[str, Ent
         if block.kind == PROPERTY and (name := property_name(block.text)) in _REQUIRED and name not in left:
             result.counts[key] += 1
             left.add(name)
+
+
+def _drop_retyped(base: Reading, counts: Counts, missing: dict[str, Entry], journaled: Journaled) -> None:
+    """A rewrite that leaves out `rev` often leaves out the ids too. Such an item gives way to its original."""
+    originals = {(e.place, split_block_id(e.text.strip())[0]) for e in missing.values() if e.kind == ITEM}
+    for key, block in base.keyed.items():
+        if key not in journaled.counts and counts[key] == 1 and (block.place, block.text.strip()) in originals:
+            counts[key] += 1
 
 
 def _revive_if_written(result: Reconciled, readings: list[Reading], journaled: Journaled) -> None:

@@ -142,6 +142,11 @@ class Transaction:
                 summary = f"{plural(added, 'line')} added, {len(changes) - added} removed"
                 event = self.event(action, draft.name, summary, session=draft.session, data=data)
                 event.agent, event.authorized, event.note, event.changes = "", "", draft.name, changes
+        if state.doubted:
+            self.ws.warn(
+                f"A sync tool seems to have merged the text of {draft.name}, so the lines that it lacked were put "
+                "back. If you removed them, remove them again; if not, set the tool to make conflict files."
+            )
         if state.spliced:
             self.ws.warn(
                 f"A sync tool merged the text of {draft.name} and garbled {plural(len(state.spliced), 'line')}, "
