@@ -262,3 +262,14 @@ def test_it_follows_hand_edits_and_survives_a_corrupt_cache(auth):
     assert brief(auth, "auth") == text
     shutil.rmtree(auth.root / "context/typed")
     assert "eighty" in brief(auth, "auth")
+
+
+def test_a_reflection_neither_repeats_the_handoff_nor_calls_a_ticked_todo_open(device):
+    for session in ("old", "new"):
+        device.ok("open", session, "--project", "shop")
+    todo, _ = (device.ok("add", "old", "todos", text)["id"] for text in ("Rotate the key", "Renew the domain"))
+    device.ok("close", "old", "--handoff", "Deploy on Monday")
+    device.ok("reflect", "shop")
+    device.ok("tick", "old", todo)
+    text = device.ok("brief", "new")["text"]
+    assert [text.count(words) for words in ("Deploy on Monday", "Open todo: Rotate", "Open todo: Renew")] == [1, 0, 1]

@@ -49,6 +49,7 @@ def test_a_batch_shows_its_plan_and_asks(device, typed, code, status):
     device.ok("open", "auth", now="2001-01-01")
     exit_code, shown = on_terminal(device, "close", "--idle", "1", typed=typed)
     assert shown.index("context/auth/CONTEXT.md") < shown.index("Apply this plan?")
+    assert shown.count("idle for") == 1
     assert (exit_code, device.ok("show", "auth")["status"]) == (code, status)
 
 

@@ -28,12 +28,14 @@ def test_a_classic_vault_works_in_place(tmp_path):
     device = Device(tmp_path / "classic", tmp_path / "state", "laptop")
     device.write("MOC.md", "# Mine\n")
     device.write("user memory/MEMORY.md", "Some prose.")
+    device.write("dashboard.md", "My own.")
     device.ok("open", "auth", "--project", "shop")
     assert device.ok("remember", "[U] tea", "--user")["path"] == "user memory/MEMORY.md"
     assert device.ok("log", "auth", "x")["path"].startswith("work memory/shop/")
     assert device.read("user memory/MEMORY.md").startswith("Some prose.\n\n## Key Facts\n- `[U]` tea")
     assert not (device.root / "memory").exists()
     assert not (device.root / "SETTINGS.md").exists()
+    assert device.read("dashboard.md") == "My own."
 
 
 def test_init_can_make_the_classic_layout(tmp_path):

@@ -22,6 +22,7 @@ from memvault.store.drafts import Draft
 from memvault.store.summaries import summarize
 from memvault.text.dates import age
 from memvault.text.names import fold
+from memvault.text.patterns import pattern
 from memvault.text.tokens import count_tokens, plural
 from memvault.text.words import words
 from memvault.writing.policy import hide_purged
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 BUDGET = 1500
 _SESSIONS_READ = 8  # Of other sessions: for their todos, and in search of the last handoff.
+_OPEN_HINT = pattern(r"- Open (?:todo|question): .*\[\[([^\W_][^/\[\]|]*)/CONTEXT#\^([\w-]+)\|.* \^memvault-")
 _SIBLINGS = 3
 _DUE_NAMED = 3
 
@@ -126,7 +128,9 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
     lines += lasting_lines(memory, superseded, "project", "project memory")
     # A hint that cites an item of a note read here would repeat it, or say that a ticked todo is open.
     briefed = [draft.note] if draft else [note for _, note in listed]
-    lines += hint_lines(memory, superseded | {block.item.id for note in briefed for block in note.of_kind("item")})
+    stale = {block.item.id for note in briefed for block in note.of_kind("item")} | _settled_since(memory, notes)
+    stale |= {line.tail.rpartition("^")[2] for line in lines if line.part == "handoff"}
+    lines += hint_lines(memory, superseded | stale)
     lines += [session_line(ws, summary, "related", n) for n, summary in enumerate(active if draft else ())]
     lines += link_lines(memory)
     names = {summary.name for summary in sessions} if project else set()
@@ -191,6 +195,16 @@ def _overview(ws: Workspace, listed: list[tuple[Summary, Note]], superseded: set
             if not isinstance(entry, str):
                 lines.append(item_line(entry, "todos", origin, fetch if len(listed) == 1 else "", n))
     return lines
+
+
+def _settled_since(memory: Note, notes: _Notes) -> set[str]:
+    """The todos and questions that a Reflection calls open, and that have been ticked or removed since."""
+    cited = (found for block in memory.of_kind("item") if (found := _OPEN_HINT.match(block.raw)))
+    return {
+        found[2]
+        for found in cited
+        if all(block.item.done for block in notes.read(layout.session_note(found[1])).blocks_with_id(found[2]))
+    }
 
 
 def _last_handoff(notes: _Notes, sessions: list[Summary]) -> list[Line]:

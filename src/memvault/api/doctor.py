@@ -16,6 +16,7 @@ from memvault.markdown.frontmatter import KEY, parse_property, render_property, 
 from memvault.records import Finding, Result, Step
 from memvault.store import layout
 from memvault.store.drafts import Draft
+from memvault.store.summaries import UNQUOTED_FIX
 from memvault.store.walk import walk
 from memvault.text.tokens import plural
 from memvault.views.home import BEGIN, END, own_text
@@ -104,8 +105,7 @@ def _repair_for(ws: Workspace, finding: Finding) -> str | None:
     if finding.code in ("leftover", "hook_failed"):
         return "delete"
     # The user's own notes are never changed.
-    quotable = finding.code == "invalid_frontmatter" and "double quotes" in finding.fix
-    return "quote" if quotable and ws.layout.kind_of(finding.path) in layout.MANAGED_KINDS else None
+    return "quote" if finding.fix == UNQUOTED_FIX and ws.layout.kind_of(finding.path) in layout.MANAGED_KINDS else None
 
 
 def _repair(ws: Workspace, repairs: list[tuple[Finding, str]]) -> None:

@@ -99,7 +99,7 @@ def _starting_files(ws: Workspace) -> dict[str, str]:
     own = _taken(ws, layout.DASHBOARD) and MARK.encode() not in (
         files.read_bytes(os.path.join(ws.root, layout.DASHBOARD)) or b""
     )
-    if own and not layout.detect_layout(ws.root):
+    if own and not ws.exists(layout.SETTINGS):
         settings = Note(texts[layout.SETTINGS])
         settings.set_property("dashboard", False)
         texts[layout.SETTINGS] = settings.render()

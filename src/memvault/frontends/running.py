@@ -112,7 +112,8 @@ def _print(reply: Reply, call: Call) -> int:
             fields["error"] = {"code": "faults_found", "message": reply.faults, "hint": "Each finding gives its fix."}
         output.json(fields)
     else:
-        output.lines([plan_table(plan)] if plan else [])
+        shown = isinstance(call.args.yes, str)  # It was, when the user was asked.
+        output.lines([plan_table(plan)] if plan and not shown else [])
         output.lines(reply.lines)
         if dry_run:
             output.note("Dry run: nothing was changed.")

@@ -13,6 +13,7 @@ from memvault.store import layout
 from memvault.store.drafts import flagged_edits
 from memvault.text.dates import AmbiguousDate, parse_date
 
+UNQUOTED_FIX = 'Write it as name: "value", with the space and the double quotes.'
 REQUIRED = ("session", "topic", "status", "agent", "updated")
 IMPORTANCE_WORDS = {"high": 0.9, "medium": 0.5, "low": 0.3, "高": 0.9, "中": 0.5, "低": 0.3}
 _STATUS_WORDS = {
@@ -105,7 +106,7 @@ def _has_entry(changelog: list[Block]) -> bool:
 
 def frontmatter_faults(note: Note, properties: dict[str, Property]) -> list[tuple[int, str, str, str]]:
     faults = [
-        (p.line, "invalid_frontmatter", f"{p.name} is not valid YAML: {p.fault}.", "Put the value in double quotes.")
+        (p.line, "invalid_frontmatter", f"{p.name} is not valid YAML: {p.fault}.", UNQUOTED_FIX)
         for p in properties.values()
         if p.fault
     ]

@@ -30,9 +30,16 @@ CONFLICTS = 20
 _NOTHING = ((), ())  # The details of a note that has just gone.
 
 
+def dashboard_is_ours(ws: Workspace) -> bool:
+    """In a vault that `init` has never seen, a dashboard.md without our mark is the user's."""
+    if ws.exists(layout.SETTINGS):
+        return ws.settings.flag("dashboard", True)
+    return MARK.encode() in (ws.read(layout.DASHBOARD) or MARK.encode())
+
+
 def write_dashboard(ws: Workspace, front: list[Summary], notes: list[Summary]) -> None:
     """`front` is the index's front page. `notes` holds at least every note with a flagged edit."""
-    if not ws.settings.flag("dashboard", True):
+    if not dashboard_is_ours(ws):
         return
     active = [session for session in front if session.tier == "hot"]
     # The latest changes can only be in the sessions whose own last change is latest.

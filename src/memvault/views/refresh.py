@@ -6,7 +6,7 @@ from memvault.store import layout
 from memvault.store.events import RECEIVED
 from memvault.text.patterns import pattern
 from memvault.views.changes_log import KEPT, write_changes_log
-from memvault.views.dashboard import write_dashboard
+from memvault.views.dashboard import dashboard_is_ours, write_dashboard
 from memvault.views.home import write_home
 from memvault.views.index import FRONT_ROWS, by_recency, render_index, write_indexes
 from memvault.views.pages import MARK, MORE, clear_copies, view_copies, write_view
@@ -33,7 +33,7 @@ def refresh_all(ws: Workspace) -> None:
         for path in (
             layout.INDEX,
             layout.ARCHIVE_INDEX,
-            *([layout.DASHBOARD] if ws.settings.flag("dashboard", True) else []),
+            *([layout.DASHBOARD] if dashboard_is_ours(ws) else []),
         ):
             clear_copies(ws, view_copies(ws, path))
         if ws.exists(layout.EPISODES):
