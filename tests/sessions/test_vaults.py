@@ -113,3 +113,10 @@ def test_a_remote_names_the_project_and_its_password_is_not_kept(device, vault, 
     first, second, other = (vault.open(f"s{n}", cwd=str(tmp_path / f"r{n}")).project for n in range(3))
     assert first == second == "shop" != other
     assert not any(b"hunter2" in data for data in device.snapshot().values())
+
+
+def test_a_repository_keeps_its_project_across_its_first_commit(vault, tmp_path):
+    git(tmp_path / "fresh", "init")
+    assert vault.open("before", cwd=str(tmp_path / "fresh")).project == "fresh"
+    git(tmp_path / "fresh", "commit", "--allow-empty", "-m", "first")
+    assert vault.open("after", cwd=str(tmp_path / "fresh")).project == "fresh"

@@ -103,8 +103,8 @@ def _forms(db: Connection, stem: str, word: str) -> dict[str, int]:
     start = min(bases, key=len)
     inflected = {base + ending for base in bases for ending in _ENDINGS}
     rows = db.execute(
-        "SELECT term, doc FROM vocabulary WHERE term >= ?1 AND term < ?2 "
-        "UNION SELECT term, doc FROM vocabulary WHERE term = ?3",
+        "SELECT term, doc FROM vocabulary WHERE term >= ? AND term < ? "
+        "UNION SELECT term, doc FROM vocabulary WHERE term = ?",
         (start, f"{start}\U0010ffff", stem),
     )
     kin = [

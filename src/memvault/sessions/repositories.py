@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 class Repository(Record):
     name: str
     remote: str  # host/owner/name, with no scheme or credentials.
-    origin: str  # The first commit; before there is one, a hash of the repository's folder.
+    origin: str  # The first commit; before there is one, `folder`.
+    folder: str  # A hash of the repository's place on this machine.
 
     @property
     def label(self) -> str:
@@ -29,7 +30,7 @@ class Repository(Record):
     def matches(self, label: str) -> bool:
         remote, _, origin = label.rpartition(" ")
         # Repositories made from one template share a first commit, so remotes decide where both have one.
-        return remote == self.remote if remote and self.remote else origin == self.origin
+        return remote == self.remote if remote and self.remote else origin in (self.origin, self.folder)
 
 
 def find_repository(ws: Workspace, folder: str) -> Repository | None:
@@ -63,7 +64,8 @@ def _describe(git_folder: str, hops: int) -> Repository:
             name, remote = parent.name, parent.remote
     roots = (git_output(git_folder, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or "").split()
     name = name.removesuffix(".git").lstrip("._") or "project"
-    return Repository(name, remote, roots[-1][:12] if roots else digest(git_folder, 12))
+    folder = digest(git_folder, 12)
+    return Repository(name, remote, roots[-1][:12] if roots else folder, folder)
 
 
 def project_for(ws: Workspace, repository: Repository) -> str:

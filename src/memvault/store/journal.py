@@ -115,11 +115,12 @@ class Journal:
     def mark_settled(self, signatures: dict[str, str], last_row: int) -> None:
         """Skips a note that has gained an event since `last_row` was read, before it was reconciled."""
         sql = (
-            "INSERT OR REPLACE INTO settled SELECT ?1, ?2 "
-            "WHERE NOT EXISTS (SELECT 1 FROM events WHERE note = ?1 AND row > ?3)"
+            "INSERT OR REPLACE INTO settled SELECT ?, ? "
+            "WHERE NOT EXISTS (SELECT 1 FROM events WHERE note = ? AND row > ?)"
         )
         if signatures and self.cache.fresh:
-            self.cache.use(lambda db: db.executemany(sql, [(*pair, last_row) for pair in signatures.items()]))
+            rows = [(note, signature, note, last_row) for note, signature in signatures.items()]
+            self.cache.use(lambda db: db.executemany(sql, rows))
 
     def last_row(self) -> int:
         return self.query("SELECT max(row) FROM events")[0][0] or 0

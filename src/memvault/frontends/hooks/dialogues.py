@@ -96,7 +96,7 @@ def _same_work(owner: Chat, chat: Chat) -> bool:
         from memvault.sessions.repositories import Repository
 
         remote, _, origin = chat.repository.rpartition(" ")
-        return Repository("", remote, origin).matches(owner.repository)
+        return Repository("", remote, origin, origin).matches(owner.repository)
     return owner.project in (chat.project, "")
 
 
