@@ -119,6 +119,7 @@ GATE_LINE = next(line for line in NOTE.split("\n") if line.startswith(f"- [ ] {G
     "text",
     [
         without(NOTE, GATE).replace(UPDATED_LINE, "updated: BOBS_TIME"),
+        without(NOTE, GATE).replace(UPDATED_LINE, "updated: 2031-02-28T09:15:27Z"),
         NOTE.replace(f"[ ] {GATE}", "[ ] mend rake up the leaves"),
         NOTE.replace(GATE_LINE, GATE_LINE[:-4]),
         NOTE.replace(GATE_LINE, GATE_LINE[-2:]),
@@ -126,7 +127,7 @@ GATE_LINE = next(line for line in NOTE.split("\n") if line.startswith(f"- [ ] {G
         NOTE.replace(GATE_LINE, GATE_LINE.replace("mend", "sow - [x]")),
         NOTE.replace(GATE_LINE, "- [x"),
     ],
-    ids=["time", "words", "cut id", "end of id", "glued id", "two boxes", "half a box"],
+    ids=["time", "earlier time", "words", "cut id", "end of id", "glued id", "two boxes", "half a box"],
 )
 def test_a_trace_of_a_text_merge_keeps_a_removal_from_counting(text):
     result = beside_bob(text, "add", "rake up the leaves")
@@ -139,7 +140,7 @@ def test_a_trace_of_a_text_merge_keeps_a_removal_from_counting(text):
 @pytest.mark.parametrize(
     "text",
     [
-        without(NOTE, GATE).replace(UPDATED_LINE, "updated: 2031-03-02T08:00:00Z").replace("\n- 2031", "\n* 2031"),
+        without(NOTE, GATE).replace(UPDATED_LINE, "updated: 2031-03-02T08:14:09Z").replace("\n- 2031", "\n* 2031"),
         under(without(NOTE, GATE), "## Todos", "- [ ] rake up the leaves\n- [ ]sow"),
         NOTE.replace(GATE, "mend the gate and set a[ix] to 0"),
         NOTE.replace(GATE_LINE, "- [ ] mend the fence"),
@@ -148,6 +149,12 @@ def test_a_trace_of_a_text_merge_keeps_a_removal_from_counting(text):
 )
 def test_a_hand_edit_beside_an_unseen_command_still_counts(text):
     assert GATE not in texts(beside_bob(text, "add", "rake up the leaves").render())
+
+
+def test_an_earlier_time_puts_a_line_back_only_once():
+    text = healed(without(NOTE, GATE).replace(UPDATED_LINE, "updated: 2031-02-28T09:15:27Z")).render()
+    assert texts(text) == [FERNS, GATE]
+    assert texts(healed(without(text, GATE)).render()) == [FERNS]
 
 
 def test_a_rewrite_without_rev_or_ids_doubles_nothing():

@@ -10,7 +10,7 @@ from memvault.markdown.blocks import CHANGE, ITEM, PROPERTY, Block
 from memvault.markdown.frontmatter import parse_property
 from memvault.markdown.items import split_block_id
 from memvault.markdown.note import Note
-from memvault.merge.changelog import is_whole, log_marks, merge_changes
+from memvault.merge.changelog import is_whole, log_marks, logged_changes, merge_changes
 from memvault.merge.keys import UPDATED, Entry, assign_keys, entries_of, is_updated
 from memvault.merge.readings import Reading, read_file
 from memvault.merge.rev import ARCHIVED, Counts, raise_to, render_rev, total
@@ -175,6 +175,8 @@ def _merge_into_base(result: Reconciled, readings: list[Reading], journaled: Jou
         for block in reading.note.of_kind(PROPERTY)
         if is_updated(block.raw) and (value := parse_property(block.text))
     ]
+    if base.doubted:  # Or the same trace would also undo the next removal.
+        times += [f"{logged.when[:16].replace(' ', 'T')}:00Z" for logged in logged_changes(base.note)[-1:]]
     if base.merged:
         drop_doubles(base.note)
     rearrange(base.note, base.keyed, {key for key in base.keyed if not counts[key] % 2}, missing)

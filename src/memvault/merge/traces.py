@@ -21,9 +21,12 @@ if TYPE_CHECKING:
 _TELLING = 12  # Characters. A shorter text turns up in another line by chance.
 
 _BULLET = pattern(r"^\s*- (?:\[[ x]\] )?")
+_COMMAND_TIME = pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:(?!00)\d\dZ")  # A whole minute was probably typed.
 _ID = r"\^[a-z]+-[0-9a-f]{6}$"
 # Half a checkbox, an id alone, or a checkbox that has run into an item's words.
-_BROKEN = pattern(rf"^- \[[ x]?$|^{_ID}|(?:^- \[[ x]\]\w|[^\s`] ?- \[[ x]\] |^- \[[ x]\] [^[]*\wx\] ).* {_ID}")
+_BROKEN = pattern(
+    rf"^- \[[ x]?$|^(?:- \[[ x]\] +)?{_ID}|(?:^- \[[ x]\]\w|[^\s`] ?- \[[ x]\] |^- \[[ x]\] [^[]*\wx\] ).* {_ID}"
+)
 
 
 def has_traces(reading: Reading, journaled: Journaled) -> bool:
@@ -43,9 +46,12 @@ def has_traces(reading: Reading, journaled: Journaled) -> bool:
 def _has_foreign_time(reading: Reading, unseen: list[Written]) -> bool:
     """`updated` comes first in a note, so it is the change most likely to land."""
     updated = reading.note.get(UPDATED) or ""
-    if any(logged.when[:16] == updated[:16].replace("T", " ") for logged in logged_changes(reading.note)):
+    minutes = [logged.when[:16].replace(" ", "T") for logged in logged_changes(reading.note)]
+    if updated[:16] in minutes:
         return False  # Two commands can share a second.
-    return any(written.change_line and written.ts == updated for written in unseen)
+    # No command leaves it behind the last Change Log line, and a person who sets it moves it forward.
+    behind = bool(minutes and _COMMAND_TIME.fullmatch(updated)) and updated < minutes[-1]
+    return behind or any(written.change_line and written.ts == updated for written in unseen)
 
 
 def _is_broken(line: str, gone: list[str]) -> bool:
