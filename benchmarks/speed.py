@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import compileall
 import itertools
+import json
 import os
 import platform
 import shutil
@@ -21,6 +22,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 PYTHON = [os.path.realpath(sys.executable), "-S"]
 QUERY = "default value option"
+SWEEPS = ("index", "provenance", "decay", "score", "sync")
+PEERS = ("ripgrep", "qmd", "basic-memory")
 
 Words = list[str] | Callable[[int], list[str]]
 
@@ -42,11 +45,11 @@ class Bench:
         own = {"MEMVAULT_VAULT": self.vault, "MEMVAULT_STATE": str(self.folder / "state"), "MEMVAULT_AGENT": "bench"}
         environment = {**os.environ, **own, "HOME": str(self.folder), "PYTHONPATH": str(HERE.parent / "src"), **env}
         command = words(next(self.serial)) if callable(words) else words
-        with tempfile.TemporaryFile() as errors:
+        with tempfile.TemporaryFile() as errors, open(self.folder / "event.json", "rb") as event:
             start = time.perf_counter()
             process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors, env=environment, cwd=self.folder
-            )  # fmt: skip
+                command, stdin=event, stdout=subprocess.DEVNULL, stderr=errors, env=environment, cwd=self.folder
+            )
             _, status, usage = os.wait4(process.pid, 0)
             elapsed = time.perf_counter() - start
             process.returncode = os.waitstatus_to_exitcode(status)
@@ -79,6 +82,9 @@ def medians(rounds: int, work: list[tuple[Bench, str, Words]]) -> None:
 def make(work: Path, name: str, text: str | None, *flags: str) -> Bench:
     bench = Bench(work / name)
     bench.folder.mkdir()
+    # What a host sends before an edit outside the vault. Only the hook reads it.
+    event = {"session_id": "1", "cwd": str(bench.folder), "tool_name": "Edit", "tool_input": {"file_path": "main.py"}}
+    (bench.folder / "event.json").write_text(json.dumps(event))
     command = [*PYTHON, str(HERE / "speed_vaults.py"), bench.vault, *flags, *(["--text", text] if text else [])]
     bench.once("make", command, MEMVAULT_STATE=str(bench.folder / "maker"))
     del bench.megabytes["make"]
@@ -116,9 +122,6 @@ def time_vault(bench: Bench, new: Bench, rounds: int) -> None:
     }  # fmt: skip
     for group, count in ((reads, rounds), (sweeps, rounds), (others, min(rounds, 3))):
         medians(count, [(bench, name, words) for name, words in group.items()])
-
-
-SWEEPS = ("index", "provenance", "decay", "score", "sync")
 
 
 def time_peers(bench: Bench, notes: int) -> None:
@@ -191,12 +194,11 @@ def report(benches: dict[int, Bench]) -> None:
     names = dict.fromkeys(name for bench in benches.values() for name in bench.seconds if name != "make")
     rows = [[name, floors.get(name, ""), *(cell(bench, name) for bench in benches.values())] for name in names]
     growth = [f"{b.seconds['add'] / b.seconds['add, new vault']:.2f}×" for b in benches.values()]
-    peaks = [max((size, name) for name, size in b.megabytes.items() if not name.startswith(PEERS)) for b in benches.values()]
+    peaks = [
+        max((size, name) for name, size in b.megabytes.items() if not name.startswith(PEERS)) for b in benches.values()
+    ]
     rows += [["add against a new vault", "", *growth], ["peak memory", "", *(f"{mb:.0f} MB ({n})" for mb, n in peaks)]]
     table(["Work", "Floor", *(f"{size:,} notes" for size in benches)], rows)
-
-
-PEERS = ("ripgrep", "qmd", "basic-memory")
 
 
 def main() -> None:
@@ -207,7 +209,9 @@ def main() -> None:
     args = parser.parse_args()
     text = args.text and os.path.abspath(args.text)
     compileall.compile_dir(HERE.parent / "src", quiet=1)
-    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}\n")
+    print(
+        f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}\n"
+    )
     with tempfile.TemporaryDirectory(prefix="memvault-bench-") as folder:
         work, benches = Path(folder), {}
         for size in args.sizes:

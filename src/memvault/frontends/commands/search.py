@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 def run_search(call: Call) -> Reply:
     """Find the passages that best answer a question. With no query, list the newest notes that pass the filters."""
     args = call.args
+    if args.agent and not args.author:  # Elsewhere the flag only says who is asking, so it is easy to pass by habit.
+        call.output.warn(f"Only what {args.agent} wrote is searched. Leave out --agent to search everything.")
     hits = call.vault.search(
         " ".join(args.query), args.limit, args.semantic, topic=args.topic, status=args.status, since=args.since,
         project=args.project, author=args.author or args.agent, tag=args.tag, zone=args.zone, also=args.also,
