@@ -133,8 +133,8 @@ def time_peers(bench: Bench, notes: int) -> None:
     if shutil.which("basic-memory") and notes <= 1000:  # It takes minutes for each thousand notes.
         copy = shutil.copytree(bench.vault, bench.folder / "copy", ignore=shutil.ignore_patterns("_changes"))
         settings = {
-            "CONFIG_DIR": str(bench.folder / "basic-memory"), "HOME": str(copy), "NO_PROMOS": "1", "FORCE_LOCAL": "true",
-            "AUTO_UPDATE": "false", "LOGFIRE_ENABLED": "false", "DEFAULT_SEARCH_TYPE": "text",
+            "CONFIG_DIR": str(bench.folder / "basic-memory"), "HOME": str(copy), "NO_PROMOS": "1",
+            "FORCE_LOCAL": "true", "AUTO_UPDATE": "false", "LOGFIRE_ENABLED": "false", "DEFAULT_SEARCH_TYPE": "text",
         }  # fmt: skip
         env = {"HF_HUB_OFFLINE": "1", **{f"BASIC_MEMORY_{name}": value for name, value in settings.items()}}
         bench.once("basic-memory first index", ["basic-memory", "reindex", "--search"], **env)
@@ -209,9 +209,8 @@ def main() -> None:
     args = parser.parse_args()
     text = args.text and os.path.abspath(args.text)
     compileall.compile_dir(HERE.parent / "src", quiet=1)
-    print(
-        f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}\n"
-    )
+    versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
+    print(f"{platform.platform()}, {os.cpu_count()} cores, {versions}\n")
     with tempfile.TemporaryDirectory(prefix="memvault-bench-") as folder:
         work, benches = Path(folder), {}
         for size in args.sizes:

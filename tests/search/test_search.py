@@ -150,7 +150,8 @@ def test_filters_combine(device):
     assert paths(device, "--topic", "login", "--status", "Done") == paths(device, "--zone", "archive") == a
     assert paths(device, "tokens", "--project", "shop") == paths(device, "--tag", "u") == a
     assert paths(device, "tokens", "--since", "7", now=now) == paths(device, "tokens", "--since", "2031-02-01") == b
-    assert paths(device, "tokens", "--agent", "codex") == paths(device, "--status", "active") == b
+    assert paths(device, "tokens", "--agent", "codex") == paths(device, "tokens")
+    assert paths(device, "tokens", "--author", "codex") == paths(device, "--status", "active") == b
     assert paths(device, "tokens", "--author", "codex", "--tag", "U") == []
     for bad in (("--since", "03/02/2031"), ("--tag", "X"), ("--zone", "attic"), ("--limit", "0")):
         device.fails(2, "search", *bad)

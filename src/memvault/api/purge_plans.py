@@ -10,8 +10,7 @@ from memvault.markdown.blocks import ITEM
 from memvault.markdown.escapes import FIELDS
 from memvault.markdown.items import parse_item
 from memvault.records import Finding, Result, Step
-from memvault.sessions.finding import find_session
-from memvault.sessions.history import notes_holding
+from memvault.sessions.finding import find_session, notes_holding
 from memvault.shaping.signals import parse_signal
 from memvault.store import files, layout
 from memvault.store.assets import template

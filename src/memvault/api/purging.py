@@ -33,7 +33,7 @@ class PurgeMethods(VaultBase):
 
 def enforce_purges(ws: Workspace) -> None:
     """Clean what sync has brought. Call it after reconciling, and before the views are refreshed."""
-    if ws.journal.query("SELECT 1 FROM events WHERE action = 'purge' LIMIT 1"):
+    if ws.journal.has_purge():
         from memvault.api.purge_enforcing import enforce
 
         enforce(ws)

@@ -91,10 +91,13 @@ def reconcile_vault(ws: Workspace) -> list[Finding]:
         draft.adopted = draft.adopted and bool(draft.primaries or draft.copies)
         return True
 
-    healed = commit_in_parts(ws, "Reconciling", pending, heal, findings)
-    if not ws.dry_run:
+    def settle(healed: list[str]) -> None:
+        """After each part, so that a hook that runs out of time keeps its progress."""
         agreed = {name: signatures[name] for name in healed if signatures[name] and name not in ws.unfinished}
-        ws.journal.mark_settled({name: seen for name, seen in agreed.items() if files.trusted(seen)}, last_row)
+        if not ws.dry_run:
+            ws.journal.mark_settled({name: seen for name, seen in agreed.items() if files.trusted(seen)}, last_row)
+
+    commit_in_parts(ws, "Reconciling", pending, heal, findings, settle)
     return findings
 
 

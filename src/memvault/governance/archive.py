@@ -9,15 +9,13 @@ from memvault.sessions.finding import find_session
 from memvault.store import layout
 from memvault.store.drafts import Draft
 from memvault.store.summaries import Summary, summarize
+from memvault.writing.parts import commit_in_parts
 from memvault.writing.plans import confirm
 from memvault.writing.transaction import Transaction
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.store.workspace import Workspace
-
-# Each open draft holds a whole note, so a large batch is committed in parts.
-_PER_COMMIT = 200
 
 
 class Archived(Result):
@@ -42,8 +40,8 @@ def archive_faded(ws: Workspace, threshold: float) -> Archived:
 
 
 def _archive(ws: Workspace, rule: ArchiveRule) -> Archived:
+    findings = ws.catalog.findings()  # First, so that the sessions come from the same sweep.
     candidates = [summary for summary in ws.catalog.sessions() if rule.chooses(summary)]
-    findings = ws.catalog.findings()
     steps = []
     for done, listed in enumerate(candidates, 1):
         ws.progress("Checking sessions", done, len(candidates))
@@ -56,7 +54,7 @@ def _archive(ws: Workspace, rule: ArchiveRule) -> Archived:
         if rule.chooses(summary):
             steps.append(Step("archive", listed.path, rule.reason(summary)))
     confirm(ws, steps)
-    archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps)
+    archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps, findings)
     return Archived(archived, findings)
 
 
@@ -77,21 +75,20 @@ def _same_session(draft: Draft, twin: str) -> bool:
     from memvault.store.workspace import decode_note
 
     live, archived = (decode_note(place, draft.primaries[place])[0] for place in (draft.name, twin))
-    return live == archived or shares_history(archived, {key for r in read_file(live, {}) for key in r.rev})
+    return live == archived or shares_history(archived, {key for r in read_file(live) for key in r.rev})
 
 
-def _move(ws: Workspace, steps: list[Step]) -> list[str]:
-    moved = []
-    for start in range(0, len(steps), _PER_COMMIT):
-        ws.progress("Archiving", start, len(steps))
-        with Transaction(ws) as tx:
-            for step in steps[start : start + _PER_COMMIT]:
-                draft = tx.draft(step.path)
-                if summarize(draft.name, "session", draft.note).status == "done":
-                    tx.record(draft, "archive", draft.name, step.detail, logged=False, archived=True, always=True)
-                    moved.append(draft.session)
-            tx.commit()
-    return moved
+def _move(ws: Workspace, steps: list[Step], findings: list[Finding]) -> list[str]:
+    reasons = {step.path: step.detail for step in steps}
+
+    def move(tx: Transaction, path: str) -> bool:
+        draft = tx.draft(path)
+        if summarize(draft.name, "session", draft.note).status != "done":
+            return False
+        tx.record(draft, "archive", draft.name, reasons[path], logged=False, archived=True, always=True)
+        return True
+
+    return [layout.owner_of(path) for path in commit_in_parts(ws, "Archiving", list(reasons), move, findings)]
 
 
 def restore(ws: Workspace, name: str) -> Restored:

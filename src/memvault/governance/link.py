@@ -14,6 +14,7 @@ from memvault.store import layout
 from memvault.store.cache import Cache
 from memvault.text.digests import digest
 from memvault.text.tokens import plural
+from memvault.writing.parts import commit_in_parts
 from memvault.writing.plans import confirm
 from memvault.writing.transaction import Transaction
 
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 METHODS = ("bigram", "tfidf")
 
-_NOTES_PER_COMMIT = 200  # Bounds the memory, and lets other writers have the lock in between.
 _SCHEMA = "CREATE TABLE IF NOT EXISTS rankings (method TEXT PRIMARY KEY, basis TEXT, ranking TEXT)"
 _VERSION = 1  # Raise it when a score or a reason is worked out in another way.
 
@@ -143,27 +143,23 @@ def _names(links: set[str]) -> str:
 def _write(
     ws: Workspace, paths: list[str], lines_for: Callable[[str, Section], list[str]], findings: list[Finding]
 ) -> list[str]:
-    changed = []
-    for start in range(0, len(paths), _NOTES_PER_COMMIT):
-        with Transaction(ws) as tx:
-            for done, path in enumerate(paths[start : start + _NOTES_PER_COMMIT], start + 1):
-                ws.progress("Linking", done, len(paths))
-                try:
-                    draft = tx.draft(path)
-                except MemvaultError as error:
-                    findings.append(Finding(path, 1, error.code, error.message, error.hint))
-                    continue
-                if not draft.primaries:  # It was moved away meanwhile, and must not come back for this.
-                    draft.adopted = False
-                    continue
-                section = read_section(draft.note)
-                lines = lines_for(path, section)
-                if detail := _describe(section.generated, lines):
-                    write_section(draft.note, lines)
-                    tx.record(draft, "link", path, f"related memories: {detail}")
-                changed.append(path)
-            tx.commit()
-    return changed
+    def relink(tx: Transaction, path: str) -> bool:
+        try:
+            draft = tx.draft(path)
+        except MemvaultError as error:
+            findings.append(Finding(path, 1, error.code, error.message, error.hint))
+            return False
+        if not draft.primaries:  # It was moved away meanwhile, and must not come back for this.
+            draft.adopted = False
+            return False
+        section = read_section(draft.note)
+        lines = lines_for(path, section)
+        if detail := _describe(section.generated, lines):
+            write_section(draft.note, lines)
+            tx.record(draft, "link", path, f"related memories: {detail}")
+        return True
+
+    return commit_in_parts(ws, "Linking", paths, relink, findings)
 
 
 def _pairs(paths: list[str], ranking: Ranking) -> list[Link]:

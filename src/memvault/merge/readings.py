@@ -79,7 +79,7 @@ class Reading:
             self.by_hand.add(ARCHIVED)
 
 
-def read_file(text: str, journaled: Counts | None = None, *, trusted: bool = True) -> list[Reading]:
+def read_file(text: str, *, trusted: bool = True) -> list[Reading]:
     """One reading, or one for each side of git's conflict markers."""
     texts = split_sides(text)
     readings = [Reading(side, side=len(texts) > 1, trusted=trusted) for side in texts]

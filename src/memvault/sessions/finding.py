@@ -82,3 +82,14 @@ def find_section(name: str) -> str:
 def project_of(ws: Workspace, session: Draft) -> str:
     """The folder of the project that a session belongs to."""
     return project_folder(ws, (session.note.get("project") or "").strip("[]") or session.session)
+
+
+def notes_holding(ws: Workspace, item_id: str) -> list[str]:
+    """The live paths of the managed notes that hold the item, or once did."""
+    notes = [note for (note,) in ws.journal.query("SELECT DISTINCT note FROM entries WHERE item = ?", item_id)]
+    if not notes:  # Typed by hand, or carried here without its journal.
+        held = ws.catalog.derive(
+            "item_ids", ws.catalog.files(*layout.MANAGED_KINDS), lambda _, note: " ".join(i.id for i in note.items())
+        )
+        notes = [layout.live_path(path) for path, ids in held.items() if item_id in ids and item_id in ids.split()]
+    return sorted(n for n in notes if ws.layout.kind_of(n) in layout.MANAGED_KINDS and not ws.settings.is_private(n))

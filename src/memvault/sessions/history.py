@@ -5,7 +5,7 @@ from __future__ import annotations
 from memvault.errors import MemvaultError, did_you_mean
 from memvault.markdown.blocks import ITEM
 from memvault.records import Record, Result
-from memvault.sessions.finding import find_session
+from memvault.sessions.finding import find_session, notes_holding
 from memvault.sessions.telling import Happened, Teller, Touched, note_condition, touched_item
 from memvault.store import layout
 from memvault.store.drafts import Draft, flagged_edits
@@ -84,17 +84,6 @@ def no_item(item_id: str) -> MemvaultError:
     return MemvaultError(
         "no_item", f"No note has an item {item_id!r}.", "`memvault show` and `memvault search` give ids."
     )
-
-
-def notes_holding(ws: Workspace, item_id: str) -> list[str]:
-    """The live paths of the managed notes that hold the item, or once did."""
-    notes = [note for (note,) in ws.journal.query("SELECT DISTINCT note FROM entries WHERE item = ?", item_id)]
-    if not notes:  # Typed by hand, or carried here without its journal.
-        held = ws.catalog.derive(
-            "item_ids", ws.catalog.files(*layout.MANAGED_KINDS), lambda _, note: " ".join(i.id for i in note.items())
-        )
-        notes = [layout.live_path(path) for path, ids in held.items() if item_id in ids and item_id in ids.split()]
-    return sorted(n for n in notes if ws.layout.kind_of(n) in layout.MANAGED_KINDS and not ws.settings.is_private(n))
 
 
 def _all_events(ws: Workspace, draft: Draft) -> list[Happened]:

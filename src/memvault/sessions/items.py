@@ -15,6 +15,7 @@ from memvault.markdown.items import (
 )
 from memvault.markdown.sections import TAGGED_SECTIONS
 from memvault.records import Record, Result
+from memvault.sessions.finding import notes_holding
 from memvault.text.digests import random_hex
 from memvault.text.tokens import one_line
 from memvault.writing.rules import accept_text, require_own, require_provenance
@@ -190,15 +191,8 @@ def _build(ws: Workspace, draft: Draft, old: Item, text: str | None, given: Prov
 
 
 def _existing(ws: Workspace, draft: Draft, item_id: str, own_id: str) -> str:
-    if item_id != own_id:
-        if draft.note.blocks_with_id(item_id) or ws.journal.knows_item(item_id):
-            return item_id
-        # Typed by hand, or carried here without its journal.
-        ids = ws.catalog.derive(
-            "ids", ws.catalog.files("session", "project", "user"), lambda _, note: [i.id for i in note.items()]
-        )
-        if any(item_id in held for held in ids.values()):
-            return item_id
+    if item_id != own_id and (draft.note.blocks_with_id(item_id) or notes_holding(ws, item_id)):
+        return item_id
     raise MemvaultError(
         "no_item",
         f"There is no other item {item_id!r} to supersede.",

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from memvault.errors import MemvaultError
 from memvault.records import Record, Result
-from memvault.sessions.history import no_item, notes_holding
+from memvault.sessions.finding import notes_holding
+from memvault.sessions.history import no_item
 from memvault.sessions.items import describe
 from memvault.sessions.swaps import RESOLVE
 from memvault.store.drafts import Draft, flagged_edits

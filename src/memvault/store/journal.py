@@ -118,7 +118,7 @@ class Journal:
             "INSERT OR REPLACE INTO settled SELECT ?, ? "
             "WHERE NOT EXISTS (SELECT 1 FROM events WHERE note = ? AND row > ?)"
         )
-        if signatures and self.cache.fresh:
+        if signatures:
             rows = [(note, signature, note, last_row) for note, signature in signatures.items()]
             self.cache.use(lambda db: db.executemany(sql, rows))
 

@@ -17,9 +17,12 @@ NOTES_PER_COMMIT = 200
 
 
 def commit_in_parts(
-    ws: Workspace, label: str, paths: Sequence[str], change: Callable[[Transaction, str], bool], findings: list[Finding]
-) -> list[str]:
+    ws: Workspace, label: str, paths: Sequence[str], change: Callable[[Transaction, str], bool],
+    findings: list[Finding], on_kept: Callable[[list[str]], None] = lambda part: None,
+) -> list[str]:  # fmt: skip
     """Call `change` on each path. Returns those for which it said True, and whose part was kept.
+
+    `on_kept` is given the same paths part by part.
 
     Exit 2 promises an unchanged vault. So once anything is kept, a failure ends the work without raising,
     and each note that was not reached becomes a finding.
@@ -43,4 +46,5 @@ def commit_in_parts(
             ws.warn(f"{label} stopped with {plural(len(left), 'note')} left; the rest is kept. {cause.message}")
             break
         kept += part
+        on_kept(part)
     return kept

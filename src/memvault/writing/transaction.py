@@ -56,7 +56,7 @@ class Transaction:
             draft = Draft(self.ws, path)
             self._drafts[path] = self._drafts.setdefault(draft.name, draft)
             if self._drafts[path] is draft:
-                if self.ws.journal.query("SELECT 1 FROM events WHERE action = 'purge' LIMIT 1"):
+                if self.ws.journal.has_purge():
                     from memvault.writing.purged import forget_purged
 
                     forget_purged(self, draft)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     arg("--status", metavar="S", help="only notes with this status: active, done, archived, or one of your own"),
     arg("--since", metavar="DAYS|DATE", help="only notes updated since then"),
     arg("--project", metavar="P", help="only this project's sessions, logs, memory and episodes"),
-    arg("--author", metavar="NAME", help="only what this agent wrote (--agent does the same here)"),
+    arg("--author", metavar="NAME", help="only what this agent wrote (--agent only says who is asking)"),
     arg("--tag", metavar="U|I|E|D", help="only items with this provenance tag"),
     arg("--zone", metavar="Z", help="context, archive, memory, user, work, episodes, references or other"),
     arg("--limit", metavar="N", type=count, default=10, help="the most results to give (default: 10)"),
@@ -33,11 +33,9 @@ if TYPE_CHECKING:
 def run_search(call: Call) -> Reply:
     """Find the passages that best answer a question. With no query, list the newest notes that pass the filters."""
     args = call.args
-    if args.agent and not args.author:  # Elsewhere the flag only says who is asking, so it is easy to pass by habit.
-        call.output.warn(f"Only what {args.agent} wrote is searched. Leave out --agent to search everything.")
     hits = call.vault.search(
         " ".join(args.query), args.limit, args.semantic, topic=args.topic, status=args.status, since=args.since,
-        project=args.project, author=args.author or args.agent, tag=args.tag, zone=args.zone, also=args.also,
+        project=args.project, author=args.author, tag=args.tag, zone=args.zone, also=args.also,
         download=args.download,
     )  # fmt: skip
     return Reply({"results": hits}, _lines(hits))
