@@ -13,7 +13,7 @@ lint: .venv/ready
 	$(BIN)/lint-imports
 
 format: .venv/ready
-	$(BIN)/ruff check --fix .
+	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
 # Rewrites docs/commands.md from the commands' own help.

@@ -195,9 +195,11 @@ def report(benches: dict[int, Bench]) -> None:
     rows = [[name, floors.get(name, ""), *(cell(bench, name) for bench in benches.values())] for name in names]
     growth = [f"{b.seconds['add'] / b.seconds['add, new vault']:.2f}×" for b in benches.values()]
     peaks = [
-        max((size, name) for name, size in b.megabytes.items() if not name.startswith(PEERS)) for b in benches.values()
+        sorted((size, name) for name, size in b.megabytes.items() if not name.startswith(PEERS))
+        for b in benches.values()
     ]
-    rows += [["add against a new vault", "", *growth], ["peak memory", "", *(f"{mb:.0f} MB ({n})" for mb, n in peaks)]]
+    rows.append(["add against a new vault", "", *growth])
+    rows += [["peak memory", "", *(f"{p[-n][0]:.0f} MB ({p[-n][1]})" for p in peaks)] for n in (1, 2, 3)]
     table(["Work", "Floor", *(f"{size:,} notes" for size in benches)], rows)
 
 

@@ -138,3 +138,12 @@ def test_quoting_a_value_keeps_what_follows_a_hash(device):
     device.write(note, device.read(note).replace("topic: s", "topic: bug: crash #12"))
     device.ok("doctor", "--fix", "--yes")
     assert 'topic: "bug: crash" #12\n' in device.read(note)
+
+
+def test_a_flood_of_broken_links_is_cut_short_and_counted(used):
+    used.write("a.md", "[[Nowhere]]\n" * 10_003)
+    found = used.fails(1, "doctor")
+    assert (len(found["findings"]), found["warnings"]) == (
+        10_000,
+        ["Only the first 10,000 of 10,003 broken links are listed."],
+    )

@@ -64,10 +64,12 @@ class Resolver:
     """Finds the file that a link means: the exact path, else one in the note's folder, else the shortest."""
 
     def __init__(self, paths: Iterable[str]) -> None:
-        self._by_name: dict[str, dict[str, str]] = {}
-        for path in paths:
-            folded = fold(path)
-            self._by_name.setdefault(folded.rpartition("/")[2], {})[folded] = path
+        self._paths = {fold(path): path for path in paths}
+        # By name, and by folder and name: thousands of notes are called CONTEXT.md.
+        self._by_ending: dict[str, list[str]] = {}
+        for path in self._paths:
+            for ending in {path.rpartition("/")[2], _ending(path)}:
+                self._by_ending.setdefault(ending, []).append(path)
 
     def resolve(self, target: str, source: str) -> str | None:
         if not target:
@@ -76,9 +78,12 @@ class Resolver:
         if wanted.startswith(("./", "../")):
             wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
         for name in (wanted, f"{wanted}.md"):
-            named = self._by_name.get(name.rpartition("/")[2], {})
-            if exact := named.get(name.lstrip("/")):
+            if exact := self._paths.get(name.lstrip("/")):
                 return exact
-            if found := [path for path in named if path.endswith(f"/{name}")]:
-                return named[min(found, key=lambda path: (not path.startswith(f"{folder}/"), len(path), path))]
+            if found := [path for path in self._by_ending.get(_ending(name), ()) if path.endswith(f"/{name}")]:
+                return self._paths[min(found, key=lambda path: (not path.startswith(f"{folder}/"), len(path), path))]
         return None
+
+
+def _ending(path: str) -> str:
+    return "/".join(path.rsplit("/", 2)[-2:])

@@ -166,7 +166,7 @@ class Catalog:
                 elif signatures[path] == signature:
                     values[path] = value
             stale = {path: files.trusted(seen) for path, seen in signatures.items() if path not in values}
-            computed = self._compute(list(stale), compute)
+            computed = self._compute(list(stale), compute, report=complete)
             if gone:
                 db.executemany("DELETE FROM derived WHERE name = ? AND path = ?", gone)
             if storable := [(name, path, stale[path], value) for path, value in computed.items() if stale[path]]:
@@ -177,10 +177,11 @@ class Catalog:
         paths = sorted(values)
         return dict(zip(paths, json.loads(f"[{','.join([values[path] for path in paths])}]"), strict=True))
 
-    def _compute(self, paths: list[str], compute: Callable[[str, Note], object]) -> dict[str, str]:
+    def _compute(self, paths: list[str], compute: Callable[[str, Note], object], *, report: bool) -> dict[str, str]:
         values = {}
         for done, path in enumerate(paths, 1):
-            self._ws.progress("Reading notes", done, len(paths))
+            if report:
+                self._ws.progress("Reading notes", done, len(paths))
             try:
                 text = self._ws.read_text(path)
             except MemvaultError as error:

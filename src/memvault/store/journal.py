@@ -54,6 +54,7 @@ class Journal:
         self._folder = os.path.join(root, layout.JOURNALS)
         self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 3)
         self.unreadable: dict[str, str] = {}  # Files that were skipped, and why.
+        self._appended = ""  # The device whose folder is all that this process has changed since it looked.
 
     def append(self, device: str, token: str, events: Sequence[Event]) -> None:
         """Add events to this device's journal and sync them to disk. The caller holds the lock."""
@@ -64,7 +65,7 @@ class Journal:
         if not _takes_more(path):
             path = os.path.join(folder, f"{token}-{number + 1:04}.ndjson")
         *first, last = (event.to_line().encode() for event in events)
-        self.look_again()
+        self._appended = device
         files.append_lines(path, b"\n".join([*(line[:-1] + _MORE for line in first), last, b""]))
 
     def look_again(self) -> None:
@@ -75,9 +76,10 @@ class Journal:
         """Rows from the up-to-date index. A conflict copy of a journal repeats its events there."""
 
         def work(db: Connection) -> list[Any]:
-            if not self.cache.fresh:
-                self._refresh(db)
+            if self._appended or not self.cache.fresh:
+                self._refresh(db, self._appended if self.cache.fresh else "")
                 self.cache.fresh.add("journals")
+                self._appended = ""
             return db.execute(sql, parameters).fetchall()
 
         return self.cache.use(work)
@@ -153,10 +155,10 @@ class Journal:
                 )
         return written
 
-    def files(self) -> dict[str, str]:
+    def files(self, only: str = "") -> dict[str, str]:
         """The signature of every journal file and conflict copy of one, by `device/name`."""
         found = {}
-        for device in self._devices():
+        for device in [only] if only else self._devices():
             try:
                 with os.scandir(f"{self._folder}/{device}") as entries:
                     for entry in entries:
@@ -177,21 +179,21 @@ class Journal:
         with os.scandir(self._folder) as entries:
             return [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
 
-    def _refresh(self, db: Connection) -> None:
+    def _refresh(self, db: Connection, device: str) -> None:
+        """Index what has changed in one device's folder, or in all of them if none is named."""
         version = db.execute("PRAGMA data_version").fetchone()
-        on_disk, known = self.files(), _known_files(db)
+        on_disk, known = self.files(device), _known_files(db, device)
         if on_disk == {path: row[1] for path, row in known.items()}:
             return
         begin(db)
         if db.execute("PRAGMA data_version").fetchone() != version:  # Another process has indexed newer files.
-            on_disk, known = self.files(), _known_files(db)
+            on_disk, known = self.files(device), _known_files(db, device)
         forgotten = known.keys() - on_disk.keys()
         for path in forgotten:
             _forget(db, known[path][0])
         for path, signature in sorted(on_disk.items()):
-            if (path not in known or known[path][1] != signature) and self._ingest(
-                db, path, signature, known.get(path)
-            ):
+            changed = path not in known or known[path][1] != signature
+            if changed and self._ingest(db, path, signature, known.get(path)):
                 forgotten.add(path)
         if forgotten:
             db.execute("DELETE FROM accesses")
@@ -222,8 +224,10 @@ class Journal:
         return rewritten
 
 
-def _known_files(db: Connection) -> dict[str, tuple[int, str, int, int]]:
-    return {os.fsdecode(row[0]): row[1:] for row in db.execute("SELECT path, id, signature, offset, crc FROM files")}
+def _known_files(db: Connection, device: str) -> dict[str, tuple[int, str, int, int]]:
+    prefix = os.fsencode(device and f"{device}/")
+    rows = db.execute("SELECT path, id, signature, offset, crc FROM files")
+    return {os.fsdecode(row[0]): row[1:] for row in rows if row[0].startswith(prefix)}
 
 
 def _takes_more(path: str) -> bool:

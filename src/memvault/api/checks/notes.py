@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from memvault.store.walk import Listing
     from memvault.store.workspace import Workspace
 
+MAX_BROKEN_LINKS = 10_000
+_NOTES_AT_ONCE = 500
+
 
 def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
     with_libraries = schemas.available()
@@ -39,17 +42,21 @@ def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
         links = [] if copy else [(link.target, link.line) for link in links_in(note)]
         return [[*faults, *_secrets(ws, path, note)], links]
 
-    examined = ws.catalog.derive("doctor", {path: f"{basis}/{seen}" for path, seen in notes.items()}, examine)
-    resolver = Resolver(listing.files)
-    findings = list(ws.catalog.unreadable.values())
-    for path, (faults, links) in examined.items():
-        findings += [Finding(path, *fault) for fault in faults]
-        findings += [
-            _broken(ws, path, line, target)
-            for target, line in links
-            if not resolver.resolve(target, path) and "{{" not in target and not ws.settings.is_private(target)
-        ]
-    return findings
+    resolver, paths = Resolver(listing.files), sorted(notes)
+    findings: list[Finding] = []
+    broken = 0
+    for start in range(0, len(paths), _NOTES_AT_ONCE):
+        ws.progress("Checking notes", start, len(paths))
+        part = {path: f"{basis}/{notes[path]}" for path in paths[start : start + _NOTES_AT_ONCE]}
+        for path, (faults, links) in ws.catalog.derive("doctor", part, examine, complete=False).items():
+            findings += [Finding(path, *fault) for fault in faults]
+            for target, line in links:
+                if not resolver.resolve(target, path) and "{{" not in target and not ws.settings.is_private(target):
+                    broken += 1
+                    findings += [_broken(ws, path, line, target)] if broken <= MAX_BROKEN_LINKS else []
+    if broken > MAX_BROKEN_LINKS:
+        ws.warn(f"Only the first {MAX_BROKEN_LINKS:,} of {broken:,} broken links are listed.")
+    return [*findings, *ws.catalog.unreadable.values()]
 
 
 def _broken(ws: Workspace, path: str, line: int, target: str) -> Finding:
