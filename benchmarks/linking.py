@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Linking: precision beside its baselines, the cost of ten times the projects, and agreement with the exact top five.
+"""Linking: precision beside its baselines, and agreement with the exact top five.
 
-    python benchmarks/linking.py DATA_DIR [precision] [chance] [scaling] [agreement]
+    python benchmarks/linking.py DATA_DIR [precision] [chance] [agreement]
 
 DATA_DIR holds vaults/obsidian-help/{en,zh} and locomo/*.json. docs/linking.md gives the method.
 """
@@ -12,10 +12,8 @@ import math
 import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -60,20 +58,6 @@ def chats(data):
             [turn["text"] for turn in turns] for key, turns in talk.items() if re.fullmatch(r"session_\d+", key)
         ]
     return sessions
-
-
-def memvault(*arguments):
-    """Run a whole process. Returns its CPU seconds, its seconds on the clock and its peak memory in MB."""
-    start = time.perf_counter()
-    command = [sys.executable, "-S", "-m", "memvault", *map(str, arguments)]
-    process = subprocess.Popen(
-        command, env=os.environ | {"PYTHONPATH": str(SOURCE)}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command} failed")
-    peak = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, peak
 
 
 def make_vault(scratch, names, texts):
@@ -163,24 +147,6 @@ def memories(data, language, count):
     return [f"{n:05}" for n in range(count)], texts
 
 
-def scaling(data, scratch):
-    print("Whole processes          CPU s: 500    5,000  ratio clock s: 500    5,000  ratio   peak MB")
-    for language in LANGUAGES:
-        for method in ("tfidf", "bigram"):
-            runs = []
-            for count in (500, 5000):
-                root = make_vault(scratch, *memories(data, language, count))
-                command = ("link", "--vault", root, "--method", method, "--yes", "--json")
-                plan, write = memvault(*command, "--dry-run"), memvault(*command)
-                memvault(*command)  # Reads the notes that the last run wrote.
-                both = (plan[0] + write[0], plan[1] + write[1], max(plan[2], write[2]))
-                runs.append({"plan": plan, "plan + write": both, "rerun": memvault(*command)})
-            for label, small in runs[0].items():
-                large = runs[1][label]
-                times = " ".join(f"{small[n]:12.2f} {large[n]:8.2f} {large[n] / small[n]:6.1f}" for n in (0, 1))
-                print(f"{language} {method:6} {label:13} {times} {large[2]:9.0f}", flush=True)
-
-
 def agreement(data, _, sampled=100):
     """The share of the exact top five that `tfidf` finds among 5,000. A tie with the fifth counts."""
     for language in LANGUAGES:
@@ -194,7 +160,7 @@ def agreement(data, _, sampled=100):
 
 
 def main():
-    parts = {part.__name__: part for part in (precision, chance, scaling, agreement)}
+    parts = {part.__name__: part for part in (precision, chance, agreement)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA_DIR")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")

@@ -18,6 +18,7 @@ CONFIDENCES = ("high", "medium", "low")
 BULLET = pattern(r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])(?:[ \t\u00a0]+|$)")
 _DETAIL = pattern(r"[ \t]*(?:(?:[-*+•]|\d{1,9}[.)])(?:[ \t\u00a0]|$)|```|~~~|[>|])")
 _CHECKBOX = pattern(r"\[([^\]UIEDuied])\](?:[ \t]+|$)")
+_AS_WRITTEN = {f"`[{tag}]` " for tag in TAGS}
 _TAG = pattern(
     r"(\*\*|__|\*|)(`?)\\?[\[【［]([UIEDuied])(?:[ ,:/-]+((?i:high|medium|low)))?\\?[\]】］](?![(\[])\2:?\1[:：]?\s*"
 )
@@ -73,6 +74,8 @@ def split_block_id(line: str) -> tuple[str, str]:
 
 def split_tag(text: str) -> tuple[str | None, str | None, str]:
     """The tag at the very start of `text`, a confidence written inside it, and the rest."""
+    if text[:6] in _AS_WRITTEN:  # Compiling the pattern would be a fiftieth of a write.
+        return text[2], None, text[6:].lstrip()
     if text[:1].isalnum() or not (found := _TAG.match(text)):
         return None, None, text
     return found[3].upper(), found[4] and found[4].lower(), text[found.end() :]
