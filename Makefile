@@ -3,8 +3,9 @@ BIN := .venv/bin
 
 .PHONY: test lint format docs schedules bench
 
+# Many tests start a process, and each would otherwise compile the source again.
 test: .venv/ready
-	$(BIN)/python -m pytest -n auto --dist worksteal $(PYTEST_FLAGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --dist worksteal $(PYTEST_FLAGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

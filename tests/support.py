@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -19,6 +20,10 @@ DATA = Path(os.environ.get("TEST_DATA") or REPO.parent / "shared" / "data")
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="set TEST_DATA to the folder of public vaults and transcripts"
 )
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"missing program: {program}")
 
 
 @dataclass

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import Device
+from support import Device, needs
 
 NOTE = "context/auth/CONTEXT.md"
 GUESS = ("--tag", "I", "--confidence", "low")
@@ -183,6 +183,7 @@ def test_a_project_brief_needs_no_session(auth):
     assert "Mind the rounding" in auth.ok("open", "next", "--project", "shop")["text"]
 
 
+@needs("git")
 def test_with_neither_it_takes_the_repository(device):
     subprocess.run(["git", "init", "-q"], check=True)
     project = device.ok("open", "first")["project"]

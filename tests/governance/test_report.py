@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from governance.handwritten import NOW, ago, session
+from support import needs
 
 from memvault.markdown.note import Note
 from memvault.markdown.wikilinks import links_in
@@ -77,7 +78,7 @@ def test_the_page_is_bounded(device, tmp_path):
     assert "25 projects that lose most, of 1,500" in page
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="missing program: chromium")
+@needs("chromium")
 def test_the_page_in_chromium(team, tmp_path):
     from playwright.sync_api import sync_playwright
 

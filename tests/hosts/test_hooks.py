@@ -7,12 +7,13 @@ import time
 from pathlib import Path
 
 import pytest
-from support import REPO
+from support import REPO, needs
 
 from memvault.frontends.hooks.formats import HOOKS
 from memvault.store.workspace import Workspace
 
 
+@needs("git")
 def test_the_second_host_starts_with_the_first_ones_handoff(chat, device, repository, transcript, failures):
     app = repository("work/app")
     claude = chat("claude-code", app)
@@ -33,6 +34,7 @@ def test_the_second_host_starts_with_the_first_ones_handoff(chat, device, reposi
     assert failures() == []
 
 
+@needs("git")
 def test_two_repositories_with_one_name_keep_their_own_memory(chat, repository):
     first, second = repository("one/app"), repository("two's/app")
     for n, folder in enumerate((first, second)):
@@ -47,6 +49,7 @@ def test_two_repositories_with_one_name_keep_their_own_memory(chat, repository):
         assert f"handoff number {1 - n}" not in start
 
 
+@needs("git")
 def test_a_waiting_dialogue_goes_to_its_own_repository_and_its_worktrees(chat, repository, transcript, tmp_path):
     first, second = repository("one/app"), repository("two/app")
     subprocess.run(["git", "-C", first, "worktree", "add", "-q", tmp_path / "branch"], check=True)
@@ -74,6 +77,7 @@ def test_import_knows_the_turns_that_were_shelved_from_a_dialogue(chat, device, 
     assert shelved(*turns, "And the buoy?", "Later") == [False]
 
 
+@needs("git")
 def test_a_chat_that_records_nothing_changes_nothing(chat, device, repository, failures):
     before, agent = device.snapshot(), chat(cwd=repository("app"))
     assert agent.context("session-start")
@@ -201,6 +205,7 @@ def test_an_idle_hook_loads_nothing_heavy():
         assert not loaded & {"argparse", "sqlite3", "subprocess", "typing", "memvault.markdown"}
 
 
+@needs("git")
 def test_a_dialogue_waits_redacted_and_private_and_expires(chat, device, transcript, repository):
     agent, key = chat(cwd=repository("app")), "ghp_" + "a1B2c3D4e5F6" * 3
     before = device.snapshot()
@@ -242,6 +247,7 @@ def test_the_other_hosts_dialogues_are_kept(chat, device, tmp_path, host, record
     assert (text.count("The pier"), text.count("noise")) == (1, 0)
 
 
+@needs("git")
 def test_the_end_pushes_only_if_the_vault_is_set_to(chat, device, setting, tmp_path, failures):
     remote = tmp_path / "remote.git"
     Path.home().joinpath(".gitconfig").write_text("[user]\nname = t\nemail = t@example.com\n")

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from merge.notes import Writer, merge, seen, texts, under, without
+from support import needs
 
 from memvault.markdown.note import Note
 from memvault.merge.changelog import logged_changes
@@ -197,6 +198,7 @@ def git_merge(tmp_path, base, ours, theirs, *options):
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("options", [(), ("--diff3",), ("--union",)])
+@needs("git")
 def test_git_conflicts(tmp_path, options, newline):
     ours = Writer("bob", BASE).do("add", "ours").do("remove", FERNS).note
     theirs = Writer("cy", under(BASE, "## Goal", "Typed.")).do("close").do("add", "theirs").do("tick", GATE).note
@@ -210,12 +212,14 @@ def test_git_conflicts(tmp_path, options, newline):
     assert Note(text).get("updated") == Note(theirs).get("updated")
 
 
+@needs("git")
 def test_a_git_conflict_between_two_hand_edits_does_not_bring_back_the_old_line(tmp_path):
     ours, theirs = (BASE.replace(f"] {GATE}", f"] {new}") for new in ("oil it", "burn it"))
     result = merge(git_merge(tmp_path, BASE, ours, theirs), journaled=Writer("ada").journaled())
     assert sorted(texts(result.render())) == ["burn it", "oil it", FERNS]
 
 
+@needs("git")
 def test_a_git_conflict_beside_a_hand_edit_does_not_remove_the_commands_item(tmp_path):
     ours, theirs = Writer("bob", BASE).do("add", "ours").note, BASE.replace("\n\n## Handoff", "\n- typed\n\n## Handoff")
     assert texts(merge(git_merge(tmp_path, BASE, ours, theirs)).render()) == [FERNS, GATE, "ours", "typed"]

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from support import Device
+from support import Device, needs
 
 from memvault.markdown.escapes import quote
 from memvault.markdown.items import Item, render_item
@@ -144,6 +144,7 @@ def test_it_does_not_come_back_and_concurrent_writes_survive(device, tmp_path, a
         assert sorted(each.texts("s")) == ["Innocent", f"Repeat {PURGED}", f"{'x' * 90} {PURGED}"]
 
 
+@needs("git")
 def test_it_does_not_come_back_through_git(device, tmp_path):
     def git(*words):
         subprocess.run(["git", *map(str, words)], check=True, capture_output=True)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REPO
+from support import REPO, needs
 
 import memvault
 from memvault.frontends.commands import COMMANDS
@@ -46,6 +46,7 @@ def install(tmp_path, source):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@needs("git")
 def test_the_demo_and_every_command_run(tmp_path, source):
     program, ran = install(tmp_path, source), set()
 

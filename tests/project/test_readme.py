@@ -5,13 +5,14 @@ import re
 import subprocess
 import sys
 
-from support import REPO
+from support import REPO, needs
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (REPO / page).read_text(encoding="utf-8"), re.S)
 
 
+@needs("git")
 def test_the_readme_leads_from_nothing_to_two_devices_and_a_report(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/memvault").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{REPO}/scripts/memvault" "$@"\n')

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from support import Device
+from support import Device, needs
 
 from memvault import Vault
 
@@ -86,6 +86,7 @@ def git(folder, *args):
     subprocess.run(["git", "-C", folder, *identity, *args], check=True, capture_output=True)
 
 
+@needs("git")
 def test_the_project_is_the_repository_of_the_working_directory(vault, tmp_path):
     one, two = tmp_path / "one/app", tmp_path / "two/app"
     for folder in (one, two, tmp_path / "vault"):
@@ -101,6 +102,7 @@ def test_the_project_is_the_repository_of_the_working_directory(vault, tmp_path)
     assert projects[4:] == ["s4", "s5"]
 
 
+@needs("git")
 def test_a_remote_names_the_project_and_its_password_is_not_kept(device, vault, tmp_path):
     urls = [
         "https://me:" + "hunter2@example.org/Team/shop.git",
@@ -115,6 +117,7 @@ def test_a_remote_names_the_project_and_its_password_is_not_kept(device, vault, 
     assert not any(b"hunter2" in data for data in device.snapshot().values())
 
 
+@needs("git")
 def test_a_repository_keeps_its_project_across_its_first_commit(vault, tmp_path):
     git(tmp_path / "fresh", "init")
     assert vault.open("before", cwd=str(tmp_path / "fresh")).project == "fresh"

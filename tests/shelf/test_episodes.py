@@ -4,6 +4,7 @@ import subprocess
 import pytest
 import yaml
 from shelf.shelf_samples import BODY, NOW, SECRET, TOPICS, flags, shelve
+from support import needs
 
 from memvault.markdown.note import Note
 from memvault.markdown.wikilinks import links_in
@@ -97,6 +98,7 @@ def test_the_index_is_small_and_reaches_every_episode(count, word):
     assert sorted(path for path in first + second if path not in views) == sorted(each.path for each in episodes)
 
 
+@needs("git")
 def test_auto_push_is_loud_until_the_episode_reaches_the_remote(device, tmp_path):
     def git(*args):
         return subprocess.run(["git", "-C", device.root, *args], check=True, capture_output=True, text=True).stdout

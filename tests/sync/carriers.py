@@ -1,16 +1,10 @@
 """What the tests of real sync tools share."""
 
-import shutil
 import subprocess
 
-import pytest
 from support import Device
 
 NOTE = "context/plan/CONTEXT.md"
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"missing program: {program}")
 
 
 def git(folder, *arguments, check=True):

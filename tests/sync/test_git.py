@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from sync.carriers import NOTE, assert_clean, bare_remote, clone, git, git_pair, needs, replace, settle_by_git
+from support import needs
+from sync.carriers import NOTE, assert_clean, bare_remote, clone, git, git_pair, replace, settle_by_git
 
 from memvault.api import git_sync
 

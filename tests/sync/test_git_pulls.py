@@ -1,7 +1,8 @@
 """`sync --git` after a plain `git pull` has stopped on a conflict."""
 
 import pytest
-from sync.carriers import NOTE, git, git_pair, needs, replace, settle_by_git
+from support import needs
+from sync.carriers import NOTE, git, git_pair, replace, settle_by_git
 
 pytestmark = needs("git")
 either_pull = pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])

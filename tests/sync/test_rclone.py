@@ -3,7 +3,8 @@
 import os
 import subprocess
 
-from sync.carriers import NOTE, needs, new_device
+from support import needs
+from sync.carriers import NOTE, new_device
 
 pytestmark = needs("rclone")
 

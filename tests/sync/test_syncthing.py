@@ -7,7 +7,8 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from sync.carriers import NOTE, needs, new_device
+from support import needs
+from sync.carriers import NOTE, new_device
 
 pytestmark = needs("syncthing")
 
