@@ -145,6 +145,8 @@ def test_without_the_traces_a_text_merge_loses_an_item():
     assert "lost" not in play(16, "text-merge").faults()
 
 
-@pytest.mark.parametrize(("seed", "carrier"), [(30303, "newest-wins"), (32297, "markdown-newest")])
+@pytest.mark.parametrize(
+    ("seed", "carrier"), [(30303, "newest-wins"), (32297, "markdown-newest"), (50056, "markdown-copies")]
+)
 def test_a_hand_edit_that_an_editor_saves_again_is_no_trace_of_a_text_merge(seed, carrier):
     assert play(seed, carrier).faults() == {}

@@ -35,13 +35,13 @@ def has_traces(reading: Reading, journaled: Journaled) -> bool:
     if all(journaled.counts.get(key, 0) >= reading.counts[key] for key in absent):
         return False
     gone = [entry.text.strip() for key in absent if key in journaled.counts and (entry := journaled.find(key).entry)]
-    new = [b.text.strip() for key, b in reading.keyed.items() if key not in reading.rev and b.kind != PROPERTY]
+    # A line that has since been taken out may have been typed in this very file, which an editor saved again.
+    unlisted = (key for key in reading.keyed.keys() - reading.rev.keys() if journaled.counts.get(key, 1) % 2)
+    new = [block.text.strip() for key in unlisted if (block := reading.keyed[key]).kind != PROPERTY]
     # What was written elsewhere, and so cannot have been in front of a person who edited this file.
-    unseen = {key: journaled.find(key) for key, count in journaled.counts.items() if count > reading.rev.get(key, 0)}
-    # A line that a command has since taken out may have been typed in this very file, which an editor saved again.
-    added = [written for key, written in unseen.items() if journaled.counts[key] % 2]
-    return _has_foreign_time(reading, list(unseen.values())) or any(
-        _is_broken(line, gone) or _has_foreign_text(line, gone, added) for line in new if "\n" not in line
+    unseen = [journaled.find(key) for key, count in journaled.counts.items() if count > reading.rev.get(key, 0)]
+    return _has_foreign_time(reading, unseen) or any(
+        _is_broken(line, gone) or _has_foreign_text(line, gone, unseen) for line in new if "\n" not in line
     )
 
 
