@@ -55,6 +55,10 @@ def io_error(error: OSError) -> MemvaultError:
     )
 
 
+def as_error(error: OSError | MemvaultError) -> MemvaultError:
+    return error if isinstance(error, MemvaultError) else io_error(error)
+
+
 def did_you_mean(typed: str, choices: Iterable[str]) -> str:
     """A sentence to start a hint with, or nothing when no choice is close."""
     import difflib

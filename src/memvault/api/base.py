@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from memvault.errors import MemvaultError, Refused, io_error
+from memvault.errors import MemvaultError, Refused, as_error, io_error
 from memvault.records import Result
 from memvault.store.layout import find_root
 from memvault.store.workspace import Workspace
@@ -65,6 +65,6 @@ def refresh_views(ws: Workspace, *, everything: bool = False) -> None:
     try:
         (refresh_all if everything else refresh_after_write)(ws)
     except (OSError, MemvaultError) as error:
-        reason = error.message if isinstance(error, MemvaultError) else io_error(error).message
+        reason = as_error(error).message
         ws.warn(f"The change is saved, but the views are behind. {reason} `memvault index` refreshes them.")
     ws.views_fresh = True

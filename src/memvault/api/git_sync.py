@@ -10,7 +10,7 @@ from memvault.api.git_merging import merge_commit
 from memvault.api.git_pulls import StoppedPull
 from memvault.api.git_repository import GitFailed, Repository
 from memvault.api.syncing import Synced, report, sync, sync_files
-from memvault.errors import MemvaultError, NotPushed, io_error
+from memvault.errors import MemvaultError, NotPushed, as_error
 from memvault.merge.copies import certain_original
 from memvault.records import Finding, Step
 from memvault.store import files, layout
@@ -45,7 +45,7 @@ def sync_git(ws: Workspace, *, timeout: float = 60) -> Synced:
         try:
             exchange.run()
         except (OSError, MemvaultError) as error:
-            cause = error if isinstance(error, MemvaultError) else io_error(error)
+            cause = as_error(error)
             state = "committed here, but not pushed" if exchange.committed else "saved here, but not committed"
             left = report(ws, exchange.findings).as_dict()
             raise NotPushed(

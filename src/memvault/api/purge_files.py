@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memvault.api.purge_journals import clean_lines, said_in
-from memvault.errors import MemvaultError, io_error
+from memvault.errors import MemvaultError, as_error
 from memvault.merge.copies import certain_original, possible_originals
 from memvault.records import Finding
 from memvault.store import files, layout
@@ -108,7 +108,7 @@ class Cleaner:
                 self.leave(path, error)
 
     def leave(self, path: str, error: OSError | MemvaultError) -> None:
-        fault = error if isinstance(error, MemvaultError) else io_error(error)
+        fault = as_error(error)
         self.left.append(Finding(self.purges.clean(path), 1, fault.code, self.purges.clean(fault.message), fault.hint))
 
     def dialogues(self) -> list[str]:

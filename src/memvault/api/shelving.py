@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.api.base import VaultBase
-from memvault.errors import MemvaultError, NotPushed, io_error
+from memvault.errors import MemvaultError, NotPushed, as_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def _finish(ws: Workspace, push: bool, **saved: object) -> None:
         with ws.lock:
             write_shelf_views(ws)
     except (OSError, MemvaultError) as error:
-        ws.warn(f"The episode is saved, but INDEX.md is behind. {_as_error(error).message}")
+        ws.warn(f"The episode is saved, but INDEX.md is behind. {as_error(error).message}")
     refresh_views(ws)
     if push:
         from memvault.api.git_sync import sync_git
@@ -132,14 +132,10 @@ def _finish(ws: Workspace, push: bool, **saved: object) -> None:
         try:
             sync_git(ws)
         except (OSError, MemvaultError) as error:
-            cause = _as_error(error)
+            cause = as_error(error)
             raise NotPushed(
                 "not_pushed",
                 f"NOT PUSHED: {saved.get('path', 'the import')} exists only on this machine. {cause.message}",
                 f"Do not shelve it again. {cause.hint} It is safe once `memvault sync --git` succeeds.",
                 **saved,
             ) from error
-
-
-def _as_error(error: OSError | MemvaultError) -> MemvaultError:
-    return error if isinstance(error, MemvaultError) else io_error(error)

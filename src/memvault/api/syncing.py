@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.api.conflicts import copy_findings, flagged_findings
 from memvault.api.purging import enforce_purges
-from memvault.errors import MemvaultError, io_error
+from memvault.errors import MemvaultError, as_error
 from memvault.merge.copies import certain_original, is_temporary, possible_originals
 from memvault.records import Finding, Result
 from memvault.store import files, layout
@@ -39,7 +39,7 @@ def sync_files(ws: Workspace) -> list[Finding]:
             raise
         # Exit 2 promises an unchanged vault, and it has changed.
         ws.views_fresh = True
-        reason = error.message if isinstance(error, MemvaultError) else io_error(error).message
+        reason = as_error(error).message
         ws.warn(f"The notes are merged, but the views are behind. {reason} Run `memvault sync` again.")
     return findings
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memvault.errors import MemvaultError, io_error
+from memvault.errors import MemvaultError, as_error
 from memvault.records import Finding
 from memvault.text.tokens import plural
 from memvault.writing.transaction import Transaction
@@ -40,7 +40,7 @@ def commit_in_parts(
         except (OSError, MemvaultError) as error:
             if ws.dry_run or not (ws.committed or ws.changed):
                 raise
-            cause = error if isinstance(error, MemvaultError) else io_error(error)
+            cause = as_error(error)
             left = paths[start:]
             findings += [Finding(path, 1, "not_done", f"Left as it was. {cause.message}", cause.hint) for path in left]
             ws.warn(f"{label} stopped with {plural(len(left), 'note')} left; the rest is kept. {cause.message}")
