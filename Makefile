@@ -11,7 +11,7 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	PYTHONPATH=src $(BIN)/lint-imports --no-cache
 
 format: .venv/ready
 	$(BIN)/ruff check --fix-only .
@@ -19,7 +19,7 @@ format: .venv/ready
 
 # Rewrites docs/commands.md from the commands' own help.
 docs: .venv/ready
-	$(BIN)/python tests/project/reference.py
+	PYTHONPATH=src $(BIN)/python tests/project/reference.py
 
 # 100,000 random three-device schedules through the real reconcile.
 schedules: .venv/ready

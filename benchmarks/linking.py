@@ -21,9 +21,9 @@ SOURCE = Path(__file__).resolve().parent.parent / "src"
 sys.path.insert(0, str(SOURCE))
 
 from memvault import Vault  # noqa: E402
-from memvault.governance.link_tfidf import Vectors, nearest_by_tfidf  # noqa: E402
-from memvault.text.names import safe_name  # noqa: E402
-from memvault.text.words import words  # noqa: E402
+from memvault.core.text.names import safe_name  # noqa: E402
+from memvault.core.text.words import words  # noqa: E402
+from memvault.features.linking.tfidf import Vectors, nearest_by_tfidf  # noqa: E402
 
 LANGUAGES = ("en", "zh")
 WIKILINK = re.compile(r"!?\[\[([^\]]*)\]\]")

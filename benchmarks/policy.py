@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
 
-from memvault.writing.policy import redact, scan
+from memvault.core.policy.gate import redact, scan
 
 RANDOM = random.Random(1)
 ROUNDS = 100

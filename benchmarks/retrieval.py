@@ -20,7 +20,7 @@ from statistics import mean
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
 
 from memvault import Vault
-from memvault.text.stopwords import STOP_WORDS
+from memvault.core.text.stopwords import STOP_WORDS
 
 TOP = 5
 

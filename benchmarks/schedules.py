@@ -14,8 +14,8 @@ from pathlib import Path
 REPO = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(REPO / "src"), str(REPO / "tests")]
 
-from merge.carriers import CARRIERS, TEXT_MERGE, WHOLE_FILE  # noqa: E402
-from merge.world import play  # noqa: E402
+from core.merge.carriers import CARRIERS, TEXT_MERGE, WHOLE_FILE  # noqa: E402
+from core.merge.world import play  # noqa: E402
 
 TITLES = {
     "copies": "Conflict copies",

@@ -16,15 +16,15 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
 
 from memvault import Vault
-from memvault.markdown.items import Item, render_item
-from memvault.markdown.note import Note
-from memvault.markdown.sections import SESSION_SECTIONS, section_heading
-from memvault.merge.changelog import change_line, merge_changes
-from memvault.merge.keys import assign_keys, entries_of
-from memvault.merge.reconcile import Change, Reconciled
-from memvault.store.events import ACCESS, Event
-from memvault.store.journal import SEGMENT_BYTES
-from memvault.text.dates import DAY, utc_iso
+from memvault.core.markdown.items import Item, render_item
+from memvault.core.markdown.note import Note
+from memvault.core.markdown.sections import SESSION_SECTIONS, section_heading
+from memvault.core.merge.changelog import change_line, merge_changes
+from memvault.core.merge.keys import assign_keys, entries_of
+from memvault.core.merge.reconcile import Change, Reconciled
+from memvault.core.store.events import ACCESS, Event
+from memvault.core.store.journal import SEGMENT_BYTES
+from memvault.core.text.dates import DAY, utc_iso
 
 AGENTS = ("claude", "codex", "gemini")
 EVENTS_PER_MANAGED_NOTE = 40  # A quarter of the notes are managed, so this is ten for each note.

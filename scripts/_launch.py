@@ -14,12 +14,12 @@ def find_package() -> None:
 
 
 def launch(module: str, name: str) -> None:
-    """Run the command `name` of `memvault.frontends.commands.<module>`, and exit with its code."""
+    """Run the command `name` of `memvault.frontends.cli.commands.<module>`, and exit with its code."""
     find_package()
-    from memvault.frontends.startup import prepare_process
+    from memvault.frontends.cli.startup import prepare_process
 
     prepare_process()
-    from memvault.frontends.running import run_command
+    from memvault.frontends.cli.dispatch import run_command
 
-    declared = getattr(__import__(f"memvault.frontends.commands.{module}", fromlist=["*"]), name)
+    declared = getattr(__import__(f"memvault.frontends.cli.commands.{module}", fromlist=["*"]), name)
     raise SystemExit(run_command(os.path.basename(sys.argv[0]), declared, sys.argv[1:]))

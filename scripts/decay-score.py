@@ -3,4 +3,4 @@
 
 from _launch import launch
 
-launch("governance", "run_decay")
+launch("automations", "run_decay")

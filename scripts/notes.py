@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Append-only shaping signals, with no vault. This one file runs anywhere; see `notes.py --help`.
 
-Generated from memvault.shaping. To change it, edit the source and run:
-    python -m memvault.shaping.bundle > scripts/notes.py
+Generated from memvault.features.shaping. To change it, edit the source and run:
+    python -m memvault.features.shaping.bundle > scripts/notes.py
 """
 
 from __future__ import annotations
@@ -317,9 +317,9 @@ def _admitted(folder: str, texts: list[str]) -> list[str]:
     above = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
     sys.path.append(os.path.dirname(os.path.dirname(above)) if above.endswith("_data") else os.path.join(above, "src"))
     try:
+        from memvault.core.policy.gate import admit
+        from memvault.core.store.workspace import Workspace
         from memvault.errors import MemvaultError
-        from memvault.store.workspace import Workspace
-        from memvault.writing.policy import admit
     except ImportError:
         raise NotesError(f"{root} is a vault. Use `memvault shape` there, or another --dir.", 4) from None
     try:

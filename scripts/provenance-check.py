@@ -3,4 +3,4 @@
 
 from _launch import launch
 
-launch("governance", "run_provenance")
+launch("automations", "run_provenance")

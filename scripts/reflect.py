@@ -3,4 +3,4 @@
 
 from _launch import launch
 
-launch("governance", "run_reflect_script")
+launch("automations", "run_reflect_script")

@@ -3,4 +3,4 @@
 
 from _launch import launch
 
-launch("governance", "run_archive")
+launch("automations", "run_archive")

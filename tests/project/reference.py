@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from memvault.frontends import commands
-from memvault.frontends.command import COMMON, Command
+from memvault.frontends.cli import commands
+from memvault.frontends.cli.command import COMMON, Command
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "commands.md"
 MARKER = "<!-- The rest of this page is written by `make docs`. -->"

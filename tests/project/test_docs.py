@@ -9,8 +9,8 @@ import pytest
 from support import REPO
 
 from memvault import Vault
-from memvault.frontends import commands
-from memvault.frontends.command import Command
+from memvault.frontends.cli import commands
+from memvault.frontends.cli.command import Command
 
 PAGES = [REPO / "README.md", *sorted(REPO.glob("docs/*.md"))]
 

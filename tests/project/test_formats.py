@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import Device
 
-from memvault.store.settings import FORMAT
+from memvault.core.store.settings import FORMAT
 
 FORMATS = Path(__file__).parent / "formats"
 THEN = {"now": "2031-03-01T12:00:00Z"}

@@ -10,7 +10,7 @@ import pytest
 from support import REPO, needs
 
 import memvault
-from memvault.frontends.commands import COMMANDS
+from memvault.frontends.cli.commands import COMMANDS
 
 # pip's own settings live in the real home folder, which the other fixtures hide.
 PIP_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

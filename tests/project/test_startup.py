@@ -18,7 +18,7 @@ def test_bytecode_is_kept_outside_the_checkout_and_may_be_damaged(tmp_path):
 
     assert version().startswith("memvault ")
     kept = list(tmp_path.glob("state/bytecode/**/*.pyc"))
-    assert "running" in [path.name.partition(".")[0] for path in kept]
+    assert "dispatch" in [path.name.partition(".")[0] for path in kept]
     assert all("memvault" in path.parts for path in kept)
     assert not list(tmp_path.glob("src/**/*.pyc"))
     for path in kept:

@@ -6,7 +6,7 @@ import os
 import shlex
 import sys
 
-from memvault.store.assets import asset_folder
+from memvault.core.store.assets import asset_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,3 +53,12 @@ def shell_line(words: Sequence[str]) -> str:
     if os.name == "nt":  # Forward slashes and double quotes mean the same to cmd, PowerShell and Git Bash.
         return " ".join(f'"{word}"' if " " in word else word for word in (word.replace("\\", "/") for word in words))
     return shlex.join(words)
+
+
+def command_line(root: str, agent: str, words: str) -> str:
+    return f"{shell_line(own_launcher())} {words} {shell_line(['--vault', root, '--agent', agent])}"
+
+
+def word(text: str) -> str:
+    """A name or path as one argument."""
+    return shell_line([text])

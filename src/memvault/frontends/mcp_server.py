@@ -14,14 +14,14 @@ from mcp.types import Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from memvault import __version__
-from memvault.api.vault import Vault
+from memvault.core.policy.gate import redact
+from memvault.core.store.assets import template
+from memvault.core.store.layout import PROTOCOL_NOTES
+from memvault.core.store.workspace import Workspace
 from memvault.errors import MemvaultError, NeedsConfirmation
 from memvault.frontends.reasons import reason
 from memvault.records import plain
-from memvault.store.assets import template
-from memvault.store.layout import PROTOCOL_NOTES
-from memvault.store.workspace import Workspace
-from memvault.writing.policy import redact
+from memvault.vault import Vault
 
 _INSTRUCTIONS = (
     "Memory shared with the user and other agents. Open a session, record what is new about every third turn, and "

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from memvault.core.policy.gate import redact
 from memvault.errors import MemvaultError, io_error
-from memvault.writing.policy import redact
 
 
 def reason(error: BaseException) -> str:

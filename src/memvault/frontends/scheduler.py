@@ -9,16 +9,16 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from memvault.api.vault import Vault
+from memvault.core.store import files
+from memvault.core.store.locks import Lock
+from memvault.core.store.workspace import Workspace
+from memvault.core.text.dates import timestamp, utc_iso
+from memvault.core.text.digests import digest
+from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
 from memvault.frontends.reasons import reason
 from memvault.records import Record, Result, Step
-from memvault.store import files
-from memvault.store.locks import Lock
-from memvault.store.workspace import Workspace
-from memvault.text.dates import timestamp, utc_iso
-from memvault.text.digests import digest
-from memvault.text.tokens import plural
+from memvault.vault import Vault
 
 # In running order. The jobs that move or rewrite notes are off until the user sets them: that is their confirmation.
 DEFAULTS = {

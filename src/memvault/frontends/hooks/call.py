@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from memvault.store.workspace import Workspace
+    from memvault.core.store.workspace import Workspace
 
 # Each is under the shortest time that a host allows by default. `install` raises the last where a host lets it.
 SECONDS = {"session-start": 20.0, "prompt": 4.0, "pre-tool": 4.0, "pre-compact": 20.0, "session-end": 1.2}
@@ -59,8 +59,8 @@ class HookCall:
 
     def workspace(self) -> Workspace | None:
         """None where the user has no vault. One that was named and is missing is an error."""
-        from memvault.store.layout import find_root
-        from memvault.store.state import default_vault
+        from memvault.core.store.layout import find_root
+        from memvault.core.store.state import default_vault
 
         try:
             root = find_root(self._vault, self.cwd)
@@ -68,7 +68,7 @@ class HookCall:
             if self._vault is None and not os.environ.get("MEMVAULT_VAULT") and default_vault() is None:
                 return None
             raise
-        from memvault.store.workspace import Workspace
+        from memvault.core.store.workspace import Workspace
 
         return Workspace(root, agent=self.agent, dry_run=self.dry_run, lock_timeout=0.1)
 

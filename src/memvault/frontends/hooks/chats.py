@@ -6,15 +6,15 @@ import json
 import os
 import time
 
+from memvault.core.store import files
+from memvault.core.store.state import writable_state_folder
+from memvault.core.text.digests import digest
 from memvault.records import Record
-from memvault.store import files
-from memvault.store.state import writable_state_folder
-from memvault.text.digests import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
     from memvault.frontends.hooks.call import HookCall
-    from memvault.store.workspace import Workspace
 
 KEPT_DAYS = 90
 
@@ -71,7 +71,7 @@ def forget_old(folder: str | None = None) -> None:
 def current_session(ws: Workspace, chat: Chat) -> str:
     """The session named in the chat's tool calls, else the latest that this agent has used here since it began."""
     from memvault.errors import MemvaultError
-    from memvault.sessions.finding import find_session, project_of
+    from memvault.features.sessions.lookup import find_session, project_of
 
     sql = "id > ? AND agent = ? AND session != '' AND action NOT IN ('hand-edit', 'received', 'archive')"
     events = ws.journal.events(sql, chat.began, ws.agent, limit=50) if chat.began else []

@@ -5,17 +5,17 @@ from __future__ import annotations
 import os
 import time
 
+from memvault.core.store import files
+from memvault.core.store.state import writable_state_folder
+from memvault.core.text.dates import utc_minute
+from memvault.core.text.digests import digest
 from memvault.frontends.hooks.chats import KEPT_DAYS, Chat, load_chat, save_chat
-from memvault.frontends.hooks.wording import command_line, word
-from memvault.store import files
-from memvault.store.state import writable_state_folder
-from memvault.text.dates import utc_minute
-from memvault.text.digests import digest
+from memvault.frontends.launcher import command_line, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
     from memvault.frontends.hooks.call import HookCall
-    from memvault.store.workspace import Workspace
 
 OFFERS = 3  # Starts at which one dialogue is offered. After that it waits in silence.
 _LISTED = 3
@@ -46,14 +46,14 @@ def keep(call: HookCall, ws: Workspace, chat: Chat) -> bool:
 
 
 def _extract(call: HookCall, ws: Workspace, transcript: str) -> str:
-    from memvault.shelf.transcripts import extract_dialogue
+    from memvault.features.transcripts.conversations import extract_dialogue
 
     deadline = time.monotonic() + call.seconds_left() * 0.6
     if call.host not in ("gemini", "cursor") or not transcript.endswith(".jsonl"):
         return extract_dialogue(ws, transcript, deadline=deadline)
     import tempfile
 
-    from memvault.frontends.hooks.other_transcripts import as_claude_records
+    from memvault.features.transcripts.readers.gemini_cursor import as_claude_records
 
     with tempfile.TemporaryDirectory(prefix="memvault-") as private:
         with open(transcript, "rb") as source, open(restated := os.path.join(private, "chat.jsonl"), "wb") as target:
@@ -93,7 +93,7 @@ def _same_work(owner: Chat, chat: Chat) -> bool:
     if owner.folder == chat.folder:  # A repository's label changes with its first commit.
         return True
     if owner.repository and chat.repository:
-        from memvault.sessions.repositories import Repository
+        from memvault.features.sessions.repositories import Repository
 
         remote, _, origin = chat.repository.rpartition(" ")
         return Repository("", remote, origin, origin).matches(owner.repository)
@@ -104,8 +104,8 @@ def _source(path: str) -> str:
     """The turns that a dialogue holds, as `import` names them, so that it can tell that they are shelved."""
     from collections import Counter
 
-    from memvault.shelf.readers.dialogue import read_dialogue
-    from memvault.shelf.readers.model import Scan
+    from memvault.features.transcripts.readers.dialogue import read_dialogue
+    from memvault.features.transcripts.readers.model import Scan
 
     with open(path, encoding="utf-8", errors="replace") as file:
         turns = Counter(conversation.id for conversation, turn in read_dialogue(Scan(), file) if turn)

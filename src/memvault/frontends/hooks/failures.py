@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 from datetime import datetime
 
-from memvault.frontends.hooks.call import OutOfTime
+from memvault.core.store import files
+from memvault.core.store.state import writable_state_folder
+from memvault.core.text.ndjson import json_line
+from memvault.core.text.tokens import one_line
 from memvault.frontends.reasons import reason
-from memvault.store import files
-from memvault.store.state import writable_state_folder
-from memvault.text.ndjson import json_line
-from memvault.text.tokens import one_line
 
 MAX_BYTES = 64 * 1024
 _TOO_SLOW = "A step was stopped to keep within the time limit. `memvault sync` does the slow first pass over a vault."
@@ -18,7 +17,7 @@ _TOO_SLOW = "A step was stopped to keep within the time limit. `memvault sync` d
 
 def log_failure(hook: str, error: BaseException) -> None:
     now = datetime.now().astimezone().isoformat(timespec="seconds")
-    message = _TOO_SLOW if isinstance(error, OutOfTime) else reason(error)
+    message = reason(error) if isinstance(error, Exception) else _TOO_SLOW
     line = json_line({"ts": now, "event": hook, "message": one_line(message, 500)})
     try:
         path = os.path.join(writable_state_folder(), "hook-errors.log")

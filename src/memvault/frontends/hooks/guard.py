@@ -35,15 +35,15 @@ def _check(call: HookCall, verdicts: list[tuple[str, str]]) -> None:
 
 
 def _vault_above(place: str) -> str | None:
-    from memvault.store.layout import nearest_root
+    from memvault.core.store.layout import nearest_root
 
     return nearest_root(os.path.dirname(place))
 
 
 def _judge(call: HookCall, root: str, place: str, change: FileChange) -> tuple[str, str] | None:
-    from memvault.frontends.hooks.wording import command_line
-    from memvault.store import layout
-    from memvault.store.settings import Settings
+    from memvault.core.store import layout
+    from memvault.core.store.settings import Settings
+    from memvault.frontends.launcher import command_line
 
     def command(words: str) -> str:
         return command_line(root, call.agent, words)
@@ -82,7 +82,7 @@ def _judge(call: HookCall, root: str, place: str, change: FileChange) -> tuple[s
 
 
 def _alters_generated_part(place: str, change: FileChange) -> bool:
-    from memvault.store.files import read_bytes
+    from memvault.core.store.files import read_bytes
 
     before = (read_bytes(place) or b"").decode(errors="replace").replace("\r\n", "\n")
     after = change.content if change.how == "replace" else before
@@ -93,7 +93,7 @@ def _alters_generated_part(place: str, change: FileChange) -> bool:
 
 
 def _generated_part(text: str) -> str:
-    from memvault.views.home import BEGIN, END
+    from memvault.features.views.home import BEGIN, END
 
     start, end = text.find(BEGIN), text.rfind(END)
     return text[start:end] if 0 <= start < end else ""

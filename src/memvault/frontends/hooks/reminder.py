@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from memvault.api.brief_fitting import Line, fit, inert
-from memvault.api.brief_notes import item_line
+from memvault.core.store import layout
+from memvault.core.store.drafts import Draft
+from memvault.core.store.events import ACCESS, HAND_EDIT, RECEIVED
+from memvault.core.text.tokens import plural
+from memvault.features.brief.note_lines import item_line
+from memvault.features.brief.renderer import Line, fit, inert
+from memvault.features.sync.sync import reconcile_unless_busy
 from memvault.frontends.hooks.chats import Chat, current_session, mark_beginning
-from memvault.frontends.hooks.saving import reconcile_unless_busy
-from memvault.frontends.hooks.wording import command_line, word
-from memvault.store import layout
-from memvault.store.drafts import Draft
-from memvault.store.events import ACCESS, HAND_EDIT, RECEIVED
-from memvault.text.tokens import plural
+from memvault.frontends.launcher import command_line, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.store.events import Event
+    from memvault.core.store.workspace import Workspace
     from memvault.frontends.hooks.call import HookCall
-    from memvault.store.events import Event
-    from memvault.store.workspace import Workspace
 
 _BUDGET = 350
 _EVENTS_READ = 60

@@ -7,20 +7,20 @@ from __future__ import annotations
 
 import os
 
-from memvault.api.brief import BUDGET, build_brief
+from memvault.core.store import files
+from memvault.core.text.names import slug
+from memvault.features.brief.brief import BUDGET, build_brief
+from memvault.features.sessions.repositories import find_repository, project_for
+from memvault.features.sync.sync import reconcile_unless_busy
 from memvault.frontends.hooks import dialogues
 from memvault.frontends.hooks.chats import Chat, chat_of, current_session, forget_old, mark_beginning, save_chat
 from memvault.frontends.hooks.formats import MAX_CONTEXT, context_reply
-from memvault.frontends.hooks.saving import reconcile_unless_busy
-from memvault.frontends.hooks.wording import command_line, word
-from memvault.sessions.repositories import find_repository, project_for
-from memvault.store import files
-from memvault.text.names import slug
+from memvault.frontends.launcher import command_line, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
     from memvault.frontends.hooks.call import HookCall
-    from memvault.store.workspace import Workspace
 
 
 def handle(call: HookCall) -> dict[str, object] | None:

@@ -6,9 +6,9 @@ import json
 import os
 from typing import Any
 
+from memvault.core.store import files
 from memvault.errors import MemvaultError
 from memvault.records import Record
-from memvault.store import files
 
 RECEIPT = ".installed.json"
 

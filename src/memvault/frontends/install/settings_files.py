@@ -6,11 +6,11 @@ import json
 import tomllib
 from typing import Any
 
+from memvault.core.store import files
 from memvault.errors import MemvaultError
 from memvault.frontends.install import json_text
 from memvault.frontends.install.blocks import block_body, with_block, without_block
 from memvault.frontends.install.hosts import Entry, is_ours
-from memvault.store import files
 
 _BOM = "\ufeff"
 TOML_MARKERS = ("# memvault:begin (`memvault install` rewrites these lines)", "# memvault:end")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.store.assets import PACKAGE, asset_folder
 from memvault.frontends.launcher import base_python, shebang
-from memvault.store.assets import PACKAGE, asset_folder
 
 LAUNCHER = "scripts/memvault"
 _SKIPPED = ("__pycache__", "_data")

@@ -1,1 +1,0 @@
-"""The Vault class, and the operations that span the other packages."""

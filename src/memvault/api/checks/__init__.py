@@ -1,1 +1,0 @@
-"""What `doctor` checks, one module for each kind of fault."""

@@ -1,0 +1,89 @@
+"""Backslash escapes that keep a user's text from becoming structure, and give it back exactly."""
+
+from __future__ import annotations
+
+import re
+
+from memvault.core.text.patterns import pattern
+from memvault.core.text.tokens import one_line
+
+FIELDS = ("confidence", "source", "because", "supersedes", "edited by")
+
+# Each pattern ends in the character to escape; group 1 is the run of backslashes before it.
+_RUN = r"(?<!\\)(\\*+)"
+_INLINE = pattern(
+    r"(?<!`)(?P<ticks>`++)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)++(?P=ticks)|"  # Code is already literal.
+    r"(?<!\\)(?P<run>\\*+)(?P<mark><(?=[A-Za-z/?]|![A-Za-z\[])|(?<=[<\\])!(?=--)|(?<=[%\\])%)"
+)
+_FIELD = pattern(_RUN + rf"([(（])(?=\s*(?:{'|'.join(FIELDS)})\s*[:：])", re.I)
+_BLOCK_ID = pattern(_RUN + r"(\^)(?=[A-Za-z0-9-]+[ \t]*$)", re.M)
+_LINE_START = pattern(
+    r"^([ \t]*+(?:\d{1,9}(?=\\*[.)](?:\s|$)))?+)(\\*+)"
+    r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【［=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``)|~(?=~~)|\$(?=\$)"
+    r"|[*_`](?=[*_`\\]{0,3}[\[【［][UIEDuied]))",
+    re.M,
+)
+CODE_SPAN = pattern(r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++)++\1")
+_COMMENT = pattern(r"(?s)(?<!\\)(?:<!--(?:(?!<!--).)*?-->|%%.*?%%)")
+
+
+def without_comments(text: str) -> str:
+    """The text without what reading view hides. Lines keep their numbers."""
+    if "<!--" not in text and "%%" not in text:
+        return text
+    return _COMMENT.sub(lambda found: "".join(char for char in found[0] if char in "\r\n"), text)
+
+
+def _add(run: str, mark: str) -> str:
+    return f"{run}{run}\\{mark}"
+
+
+def _drop(run: str, mark: str) -> str:
+    return (run[: len(run) // 2] if len(run) % 2 else run) + mark
+
+
+def escape_inline(text: str) -> str:
+    """Text that can stand inside a line without opening a comment, an HTML tag or a field."""
+    if "<" in text or "%" in text or "!--" in text:
+        text = _INLINE.sub(lambda m: m[0] if m["ticks"] else _add(m["run"], m["mark"]), text)
+    if "(" in text or "（" in text:
+        text = _FIELD.sub(lambda m: _add(m[1], m[2]), text)
+    return text
+
+
+def unescape_inline(text: str) -> str:
+    if "\\" not in text:
+        return text
+    text = _FIELD.sub(lambda m: _drop(m[1], m[2]), text)
+    return _INLINE.sub(lambda m: m[0] if m["ticks"] else _drop(m["run"], m["mark"]), text)
+
+
+def escape_text(text: str) -> str:
+    """An item's text, with no line that could pass for a heading, list entry, tag or block id."""
+    text = escape_inline(text)
+    if "^" in text:
+        text = _BLOCK_ID.sub(lambda m: _add(m[1], m[2]), text)
+    if "\n" in text or not text[:1].isalpha():
+        text = _LINE_START.sub(lambda m: m[1] + _add(m[2], m[3]), text)
+    return text
+
+
+def unescape_text(text: str) -> str:
+    if "\\" not in text:
+        return text
+    text = _LINE_START.sub(lambda m: m[1] + _drop(m[2], m[3]), text)
+    return unescape_inline(_BLOCK_ID.sub(lambda m: _drop(m[1], m[2]), text))
+
+
+_QUOTED = {ord(char): f"\\{char}" for char in "\\`*[]<>|#^$~%"}
+
+
+def quote(text: str, width: int = 0) -> str:
+    """Text as one inert line for a view or table cell: no link, tag, embed or emphasis survives."""
+    return one_line(text, width).translate(_QUOTED).replace("<!", "<\\!")
+
+
+def unquote(text: str) -> str:
+    if "\\" not in text:
+        return text
+    return "\\".join(part.replace("\\", "") for part in text.split("\\\\"))

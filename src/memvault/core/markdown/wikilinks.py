@@ -1,0 +1,89 @@
+"""Wikilinks: finding them, writing them, and resolving them as Obsidian does."""
+
+from __future__ import annotations
+
+import posixpath
+
+from memvault.core.markdown.blocks import CHANGE, PROSE, REV, split_lines
+from memvault.core.markdown.escapes import CODE_SPAN, without_comments
+from memvault.core.text.names import fold
+from memvault.core.text.patterns import pattern
+from memvault.core.text.tokens import one_line
+from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from memvault.core.markdown.note import Note
+
+_LINK = pattern(r"(?<!\\)\[\[([^\[\]\n]+)\]\]")
+_FENCE = pattern(r"[\s>]*(?:[-*+] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_UNSAFE_LABEL = str.maketrans("[]|<>`\\", "()/‹›'/")
+
+
+class Link(Record):
+    target: str  # Empty for a link within the note.
+    fragment: str  # A heading, or `^id`.
+    line: int
+
+
+def links_in(note: Note) -> list[Link]:
+    """Every link and embed outside code and comments."""
+    links, fence = [], ""
+    for block in note.blocks:
+        if block.kind in (REV, CHANGE) or not ("[[" in block.raw or "```" in block.raw or "~~~" in block.raw):
+            continue
+        if block.kind == PROSE and block.raw.startswith(("    ", "\t")):  # Indented code.
+            continue
+        # The parser keeps a plain fence in one block, but one in a quote or callout spans several.
+        for number, line in enumerate(split_lines(without_comments(block.raw)), block.line):
+            if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
+                fence = "" if fence else mark[1]
+            elif not fence and "[[" in line:
+                for inner in _LINK.findall(CODE_SPAN.sub("", line) if "`" in line else line):
+                    target, _, fragment = inner.partition("|")[0].rstrip("\\").partition("#")
+                    links.append(Link(target.strip(), fragment.strip(), number))
+        if not block.raw.lstrip().startswith(">"):
+            fence = ""
+    return links
+
+
+def wikilink(path: str, label: str, fragment: str = "", *, in_table: bool = False) -> str:
+    """A link to `path`. A path that a wikilink cannot spell gets a Markdown link."""
+    label = one_line(label, 80).translate(_UNSAFE_LABEL).replace("%%", "% %")
+    if any(char in path for char in "#|^[]"):
+        from urllib.parse import quote
+
+        return f"[{label}]({quote(path)})"
+    pipe = "\\|" if in_table else "|"
+    return f"[[{path.removesuffix('.md')}{'#' if fragment else ''}{fragment}{pipe}{label}]]"
+
+
+class Resolver:
+    """Finds the file that a link means: the exact path, else one in the note's folder, else the shortest."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = {fold(path): path for path in paths}
+        # By name, and by folder and name: thousands of notes are called CONTEXT.md.
+        self._by_ending: dict[str, list[str]] = {}
+        for path in self._paths:
+            for ending in {path.rpartition("/")[2], _ending(path)}:
+                self._by_ending.setdefault(ending, []).append(path)
+
+    def resolve(self, target: str, source: str) -> str | None:
+        if not target:
+            return source
+        folder, wanted = fold(posixpath.dirname(source)), fold(target)
+        if wanted.startswith(("./", "../")):
+            wanted = "/" + posixpath.normpath(posixpath.join(folder, wanted))
+        for name in (wanted, f"{wanted}.md"):
+            if exact := self._paths.get(name.lstrip("/")):
+                return exact
+            if found := [path for path in self._by_ending.get(_ending(name), ()) if path.endswith(f"/{name}")]:
+                return self._paths[min(found, key=lambda path: (not path.startswith(f"{folder}/"), len(path), path))]
+        return None
+
+
+def _ending(path: str) -> str:
+    return "/".join(path.rsplit("/", 2)[-2:])

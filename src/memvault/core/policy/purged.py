@@ -1,0 +1,152 @@
+"""Keeping what was purged from coming back through sync."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROSE
+from memvault.core.markdown.note import Note
+from memvault.core.merge.changelog import event_of
+from memvault.core.policy.eraser import Eraser, Fingerprint, canonical_bytes, erase
+from memvault.core.store.workspace import decode_note
+from memvault.core.text.digests import digest
+from memvault.core.text.encoding import encode
+from memvault.core.text.patterns import pattern
+from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from memvault.core.store.drafts import Draft
+    from memvault.core.store.events import Event
+    from memvault.core.store.workspace import Workspace
+    from memvault.core.writing.transaction import Transaction
+
+PURGE = "purge"  # The action that records a purge.
+ERASE = "erase"  # The action that records its effect on one note.
+
+_HASH = pattern(r"[0-9a-f]{34}")
+
+
+class ErasedSession(Record):
+    event: str  # The purge's id, which is above that of every event that its device held.
+    salt: str
+    name_hash: str
+    keys: set[str]  # Of all that the session had held.
+
+
+class Purges:
+    """What has been purged. The journals hold hashes; a text is known only once it has been met again."""
+
+    def __init__(self) -> None:
+        self.events: set[str] = set()
+        self.fingerprints: list[Fingerprint] = []
+        self.erasers: dict[str, Eraser] = {}
+        self.sessions: list[ErasedSession] = []
+
+    def add(self, event: Event) -> None:
+        """Whatever is malformed in the event is ignored."""
+        self.events.add(event.id)
+        salt, texts, keys = str(event.data.get("salt")), event.data.get("texts"), event.data.get("keys")
+        for entry in texts if isinstance(texts, list) else ():
+            match entry:
+                case [int(length), str(hashed)] if length > 0 and _HASH.fullmatch(hashed):
+                    self.fingerprints.append(Fingerprint(salt, length, hashed))
+        if isinstance(keys, list):
+            self.sessions.append(ErasedSession(event.id, salt, str(event.data.get("session")), set(map(str, keys))))
+
+    def learn(self, text: str) -> None:
+        """Know again each purged text that stands whole in `text`."""
+        unknown = [each for each in self.fingerprints if each.hash not in self.erasers]
+        data = canonical_bytes(text) if unknown else b""
+        for fingerprint in unknown:
+            if found := fingerprint.find(data):
+                self.erasers[fingerprint.hash] = Eraser(found)
+
+    def spans(self, text: str, *, derived: bool = False) -> list[tuple[int, int]]:
+        return [span for eraser in self.erasers.values() for span in eraser.spans(text, derived=derived)]
+
+    def clean(self, text: str, *, derived: bool = False) -> str:
+        return erase(text, self.spans(text, derived=derived))
+
+    def of_session(self, session: str) -> list[ErasedSession]:
+        return [erased for erased in self.sessions if erased.name_hash == session_hash(erased.salt, session)]
+
+
+def session_hash(salt: str, session: str) -> str:
+    return digest(salt + session, 32)
+
+
+def purges_of(ws: Workspace) -> Purges:
+    """The vault's purges. The texts that were met stay known, in memory, for the rest of the operation."""
+    purges: Purges = vars(ws).setdefault("purges", Purges())
+    for (event_id,) in ws.journal.query("SELECT DISTINCT id FROM events WHERE action = ?", PURGE):
+        if event_id not in purges.events:
+            for event in ws.journal.events("id = ? AND action = ?", event_id, PURGE):
+                purges.add(event)
+    return purges
+
+
+def hide_in(purges: Purges, result: Record | list[Any]) -> None:
+    """Erase, in place, each purged text that stands whole in a result, and its beginnings there."""
+    places = list(_texts_in(result))
+    purges.learn("\0".join(holder[key] for holder, key in places))
+    for holder, key in places if purges.erasers else ():
+        holder[key] = purges.clean(holder[key], derived=True)
+
+
+def _texts_in(value: object) -> Iterator[tuple[Any, object]]:
+    """The list or dict that holds each text, and its key there. Ids and paths are left, so that they still work."""
+    holder = vars(value) if isinstance(value, Record) else value
+    if not isinstance(holder, dict | list):
+        return
+    for key, member in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if not isinstance(member, str):
+            yield from _texts_in(member)
+        elif key not in ("id", "path"):
+            yield holder, key
+
+
+def forget_purged(tx: Transaction, draft: Draft) -> None:
+    """Runs on each reconciled draft of a vault that has had a purge, before anything is journaled."""
+    purges, state = purges_of(tx.ws), draft.state
+    sources = {path: decode_note(path, data) for path, data in (draft.primaries | draft.copies).items()}
+    before = draft.note.render()
+    for text in {before, *(text for text, _ in sources.values())}:
+        purges.learn(text)
+    sessions = purges.of_session(draft.session)
+    for path in draft.copies:  # A merged copy is kept in _conflicts/.
+        text, encoding = sources[path]
+        if (cleaned := without_purged(purges, sessions, text)) != text:
+            tx.put(path, encode(cleaned, encoding), before=draft.copies[path])
+            draft.copies[path] = encode(cleaned, encoding)
+    state.overruled = [purges.clean(line) for line in state.overruled]
+    state.spliced = [purges.clean(line) for line in state.spliced]
+    if (cleaned := without_purged(purges, sessions, before)) == before:
+        return
+    state.note = Note(cleaned)
+    changes = state.count_changes()
+    erased = {change.key for change in changes}
+    state.by_hand = state.changes({change.key for change in state.by_hand} - erased)
+    state.received = state.changes({change.key for change in state.received} - erased)
+    if changes:
+        event = tx.event(ERASE, draft.name, "erased what was purged", session=draft.session)
+        event.note, event.changes = draft.name, changes
+
+
+def without_purged(purges: Purges, sessions: list[ErasedSession], text: str) -> str:
+    """Of an erased session, only its properties and what the purging device had not seen may come back."""
+    if sessions:
+        from memvault.core.merge.keys import assign_keys
+
+        note = Note(text)
+        assign_keys(note)
+        for erased in sessions:
+            note.blocks = [
+                block
+                for block in note.blocks
+                if not (block.kind in (ITEM, PROSE, HEADING) and block.key in erased.keys)
+                and not (block.kind == CHANGE and event_of(block.text) < erased.event)
+            ]
+        text = note.render()
+    return purges.clean(text)

@@ -1,0 +1,203 @@
+"""The catalog: facts derived from notes, cached for as long as each note's stat stays the same."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from memvault.core.markdown.note import Note
+from memvault.core.store import files, layout
+from memvault.core.store.cache import Cache
+from memvault.core.store.summaries import Summary, summarize
+from memvault.core.store.walk import Listing, notes_named, walk
+from memvault.core.text.digests import digest
+from memvault.core.text.ndjson import json_line
+from memvault.errors import MemvaultError
+from memvault.records import Finding
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from sqlite3 import Connection
+    from typing import Any
+
+    from memvault.core.store.workspace import Workspace
+
+_SCHEMA = """CREATE TABLE IF NOT EXISTS derived (
+    name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID"""
+_VERSION = 2  # Raise it when any derived value changes its meaning.
+_SUMMARIZED = ("session", "project", "user")
+
+
+class Catalog:
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self.cache = Cache(os.path.join(ws.cache_folder, "catalog.sqlite"), _SCHEMA, _VERSION)
+        self.unreadable: dict[str, Finding] = {}
+        self._listing: Listing | None = None
+        self._by_kind: dict[str, dict[str, str]] = {}
+        self._names: dict[str, list[str]] = {}
+        self._summaries: list[Summary] | None = None
+        self._last_read: tuple[str, Note] | None = None
+
+    def look_again(self) -> None:
+        """Forget the last sweep. The write path calls this after each change."""
+        self._listing = self._summaries = None
+        self._by_kind, self._names = {}, {}
+
+    def names(self, folder: str) -> list[str]:
+        if folder not in self._names:
+            self._names[folder] = files.list_names(os.path.join(self._ws.root, folder))
+        return self._names[folder]
+
+    def listing(self) -> Listing:
+        """The files of the machine zones: `context/` and the memory folders."""
+        if self._listing is None:
+            where = self._ws.layout
+            tops = (layout.CONTEXT, "memory", *((where.user, where.work) if where.classic else ()))
+            self._listing, self._by_kind = walk(self._ws, *tops), {}
+            for path, signature in self._listing.files.items():
+                self._by_kind.setdefault(where.kind_of(path), {})[path] = signature
+        return self._listing
+
+    def files(self, *kinds: str) -> dict[str, str]:
+        """Path -> signature, for notes of those kinds. A session with a live note hides its archived twin."""
+        found: dict[str, str] = {}
+        for kind in kinds:
+            if self._listing is None and kind not in self._by_kind:
+                self._sweep(kind)
+            found |= self._by_kind.get(kind, {})
+        for path in filter(layout.is_archived, self._by_kind.get("session", ()) if "session" in kinds else ()):
+            if layout.live_path(path) in found:
+                del found[path]
+        return found
+
+    def _sweep(self, kind: str) -> None:
+        """A note whose name is known needs one stat, where listing its folder needs five system calls."""
+        ws = self._ws
+        if kind == "session":
+            self._by_kind[kind] = notes_named(ws, layout.SESSION_NOTE, layout.CONTEXT, layout.ARCHIVE, hidden="._")
+        elif kind == "project":
+            self._by_kind[kind] = notes_named(ws, layout.MEMORY_NOTE, ws.layout.work)
+        elif kind in ("user", "episode"):
+            listed = walk(ws, ws.layout.user if kind == "user" else layout.EPISODES).files
+            self._by_kind[kind] = {path: seen for path, seen in listed.items() if ws.layout.kind_of(path) == kind}
+        else:
+            self.listing()
+
+    def remembered(self, name: str, basis: str) -> Any:
+        """What `remember` kept under that name, if it was kept for the same `basis`. Else None."""
+        sql = "SELECT value FROM derived WHERE name = '' AND path = ? AND signature = ?"
+        row = self.cache.use(lambda db: db.execute(sql, (name, basis)).fetchone())
+        return json.loads(row[0]) if row else None
+
+    def remember(self, name: str, basis: str, value: object) -> None:
+        """Keep a result that depends on many files. `basis` must change whenever the result would."""
+        row = (name, basis, json_line(value))
+        self.cache.use(lambda db: db.execute("INSERT OR REPLACE INTO derived VALUES ('', ?, ?, ?)", row))
+
+    def memoized(self, name: str, signatures: dict[str, str], compute: Callable[[], object]) -> Any:
+        """`compute()` as JSON data, run again only when one of those files has come, gone or changed."""
+        basis = digest("\0".join(signatures) + "\0".join(signatures.values()), 32)
+        if (value := self.remembered(name, basis)) is None:
+            settled = all(map(files.trusted, signatures.values()))
+            value = json.loads(json_line(compute()))
+            if settled and not self.unreadable:
+                self.remember(name, basis, value)
+        return value
+
+    def findings(self) -> list[Finding]:
+        """What the sweep could not read, and faults in frontmatter."""
+        unlisted = self.listing().findings
+        faults = [finding for summary in self.summaries() if summary.faults for finding in summary.findings]
+        return sorted([*unlisted, *self.unreadable.values(), *faults], key=lambda f: (f.path, f.line))
+
+    def summaries(self) -> list[Summary]:
+        """Every session, project memory and the user memory, by path."""
+        if self._summaries is None:
+            self._summaries = self._summarize(self.files(*_SUMMARIZED), complete=True)
+        return self._summaries
+
+    def sessions(self) -> list[Summary]:
+        return [summary for summary in self.summaries() if summary.kind == "session"]
+
+    def projects(self) -> list[Summary]:
+        return [summary for summary in self.summaries() if summary.kind == "project"]
+
+    def superseded(self) -> dict[str, tuple[str, str]]:
+        """Old item id -> the id and path of its correction, across the vault."""
+        return {old: (new, s.path) for s in self.summaries() if s.supersedes for old, new in s.supersedes.items()}
+
+    def summaries_of(self, paths: Iterable[str]) -> list[Summary]:
+        """The summaries of a few notes, with no sweep."""
+        chosen = (path for path in paths if self._ws.layout.kind_of(path) in _SUMMARIZED)
+        return self._summarize(self.signatures(chosen), complete=False)
+
+    def signatures(self, paths: Iterable[str]) -> dict[str, str]:
+        """Path -> signature for those of a few notes that exist, with no sweep."""
+        found = {}
+        for path in paths:
+            try:
+                if not self._ws.settings.is_private(path):
+                    found[path] = files.signature(os.lstat(f"{self._ws.root}/{path}"))
+            except OSError:
+                continue
+        return found
+
+    def derive(
+        self, name: str, signatures: dict[str, str], compute: Callable[[str, Note], object], *, complete: bool = True
+    ) -> dict[str, Any]:
+        """`compute(path, note)` for each readable note, as JSON data, from the cache where the note is unchanged.
+
+        `complete` says that these are all the notes that `name` applies to, so other rows can go.
+        """
+
+        def work(db: Connection) -> dict[str, str]:
+            chosen = "" if complete else f" AND path IN ({','.join('?' * len(signatures))})"
+            rows = db.execute(
+                f"SELECT path, signature, value FROM derived WHERE name = ?{chosen}",
+                (name, *(() if complete else signatures)),
+            )
+            values, gone = {}, []
+            for path, signature, value in rows:
+                if path not in signatures:
+                    gone.append((name, path))
+                elif signatures[path] == signature:
+                    values[path] = value
+            stale = {path: files.trusted(seen) for path, seen in signatures.items() if path not in values}
+            computed = self._compute(list(stale), compute, report=complete)
+            if gone:
+                db.executemany("DELETE FROM derived WHERE name = ? AND path = ?", gone)
+            if storable := [(name, path, stale[path], value) for path, value in computed.items() if stale[path]]:
+                db.executemany("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)", storable)
+            return values | computed
+
+        values = self.cache.use(work)
+        paths = sorted(values)
+        return dict(zip(paths, json.loads(f"[{','.join([values[path] for path in paths])}]"), strict=True))
+
+    def _compute(self, paths: list[str], compute: Callable[[str, Note], object], *, report: bool) -> dict[str, str]:
+        values = {}
+        for done, path in enumerate(paths, 1):
+            if report:
+                self._ws.progress("Reading notes", done, len(paths))
+            try:
+                text = self._ws.read_text(path)
+            except MemvaultError as error:
+                self.unreadable[path] = Finding(path, 1, error.code, error.message, error.hint)
+                continue
+            if text is not None:
+                values[path] = json.dumps(compute(path, self._parsed(text)), separators=(",", ":"))
+        return values
+
+    def _parsed(self, text: str) -> Note:
+        """After a write, several views ask about the one note that changed."""
+        if self._last_read is None or self._last_read[0] != text:
+            self._last_read = text, Note(text)
+        return self._last_read[1]
+
+    def _summarize(self, signatures: dict[str, str], *, complete: bool) -> list[Summary]:
+        def compute(path: str, note: Note) -> object:
+            return list(summarize(path, self._ws.layout.kind_of(path), note).as_dict().values())
+
+        return [Summary(*fields) for fields in self.derive("summary", signatures, compute, complete=complete).values()]

@@ -1,0 +1,94 @@
+"""Loading a managed note: its files are gathered and reconciled in memory. Nothing is written."""
+
+from __future__ import annotations
+
+import os
+
+from memvault.core.markdown.blocks import HEADING
+from memvault.core.markdown.note import Note
+from memvault.core.merge.reconcile import Journaled, Reconciled, reconcile
+from memvault.core.store import files, layout
+from memvault.core.store.workspace import Unreadable, Workspace, decode_note
+from memvault.errors import MemvaultError
+
+_TEMPLATES = {
+    "session": "_templates/CONTEXT.md",
+    "project": "_templates/project-memory.md",
+    "user": "memory/user/MEMORY.md",
+    "log": "_templates/daily-log.md",
+}
+
+
+class Draft:
+    """A reconciled note, and the files that it was made from."""
+
+    def __init__(self, ws: Workspace, path: str) -> None:
+        self.name = layout.live_path(path)  # Its name in the journals.
+        self.kind = ws.layout.kind_of(self.name)
+        assert self.kind in layout.MANAGED_KINDS, path
+        self.places = [self.name, layout.archived_path(self.name)] if self.kind == "session" else [self.name]
+        self.primaries: dict[str, bytes] = {}
+        self.copies: dict[str, bytes] = {}
+        self.encoding = ""
+        journaled = ws.journal.about(self.name)
+        texts: list[str | None] = [None, None]
+        for n, place in reversed(list(enumerate(self.places))):
+            if (data := ws.read(place)) is not None:
+                self.primaries[place] = data
+                texts[n], self.encoding = decode_note(place, data)
+        copies, doubtful = self._gather_copies(ws, [text for text in texts if text], journaled)
+        self.exists = bool(self.primaries or self.copies or journaled.counts)
+        self.state: Reconciled = reconcile(texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful)
+        # A note that only people have written is left alone until a command needs it.
+        self.adopted = bool(journaled.counts or self.copies or self.state.managed)
+
+    @property
+    def note(self) -> Note:
+        return self.state.note
+
+    @property
+    def path(self) -> str:
+        """Where the note belongs now."""
+        return self.places[-1] if self.state.archived else self.name
+
+    @property
+    def session(self) -> str:
+        return layout.owner_of(self.name) if self.kind in ("session", "shaping") else ""
+
+    def _skeleton(self) -> str:
+        """The headings of a new note of this kind."""
+        if self.kind not in _TEMPLATES:
+            return ""
+        from memvault.core.store.assets import template
+
+        headings = Note(template(_TEMPLATES[self.kind])).of_kind(HEADING)
+        return "\n".join(block.raw for block in headings if "\n" not in block.place)
+
+    def _gather_copies(self, ws: Workspace, texts: list[str], journaled: Journaled) -> tuple[list[str], list[str]]:
+        """The copies that a tool's name gives away, and those known only by their content."""
+        found: dict[bool, list[str]] = {True: [], False: []}
+        for place in self.places:
+            folder, _, original = place.rpartition("/")
+            stem = original.removesuffix(".md")
+            for name in sorted(files.list_names(os.path.join(ws.root, folder))):
+                if name == f".{original}.icloud" and place not in self.primaries:
+                    raise Unreadable("placeholder", f"{place} is in iCloud, not on this device.", "Download it first.")
+                if name != original and name.startswith(stem):
+                    from memvault.core.merge.copies import copy_certainty, proves_itself_a_copy
+
+                    certain, path = copy_certainty(name, original), f"{folder}/{name}"
+                    if certain is None or (read := _read_copy(ws, path)) is None:
+                        continue
+                    if certain or proves_itself_a_copy(read[1], texts, journaled.counts):
+                        self.copies[path] = read[0]
+                        found[certain].append(read[1])
+        return found[True], found[False]
+
+
+def _read_copy(ws: Workspace, path: str) -> tuple[bytes, str] | None:
+    try:
+        data = ws.read(path)
+        return None if data is None else (data, decode_note(path, data)[0])
+    except MemvaultError as error:
+        ws.warn(error.message)
+        return None

@@ -1,0 +1,220 @@
+"""A workspace: one operation's handle on a vault, with who is acting, when, and under what options."""
+
+from __future__ import annotations
+
+import os
+from datetime import datetime
+from functools import cached_property
+
+from memvault.core.store import files
+from memvault.core.store.layout import Layout, detect_layout, find_root
+from memvault.core.store.locks import Lock
+from memvault.core.store.settings import Settings
+from memvault.core.store.state import device_name, device_token, writable_state_folder
+from memvault.core.text.dates import parse_date
+from memvault.core.text.digests import digest
+from memvault.core.text.encoding import UnknownEncoding, decode
+from memvault.core.text.names import author_name
+from memvault.errors import MemvaultError, Refused
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from memvault.core.store.catalog import Catalog
+    from memvault.core.store.events import Event
+    from memvault.core.store.journal import Journal
+    from memvault.records import Step
+
+    Warn = Callable[[str], None]
+    Progress = Callable[[str, int, int], None]
+
+MAX_NOTE_BYTES = 16 * 1024 * 1024
+
+# Variables that each host sets for the commands that it runs.
+_HOSTS = {
+    "CLAUDECODE": "claude",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
+    "CURSOR_AGENT": "cursor",
+    "GEMINI_CLI": "gemini",
+}
+
+
+class Unreadable(MemvaultError):
+    """One note cannot be read. A command over the whole vault reports it and goes on."""
+
+
+class Workspace:
+    def __init__(
+        self,
+        root: str,
+        *,
+        agent: str | None = None,
+        now: datetime | None = None,
+        dry_run: bool = False,
+        yes: bool | str = False,
+        authorized: str | None = None,
+        redact: bool = False,
+        lock_timeout: float = 120.0,
+        warn: Warn | None = None,
+        progress: Progress | None = None,
+        layout: Layout | None = None,
+    ) -> None:
+        """`layout` is given only by `init`, for a folder that is not yet a vault."""
+        self.root = root
+        self.layout = layout or detect_layout(root) or detect_layout(find_root(root)) or Layout(classic=False)
+        self.agent_as_given = agent or _default_agent()
+        self.agent = author_name(self.agent_as_given)
+        self.now = (now if now.tzinfo else now.astimezone()) if now else _now()
+        self.dry_run = dry_run
+        self.yes = yes
+        self.authorized = (authorized or "").strip()
+        self.redact = redact
+        self.warn: Warn = warn or (lambda message: None)
+        self.progress: Progress = progress or (lambda task, done, total: None)
+        self.steps: list[Step] = []  # The plan of a batch or a dry run.
+        self.committed: list[Event] = []  # What this operation has journaled.
+        self.changed: list[str] = []  # The notes and files that it has written or moved.
+        self.unfinished: set[str] = set()  # Notes that are behind the journal because a write failed.
+        self.views_fresh = False  # Whether the views have been refreshed since the last change.
+        self._lock_timeout = lock_timeout
+
+    @cached_property
+    def state(self) -> str:
+        return writable_state_folder()
+
+    @cached_property
+    def cache_folder(self) -> str:
+        return os.path.join(self.state, "cache", digest(self.root, 16))
+
+    @cached_property
+    def device(self) -> str:
+        return device_name(self.state)
+
+    @cached_property
+    def token(self) -> str:
+        return device_token(self.state)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings(self.root)
+
+    @cached_property
+    def lock(self) -> Lock:
+        file = os.path.join(self.state, "locks", digest(self.root, 16))
+        return Lock(file, self.root, timeout=self._lock_timeout)
+
+    @cached_property
+    def journal(self) -> Journal:
+        from memvault.core.store.journal import Journal
+
+        return Journal(self.root, self.cache_folder)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        from memvault.core.store.catalog import Catalog
+
+        return Catalog(self)
+
+    def close(self) -> None:
+        for name in ("journal", "catalog"):
+            if name in self.__dict__:
+                self.__dict__[name].cache.close()
+
+    @property
+    def time(self) -> float:
+        return self.now.timestamp()
+
+    @property
+    def ts(self) -> str:
+        return self.now.isoformat(timespec="seconds")
+
+    def locate(self, path: str) -> str:
+        """The place on disk of a vault path. Iron rule 4: never outside the vault, never in a private folder."""
+        parts = path.split("/")
+        if any(
+            part in ("", ".", "..") or "\0" in part or (os.name == "nt" and ("\\" in part or ":" in part))
+            for part in parts
+        ):
+            raise Refused(
+                "outside_vault",
+                f"{path!r} is not a path inside the vault.",
+                "Give a path from the vault's root, without '..'.",
+            )
+        if self.settings.is_private(path):
+            raise Refused(
+                "private", f"{path} is in a folder that SETTINGS.md lists as private.", "Choose another place."
+            )
+        place = self.root
+        for part in parts:
+            place = os.path.join(place, part)
+            if os.path.islink(place):
+                raise Refused(
+                    "symlink",
+                    f"{self.relative(place)} is a symbolic link, and memvault follows none.",
+                    "Put the real file or folder in its place.",
+                )
+        return place
+
+    def relative(self, place: str) -> str:
+        return os.path.relpath(place, self.root).replace(os.sep, "/")
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.root, path))
+
+    def read(self, path: str) -> bytes | None:
+        """A file's bytes, or None if it does not exist."""
+        place = self.locate(path)
+        try:
+            if not os.path.isfile(place) and not os.path.lexists(place):
+                return None
+            if not os.path.isfile(place):
+                raise Unreadable("unreadable", f"{path} is not a plain file.", "Move it aside.")
+            if os.path.getsize(place) > MAX_NOTE_BYTES:
+                raise Unreadable(
+                    "too_large", f"{path} is over {MAX_NOTE_BYTES >> 20} MB.", "Split it into smaller notes."
+                )
+            return files.read_bytes(place)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise Unreadable(
+                "unreadable", f"{path} cannot be read: {error.strerror}.", "Check its permissions."
+            ) from None
+
+    def read_text(self, path: str) -> str | None:
+        data = self.read(path)
+        return None if data is None else decode_note(path, data)[0]
+
+
+def decode_note(path: str, data: bytes) -> tuple[str, str]:
+    try:
+        return decode(data)
+    except UnknownEncoding as error:
+        raise Unreadable("unknown_encoding", f"{path} was left alone: {error}.", "Save it as UTF-8.") from None
+
+
+def _default_agent() -> str:
+    environ = os.environ
+    host = next((name for variable, name in _HOSTS.items() if environ.get(variable)), None)
+    if name := environ.get("MEMVAULT_AGENT") or host or environ.get("LOGNAME") or environ.get("USER"):
+        return name
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "user"
+
+
+def _now() -> datetime:
+    if fixed := os.environ.get("MEMVAULT_NOW"):
+        try:
+            return parse_date(fixed)
+        except ValueError:
+            raise MemvaultError(
+                "bad_time", f"MEMVAULT_NOW is {fixed!r}.", "Use an ISO 8601 time such as 2031-02-03T14:05:00Z."
+            ) from None
+    return datetime.now().astimezone()

@@ -1,0 +1,222 @@
+"""The one write path: lock, reconcile, rules, journal, atomic replace.
+
+The journal append is the commit point. Everything that can run out of space happens before it,
+so a failure leaves the vault as it was. After it, the change is kept whatever else fails: the
+next reconcile finishes the note from the journal.
+"""
+
+from __future__ import annotations
+
+import os
+
+from memvault.core.merge.changelog import change_line, event_of, merge_changes
+from memvault.core.merge.keys import UPDATED
+from memvault.core.merge.rev import total
+from memvault.core.store import files
+from memvault.core.store.drafts import Draft
+from memvault.core.store.events import HAND_EDIT, RECEIVED, SEEN, Event, next_event_id
+from memvault.core.text.dates import utc_iso
+from memvault.core.text.tokens import one_line, plural
+from memvault.core.writing.publication import Publication
+from memvault.core.writing.rules import accept_text, require_writable
+from memvault.errors import MemvaultError
+from memvault.records import Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Self
+
+    from memvault.core.store.workspace import Workspace
+
+_RETRIES = 5
+
+
+class Transaction:
+    """Changes that are made together or not at all. Nothing reaches the disk before `commit`."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self.ws = ws
+        self._drafts: dict[str, Draft] = {}
+        self._events: list[Event] = []
+        self._files: dict[str, tuple[bytes | None, bytes]] = {}
+        self._latest = ""
+
+    def __enter__(self) -> Self:
+        self.ws.settings.require_known_format()
+        self.ws.lock.__enter__()
+        self.ws.journal.look_again()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.ws.lock.__exit__()
+
+    def draft(self, path: str) -> Draft:
+        """The note, reconciled. Edit `draft.note`, then `record` the change. Committing heals it either way."""
+        if path not in self._drafts:
+            draft = Draft(self.ws, path)
+            self._drafts[path] = self._drafts.setdefault(draft.name, draft)
+            if self._drafts[path] is draft:
+                if self.ws.journal.has_purge():
+                    from memvault.core.policy.purged import forget_purged
+
+                    forget_purged(self, draft)
+                self._record_findings(draft)
+        return self._drafts[path]
+
+    def record(
+        self, draft: Draft, action: str, target: str, summary: str, *,
+        logged: bool = True, archived: bool = False, always: bool = False, data: dict[str, Any] | None = None,
+    ) -> Event | None:  # fmt: skip
+        """Count what was done to `draft.note`. Returns None if that was nothing, unless `always` is set.
+
+        `logged` gives a session a Change Log line and a new `updated`. Any write but `archived` revives it.
+        """
+        changes = draft.state.count_changes()
+        if not changes and not always:
+            return None
+        changes += draft.state.set_archived(archived)
+        self._latest = max([self._latest, *(event_of(block.text) for block in draft.note.of_kind("change"))])
+        event = self.event(action, target, summary, session=draft.session, data=data)
+        event.note, event.changes = draft.name, changes
+        if archived:
+            event.data = {**event.data, SEEN: total(draft.state.counts)}
+        draft.adopted = True
+        if logged and draft.kind == "session":
+            event.logged = True
+            merge_changes(draft.note, [change_line(event.id, event.ts, event.agent, event.summary)])
+            draft.note.set_property(UPDATED, self.ws.ts, bare=True)
+        return event
+
+    def event(
+        self, action: str, target: str, summary: str = "", *, session: str = "", data: dict[str, Any] | None = None
+    ) -> Event:
+        """Journal something that changes no managed note."""
+        ws = self.ws
+        authorized = accept_text(ws, ws.authorized, "authorization") if ws.authorized else ""
+        self._latest = next_event_id(ws.time, max(self._latest, ws.journal.latest_id()))
+        event = Event(utc_iso(ws.time), session, action, target, ws.agent, one_line(summary, 200))
+        event.device, event.authorized, event.id, event.data = ws.device, authorized, self._latest, data or {}
+        self._events.append(event)
+        return event
+
+    def put(self, path: str, data: bytes, *, before: bytes | None = None) -> None:
+        """Write a whole file that is no managed note. `before` is what it must hold now; None means absent."""
+        require_writable(self.ws, path)
+        if self.ws.read(path) != before:
+            raise MemvaultError(
+                "changed", f"{path} changed after it was read, so it was left alone.", "Run the command again."
+            )
+        if data != before:
+            self._files[path] = (before, data)
+
+    def commit(self) -> None:
+        ws = self.ws
+        drafts = {draft.name: draft for draft in self._drafts.values() if draft.adopted}
+        publications = [p for p in (Publication(ws, draft) for draft in drafts.values()) if p.needed]
+        while ws.journal.unreadable:
+            ws.warn("The journal {} was skipped: {}.".format(*ws.journal.unreadable.popitem()))
+        events = [event for event in self._events if not event.note or event.note in drafts or not event.changes]
+        if ws.dry_run:
+            paths = [*(publication.path for publication in publications), *self._files]
+            ws.changed += paths
+            ws.steps = ws.steps or _steps(events, paths, drafts)
+            return
+        self._commit(publications, events)
+        ws.committed += events
+        ws.views_fresh = ws.views_fresh and not (events or publications or self._files)
+        if "catalog" in vars(ws) and (publications or self._files):
+            ws.catalog.look_again()
+        for publication in publications:
+            self._publish(publication)
+
+    def _record_findings(self, draft: Draft) -> None:
+        """Journal what the reconcile found, so that it is safe from now on."""
+        state = draft.state
+        if not draft.exists:
+            return
+        # What the merge took out for good is journaled too, so that nothing is destroyed.
+        dropped = {name: lines for name, lines in (("overruled", state.overruled), ("spliced", state.spliced)) if lines}
+        for action, changes, data in ((RECEIVED, state.received, dropped), (HAND_EDIT, state.by_hand, {})):
+            if changes or data:
+                added = sum(change.count % 2 for change in changes)
+                summary = f"{plural(added, 'line')} added, {len(changes) - added} removed"
+                event = self.event(action, draft.name, summary, session=draft.session, data=data)
+                event.agent, event.authorized, event.note, event.changes = "", "", draft.name, changes
+        if state.doubted:
+            self.ws.warn(
+                f"A sync tool seems to have merged the text of {draft.name}, so the lines that it lacked were put "
+                "back. If you removed them, remove them again; if not, set the tool to make conflict files."
+            )
+        if state.spliced:
+            self.ws.warn(
+                f"A sync tool merged the text of {draft.name} and garbled {plural(len(state.spliced), 'line')}, "
+                "now kept only in the journal. Set the tool to make conflict files instead."
+            )
+
+    def _commit(self, publications: list[Publication], events: list[Event]) -> None:
+        ws = self.ws
+        staged: dict[str, files.Staged] = {}
+        placed: list[str] = []
+        try:
+            if events:
+                ws.locate(f"context/_changes/{ws.device}")
+            for publication in publications:
+                publication.stage()
+            for path, (_, data) in self._files.items():
+                staged[path] = files.Staged(ws.locate(path), data, ws.token)
+            # No reconcile would finish a whole file later, so those go in place before the commit point.
+            for path, file in staged.items():
+                placed.append(path)
+                file.publish()
+            if events:
+                ws.journal.append(ws.device, ws.token, events)
+        except files.AppendKept as error:
+            ws.warn(f"The change was kept, but the disk did not confirm it ({error.strerror}).")
+        except (OSError, MemvaultError):
+            self._take_back(placed)
+            for file in reversed(staged.values()):
+                file.discard()
+            for publication in reversed(publications):
+                publication.discard()
+            raise
+        ws.changed += placed
+
+    def _take_back(self, placed: list[str]) -> None:
+        for path in placed:
+            before, place = self._files[path][0], self.ws.locate(path)
+            try:
+                if before is not None and files.read_bytes(place) != before:
+                    files.write_atomically(place, before, self.ws.token)
+                elif before is None and os.path.lexists(place):
+                    os.unlink(place)
+            except OSError as error:
+                self.ws.warn(f"{path} was written and could not be taken back ({error.strerror}).")
+
+    def _publish(self, publication: Publication) -> None:
+        try:
+            for _ in range(_RETRIES):
+                if publication.publish():
+                    return
+                # Someone replaced the note meanwhile. The journal holds our change, so merge again.
+                publication.discard()
+                again = Transaction(self.ws)
+                publication = Publication(self.ws, again.draft(publication.draft.name))
+                again._commit([publication], again._events)
+            reason = "it keeps changing"
+        except OSError as error:
+            reason = error.strerror or str(error)
+        except MemvaultError as error:
+            reason = error.message
+        publication.discard()
+        self.ws.unfinished.add(publication.draft.name)
+        self.ws.warn(
+            f"The change is kept in the journal, but {publication.path} may not show it yet ({reason}). "
+            "The next write, or `memvault sync`, finishes it."
+        )
+
+
+def _steps(events: list[Event], paths: list[str], drafts: dict[str, Draft]) -> list[Step]:
+    made = [event for event in events if event.action not in (HAND_EDIT, RECEIVED)]
+    steps = [Step(e.action, drafts[e.note].path if e.note in drafts else e.target, e.summary) for e in made]
+    named = {step.path for step in steps}
+    return steps + [Step("write", path) for path in paths if path not in named]

@@ -1,0 +1,1 @@
+"""One folder for each feature. A feature imports only `core` and the features before it."""

@@ -1,0 +1,1 @@
+"""Decay, and moving sessions to the archive and back."""

@@ -1,0 +1,100 @@
+"""Moving done sessions to the archive, and bringing one back."""
+
+from __future__ import annotations
+
+from memvault.core.store import layout
+from memvault.core.store.drafts import Draft
+from memvault.core.store.summaries import Summary, summarize
+from memvault.core.writing.batches import commit_in_parts, confirm
+from memvault.core.writing.transaction import Transaction
+from memvault.errors import MemvaultError
+from memvault.features.archive.decay import ArchiveRule, due_rule
+from memvault.features.sessions.lookup import find_session
+from memvault.records import Finding, Result, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
+
+
+class Archived(Result):
+    archived: list[str]
+    findings: list[Finding]
+
+
+class Restored(Result):
+    session: str
+    path: str
+    restored: bool  # False if it was not in the archive.
+
+
+def archive(ws: Workspace, days: float | None) -> Archived:
+    with Transaction(ws):  # The lock is held from planning to the last move.
+        return _archive(ws, due_rule(ws, days))
+
+
+def archive_faded(ws: Workspace, threshold: float) -> Archived:
+    with Transaction(ws):
+        return _archive(ws, ArchiveRule(ws, 0, threshold))
+
+
+def _archive(ws: Workspace, rule: ArchiveRule) -> Archived:
+    findings = ws.catalog.findings()  # First, so that the sessions come from the same sweep.
+    candidates = [summary for summary in ws.catalog.sessions() if rule.chooses(summary)]
+    steps = []
+    for done, listed in enumerate(candidates, 1):
+        ws.progress("Checking sessions", done, len(candidates))
+        try:
+            # A journal or a conflict copy may know of work that the note does not show yet.
+            summary = _reconciled(Draft(ws, listed.path))
+        except MemvaultError as error:
+            findings.append(Finding(listed.path, 1, error.code, error.message, error.hint))
+            continue
+        if rule.chooses(summary):
+            steps.append(Step("archive", listed.path, rule.reason(summary)))
+    confirm(ws, steps)
+    archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps, findings)
+    return Archived(archived, findings)
+
+
+def _reconciled(draft: Draft) -> Summary:
+    place = layout.archived_path(draft.name)
+    # A twin that shares this note's history is merged with it. Anything else there is another session.
+    if place in draft.primaries and draft.name in draft.primaries and not _same_session(draft, place):
+        raise MemvaultError(
+            "archive_taken",
+            f"{place} is another note with this name, so the session was not archived.",
+            "Rename one of the two folders.",
+        )
+    return summarize(draft.name, "session", draft.note)
+
+
+def _same_session(draft: Draft, twin: str) -> bool:
+    from memvault.core.merge.reading import read_file, shares_history
+    from memvault.core.store.workspace import decode_note
+
+    live, archived = (decode_note(place, draft.primaries[place])[0] for place in (draft.name, twin))
+    return live == archived or shares_history(archived, {key for r in read_file(live) for key in r.rev})
+
+
+def _move(ws: Workspace, steps: list[Step], findings: list[Finding]) -> list[str]:
+    reasons = {step.path: step.detail for step in steps}
+
+    def move(tx: Transaction, path: str) -> bool:
+        draft = tx.draft(path)
+        if summarize(draft.name, "session", draft.note).status != "done":
+            return False
+        tx.record(draft, "archive", draft.name, reasons[path], logged=False, archived=True, always=True)
+        return True
+
+    return [layout.owner_of(path) for path in commit_in_parts(ws, "Archiving", list(reasons), move, findings)]
+
+
+def restore(ws: Workspace, name: str) -> Restored:
+    with Transaction(ws) as tx:
+        draft = find_session(ws, name, tx)
+        restored = draft.state.archived or draft.name not in draft.primaries
+        if restored:
+            tx.record(draft, "restore", draft.name, "restored from the archive", logged=False, always=True)
+            tx.commit()
+    return Restored(draft.session, draft.name, restored)

@@ -1,0 +1,1 @@
+"""`doctor`: the vault's checks, and the repairs that are safe."""

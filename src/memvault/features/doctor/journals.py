@@ -1,0 +1,119 @@
+"""Faults in the journals and in this device's hook log."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import TYPE_CHECKING
+
+from memvault.core.merge.copies import certain_original
+from memvault.core.store import files, layout
+from memvault.core.store.events import parse_event
+from memvault.core.text.dates import DAY, timestamp
+from memvault.core.text.digests import digest
+from memvault.core.text.tokens import plural
+from memvault.features.doctor import schemas
+from memvault.records import Finding
+
+if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
+
+HOOK_LOG = "hook-errors.log"
+# A journal is append-only, so a torn line is not cut out: an event of this action writes it off.
+WRITE_OFF = "write-off"
+_RECENT = 30 * DAY
+
+
+def line_mark(finding: Finding) -> str:
+    return digest(f"{finding.path}:{finding.line}", 12)
+
+
+def check_journals(ws: Workspace) -> list[Finding]:
+    names = sorted(ws.journal.files())
+    findings: list[Finding] = []
+    last_write: dict[tuple[str, str], float] = {}
+    shapes: dict[object, str | None] | None = {} if schemas.available() else None
+    for done, name in enumerate(names, 1):
+        ws.progress("Checking journals", done, len(names))
+        device, _, file = name.partition("/")
+        faults, latest = _check_file(ws, f"{layout.JOURNALS}/{name}", shapes)
+        findings += faults
+        writer = (device, file.partition("-")[0])
+        last_write[writer] = max(latest, last_write.get(writer, 0))
+        if certain_original(file):
+            message = "Two machines wrote one journal file, so they share a cloned state folder. Both are read."
+            fix = "Delete the file 'token' from the state folder of one of them, then run: memvault doctor --fix"
+            findings.append(Finding(f"{layout.JOURNALS}/{name}", 1, "journal_copy", message, fix))
+    written_off = {mark for event in ws.journal.events("action = ?", WRITE_OFF) for mark in event.data.get("lines", ())}
+    return [finding for finding in findings if line_mark(finding) not in written_off] + _shared_names(last_write)
+
+
+def _check_file(ws: Workspace, path: str, shapes: dict[object, str | None] | None) -> tuple[list[Finding], float]:
+    findings, latest = [], ""
+    data = files.read_bytes(os.path.join(ws.root, path)) or b""
+    for number, line in enumerate(data.split(b"\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            message = "A torn line, as a crash or an unfinished sync leaves. It is skipped."
+            findings.append(
+                Finding(path, number, "torn_journal", message, "Let sync finish. If it stays: memvault doctor --fix")
+            )
+            continue
+        if fault := _event_fault(line, record, shapes):
+            findings.append(
+                Finding(path, number, "bad_event", f"This line is no valid event: {fault}.", "memvault doctor --fix")
+            )
+        else:
+            latest = record["ts"]
+    return findings, timestamp(latest) or 0
+
+
+def _event_fault(line: bytes, record: object, shapes: dict[object, str | None] | None) -> str | None:
+    try:
+        event = parse_event(line)
+    except ValueError as error:
+        return str(error)
+    if timestamp(event.ts) is None:
+        return "ts is not a time"
+    if shapes is None or not isinstance(record, dict):
+        return None
+    # The schema is slow, and its verdict is the same for events with the same fields and types.
+    shape = (event.id.strip("0123456789abcdef"), len(event.id), *((key, type(value)) for key, value in record.items()))
+    if shape not in shapes:
+        shapes[shape] = schemas.event_fault(record)
+    return shapes[shape]
+
+
+def _shared_names(last_write: dict[tuple[str, str], float]) -> list[Finding]:
+    """A state folder that was reset also leaves two tokens, so one that has fallen silent is not counted."""
+    newest = max(last_write.values(), default=0)
+    writers: dict[str, int] = {}
+    for (device, _), latest in last_write.items():
+        writers[device] = writers.get(device, 0) + (newest - latest < _RECENT)
+    return [
+        Finding(
+            f"{layout.JOURNALS}/{device}", 1, "device_name_reused",
+            f"The device name {device} is used by {count} machines. Nothing is lost, but history mixes them up.",
+            "Give each machine its own MEMVAULT_DEVICE.",
+        )
+        for device, count in writers.items()
+        if count > 1
+    ]  # fmt: skip
+
+
+def check_hook_log(ws: Workspace) -> list[Finding]:
+    path = os.path.join(ws.state, HOOK_LOG)
+    lines = (files.read_bytes(path) or b"").decode(errors="replace").split("\n")
+    if not (lines := [line for line in lines if line.strip()]):
+        return []
+    try:
+        last = "{event} at {ts}: {message}".format(**json.loads(lines[-1]))
+    except (ValueError, KeyError, TypeError):
+        last = lines[-1][:200]
+    message = f"A hook failed {plural(len(lines), 'time')} on this device. The last: {last}"
+    return [
+        Finding(path, len(lines), "hook_failed", message, "Mend the cause. `memvault doctor --fix` clears the log.")
+    ]

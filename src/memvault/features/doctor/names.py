@@ -1,0 +1,52 @@
+"""Faults in file names: conflict copies, placeholders, and names that other systems cannot hold."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from memvault.core.merge.copies import certain_original
+from memvault.core.store import layout
+from memvault.core.store.files import TEMPORARY_PREFIX
+from memvault.core.text.names import fold, portability_fault
+from memvault.records import Finding
+
+if TYPE_CHECKING:
+    from memvault.core.store.walk import Listing
+    from memvault.core.store.workspace import Workspace
+
+# Windows allows 260 characters, less the vault's own path and a conflict suffix.
+MAX_PATH_CHARS = 200
+
+
+def check_names(ws: Workspace, listing: Listing) -> list[Finding]:
+    findings = []
+    seen: dict[str, str] = {}
+    folders = {path[:at] for path in listing.files for at, char in enumerate(path) if char == "/"}
+    for path in sorted({*listing.files, *folders}):
+        folder, _, name = path.rpartition("/")
+        if fault := portability_fault(name):
+            findings.append(Finding(path, 1, "unportable_name", f"{fault}.", "Rename it."))
+        if len(path) > MAX_PATH_CHARS and path not in folders:
+            findings.append(Finding(path, 1, "unportable_name", "The path is too long for Windows.", "Shorten it."))
+        if (twin := seen.setdefault(f"{folder}/{fold(name)}", path)) != path:
+            message = f"macOS and Windows cannot tell this name from {twin}."
+            findings.append(Finding(path, 1, "name_collision", message, "Rename one of them."))
+        if path not in folders and (original := certain_original(name)):
+            findings.append(_copy(ws, path, f"{folder}/{original}".lstrip("/")))
+    return findings + [finding for path in listing.hidden if (finding := _hidden(ws, path))]
+
+
+def _copy(ws: Workspace, path: str, original: str) -> Finding:
+    ours = ws.layout.kind_of(original) in (*layout.MANAGED_KINDS, "view", "episode")
+    fix = "memvault sync" if ours else "Compare the two, keep what you want, and delete the copy."
+    return Finding(path, 1, "conflict_copy", f"A sync tool's conflict copy of {original}.", fix)
+
+
+def _hidden(ws: Workspace, path: str) -> Finding | None:
+    name = path.rpartition("/")[2]
+    if name.endswith(".icloud"):
+        message = f"{name[1:].removesuffix('.icloud')} is in iCloud, and not on this device."
+        return Finding(path, 1, "icloud_placeholder", message, "Mark the vault 'Keep Downloaded' in Finder.")
+    if name.startswith(TEMPORARY_PREFIX) and name.endswith(".tmp"):
+        return Finding(path, 1, "leftover", "A temporary file from an interrupted write.", "memvault doctor --fix")
+    return None

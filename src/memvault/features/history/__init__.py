@@ -1,0 +1,1 @@
+"""What happened: the timeline, `why`, `undo`, and settling concurrent edits."""

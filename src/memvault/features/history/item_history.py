@@ -1,0 +1,144 @@
+"""`history` and `why`. Neither writes anything."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.blocks import ITEM
+from memvault.core.merge.keys import flagged_edits
+from memvault.core.store import layout
+from memvault.core.store.drafts import Draft
+from memvault.core.store.events import RECEIVED
+from memvault.errors import MemvaultError, did_you_mean
+from memvault.features.history.timeline import Happened, Teller, Touched, note_condition, touched_item
+from memvault.features.sessions.lookup import find_session, notes_holding
+from memvault.records import Record, Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
+
+_CHAIN = 50
+
+
+class History(Result):
+    path: str
+    events: list[Happened]
+
+
+class Account(Record):
+    """An item as it stands, or as it last stood, and where it came from."""
+
+    id: str
+    path: str
+    section: str
+    text: str
+    state: str  # current, superseded, removed or conflict.
+    author: str | None
+    written: str | None  # When. None if neither a journal here nor the Change Log says.
+    tag: str | None
+    confidence: str | None
+    why: str | None
+    source: str | None
+    hypothesis: bool
+    supersedes: str | None
+    superseded_by: str | None
+
+
+class Explained(Account):
+    replaced: list[Account]  # What it corrected, latest first.
+    replaced_by: list[Account]  # What corrected it, earliest first.
+    events: list[Happened]  # Of all of these.
+
+
+def history(ws: Workspace, name: str, item_id: str | None) -> History:
+    draft = named_note(ws, name)
+    events = _all_events(ws, draft)
+    if item_id is not None:
+        item_id = item_id.removeprefix("^")
+        known = {line.id for event in events for line in event.lines} | {item.id for item in draft.note.items()}
+        if not item_id or item_id not in known:
+            hint = f"{did_you_mean(item_id, known)}`memvault why {item_id}` looks in every note."
+            raise MemvaultError("no_item", f"{draft.path} has never had an item {item_id!r}.", hint)
+        events = _about(events, item_id)
+    return History(draft.path, events)
+
+
+def named_note(ws: Workspace, name: str) -> Draft:
+    """A session by its name, or any managed note by its path, reconciled in memory."""
+    if ws.layout.kind_of(name) in layout.MANAGED_KINDS and (draft := Draft(ws, name)).exists:
+        return draft
+    return find_session(ws, name)
+
+
+def why(ws: Workspace, item_id: str) -> Explained:
+    item_id = item_id.removeprefix("^")
+    tracer = _Tracer(ws)
+    account = tracer.account(item_id)
+    if account is None:
+        raise no_item(item_id)
+    replaced, replaced_by = tracer.follow(account, "supersedes"), tracer.follow(account, "superseded_by")
+    events = [event for link in (*reversed(replaced), account, *replaced_by) for event in tracer.events[link.id]]
+    once = sorted({event.id: event for event in events}.values(), key=lambda event: event.ts)
+    return Explained(**account.as_dict(), replaced=replaced, replaced_by=replaced_by, events=once)
+
+
+def no_item(item_id: str) -> MemvaultError:
+    return MemvaultError(
+        "no_item", f"No note has an item {item_id!r}.", "`memvault show` and `memvault search` give ids."
+    )
+
+
+def _all_events(ws: Workspace, draft: Draft) -> list[Happened]:
+    condition, parameters = note_condition(draft)
+    teller = Teller(ws)
+    teller.add_events(ws.journal.events(condition, *parameters))
+    teller.add_note(draft)
+    return teller.events()
+
+
+def _about(events: list[Happened], item_id: str) -> list[Happened]:
+    """The events that touched the item or corrected it, with only those lines."""
+    narrowed = (e.replace(lines=[line for line in e.lines if item_id in (line.id, line.supersedes)]) for e in events)
+    return [event for event in narrowed if event.lines or event.target == item_id]
+
+
+class _Tracer:
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self._notes: dict[str, tuple[Draft, list[Happened]]] = {}
+        self._corrections = {old: new for old, (new, _) in ws.catalog.superseded().items()}
+        self.events: dict[str, list[Happened]] = {}
+
+    def follow(self, start: Account, field: str) -> list[Account]:
+        chain = [start]
+        while len(chain) <= _CHAIN and (next_id := getattr(chain[-1], field)) and next_id not in self.events:
+            if (account := self.account(next_id)) is None:
+                break
+            chain.append(account)
+        return chain[1:]
+
+    def account(self, item_id: str) -> Account | None:
+        found = [account for note in notes_holding(self._ws, item_id) if (account := self._account_in(note, item_id))]
+        return min(found, key=lambda account: account.state == "removed", default=None)
+
+    def _account_in(self, note: str, item_id: str) -> Account | None:
+        if note not in self._notes:
+            draft = Draft(self._ws, note)
+            self._notes[note] = draft, _all_events(self._ws, draft)
+            self._corrections.update((item.supersedes, item.id) for item in draft.note.items() if item.supersedes)
+        draft, all_events = self._notes[note]
+        events = _about(all_events, item_id)
+        versions: list[Touched] = [line for e in events for line in e.lines if line.id == item_id and line.kind == ITEM]
+        present = [touched_item("added", block.item) for block in draft.note.blocks_with_id(item_id)]
+        if not (present or versions):
+            return None
+        self.events.setdefault(item_id, []).extend(events)
+        last, correction = present[0] if present else versions[-1], self._corrections.get(item_id)
+        state = "conflict" if item_id in flagged_edits(draft.note) else "superseded" if correction else "current"
+        # A reconcile knows when it found a line, not when it was written.
+        made = (e.ts for e in events if e.agent and e.action not in (RECEIVED, "undo") for line in e.lines
+                if (line.id, line.change) == (item_id, "added"))  # fmt: skip
+        return Account(
+            item_id, draft.path, last.section, last.text, state if present else "removed", last.author,
+            next(made, None), last.tag, last.confidence, last.why, last.source, last.hypothesis, last.supersedes,
+            correction,
+        )  # fmt: skip

@@ -1,0 +1,191 @@
+"""Events as `changes`, `history` and `why` tell them: each change once, from the best source that is here.
+
+The journals come first. What they lack is read from the note: its `rev` shows hand edits and what
+arrived, its block ids name the authors, and its Change Log dates the latest five changes.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY
+from memvault.core.markdown.items import Item
+from memvault.core.merge.changelog import Logged, logged_changes
+from memvault.core.merge.rev import ARCHIVED
+from memvault.core.store.events import HAND_EDIT, RECEIVED, Event
+from memvault.core.text.dates import timestamp, utc_iso
+from memvault.core.text.tokens import one_line, plural
+from memvault.features.history.line_changes import Swap, SwapReader, absent_ids, public_id, restoring_command
+from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from memvault.core.store.drafts import Draft
+    from memvault.core.store.workspace import Workspace
+
+_LOGGED_ACTIONS = {
+    "+": "add", "~": "edit", "✓": "tick", "-": "remove", "opened": "open", "reopened": "open", "closed": "close",
+    "undid": "undo", "resolved": "resolve",
+}  # fmt: skip
+_AFTER_EVERY_ID = "~"
+
+
+class Touched(Record):
+    """An item, property or line of prose that an event changed."""
+
+    change: str  # added, removed, edited, ticked or cleared.
+    kind: str
+    id: str  # Empty unless it is an item.
+    section: str
+    text: str
+    was: str | None = None  # The text before an edit.
+    author: str | None = None
+    tag: str | None = None
+    confidence: str | None = None
+    why: str | None = None
+    source: str | None = None
+    supersedes: str | None = None
+    hypothesis: bool = False
+
+
+class Happened(Record):
+    id: str  # What `undo` takes.
+    ts: str
+    session: str
+    action: str
+    target: str
+    agent: str
+    summary: str
+    note: str
+    device: str
+    authorized: str
+    lines: list[Touched] = []
+    dropped: list[str] = []  # Agents' items that this direct edit took out, and that are still out.
+    restore: str | None = None  # The command that puts them back.
+
+
+def pending_events(ws: Workspace, draft: Draft) -> list[Event]:
+    """What the next reconcile of the note will journal."""
+    found = ((RECEIVED, draft.state.received), (HAND_EDIT, draft.state.by_hand)) if draft.adopted else ()
+    return [
+        Event(utc_iso(ws.time), draft.session, action, draft.name, note=draft.name, id=_AFTER_EVERY_ID, changes=changes)
+        for action, changes in found
+        if changes
+    ]
+
+
+class Teller:
+    """Gathers events from any source, and gives them back oldest first."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self._reader = SwapReader(ws)
+        self.told: list[tuple[str, Happened]] = []  # Each after the id that orders it.
+
+    def add_events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if (self._reader.own_changes(event) or not event.changes) and not _is_only_a_title(event):
+                self.told.append((event.id, self._tell(event)))
+
+    def add_note(self, draft: Draft) -> None:
+        """Add what only the note's files know. Call it after `add_events`."""
+        self.add_events(pending_events(self._ws, draft))
+        arrivals = [told for _, told in self.told if told.action == RECEIVED and told.note == draft.name]
+        unknown = [line for line in logged_changes(draft.note) if not is_journaled(self._ws, line.event)]
+        for line in reversed(unknown):
+            self.told.append((line.event, _from_change_log(draft, line, arrivals)))
+        for arrival in arrivals if unknown else ():
+            arrival.lines = [line for line in arrival.lines if line.kind != PROPERTY]
+            _summarize(arrival)
+
+    def events(self) -> list[Happened]:
+        ordered = (told for _, told in sorted(self.told, key=lambda pair: pair[0]))
+        return [told for told in ordered if told.summary or told.action not in (RECEIVED, HAND_EDIT)]
+
+    def _tell(self, event: Event) -> Happened:
+        swaps = self._reader.swaps(event)
+        told = Happened(
+            public_id(event), event.ts, event.session, event.action, event.target, event.agent, event.summary,
+            event.note, event.device, event.authorized, [_touched(swap) for swap in swaps],
+        )  # fmt: skip
+        if event.action in (HAND_EDIT, RECEIVED) and event.changes:
+            _summarize(told)
+            told.summary = told.summary or _unspoken(event, self._reader)
+        if event.action == HAND_EDIT and (ids := [item.id for swap in swaps if (item := swap.dropped)]):
+            told.dropped = absent_ids(self._ws, event.note, ids) or []
+            told.restore = restoring_command(event, swaps) if told.dropped else None
+        return told
+
+
+def _is_only_a_title(event: Event) -> bool:
+    """The first write to a note that `init` made finds its title there, which nobody typed."""
+    entry = event.changes[0].entry if event.action == HAND_EDIT and len(event.changes) == 1 else None
+    return bool(entry and entry.kind == HEADING and entry.text.startswith("# "))
+
+
+def is_journaled(ws: Workspace, event_id: str) -> bool:
+    return bool(ws.journal.query("SELECT 1 FROM events WHERE id = ? LIMIT 1", event_id))
+
+
+def _touched(swap: Swap) -> Touched:
+    block, old = swap.block, swap.old.block if swap.old and swap.new else None
+    change = "edited" if old else "added" if swap.new else "removed"
+    if block.kind != ITEM:
+        section = "" if block.kind == PROPERTY else block.section
+        return Touched(change, block.kind, "", section, block.text, old.text if old else None)
+    item = block.item
+    if swap.only_ticks:
+        change = "ticked" if item.done else "cleared"
+    return touched_item(change, item).replace(was=old.item.text if old and old.item.text != item.text else None)
+
+
+def touched_item(change: str, item: Item) -> Touched:
+    return Touched(
+        change, ITEM, item.id, item.section, item.text, None, item.author, item.tag, item.confidence, item.why,
+        item.source, item.supersedes, item.hypothesis,
+    )  # fmt: skip
+
+
+def _summarize(told: Happened) -> None:
+    """Describe a change that no command here described."""
+    tally = Counter((line.change, "item" if line.kind == ITEM else "line") for line in told.lines)
+    told.summary = ", ".join(f"{change} {plural(count, noun)}" for (change, noun), count in tally.items())
+    items = [line for line in told.lines if line.kind == ITEM]
+    authors = {line.author if line.change == "added" else None for line in items}
+    if told.action == RECEIVED:  # A block id says who added an item, and not who changed it.
+        told.agent = (authors.pop() or "") if len(authors) == 1 else ""
+
+
+def _unspoken(event: Event, reader: SwapReader) -> str:
+    """The summary of an event with no line to show."""
+    changes = reader.own_changes(event)
+    if moved := next((change for change in changes if change.key == ARCHIVED), None):
+        return "moved to the archive" if moved.count % 2 else "came back from the archive"
+    return f"removed {plural(len(changes), 'line')} that this device never saw" if event.action == HAND_EDIT else ""
+
+
+def _from_change_log(draft: Draft, line: Logged, arrivals: list[Happened]) -> Happened:
+    """A change whose journal has not arrived. It takes its item away from the arrival that brought it."""
+    label, _, start = line.summary.partition(": ")
+    action = _LOGGED_ACTIONS.get(label.partition(" ")[0], "note")
+    ts = utc_iso(timestamp(line.when) or 0)
+    told = Happened(line.event, ts, draft.session, action, draft.name, line.agent, line.summary, draft.name, "", "")
+    start = start.removeprefix("(hypothesis) ")
+    for arrival in arrivals:
+        for touched in arrival.lines:
+            text = one_line(touched.text)
+            same = text == start or (start.endswith("…") and text.startswith(start[:-1]))
+            if same and touched.kind == ITEM and label.endswith(f" {touched.section}"):
+                told.target, told.lines = touched.id, [touched]
+                arrival.lines.remove(touched)
+                return told
+    return told
+
+
+def note_condition(draft: Draft) -> tuple[str, tuple[str, ...]]:
+    """The SQL condition for a note's events. A session's include its daily-log lines and its episodes."""
+    if draft.kind == "session":
+        return "(note = ? OR session = ?)", (draft.name, draft.session)
+    return "note = ?", (draft.name,)

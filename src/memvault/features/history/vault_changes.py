@@ -1,0 +1,58 @@
+"""`changes`: who did what, across the vault. It writes nothing, yet sees what no write has reconciled."""
+
+from __future__ import annotations
+
+from memvault.core.text.dates import timestamp
+from memvault.core.text.since import parse_since
+from memvault.errors import MemvaultError
+from memvault.features.history.changes_log import events_in_log
+from memvault.features.history.item_history import named_note
+from memvault.features.history.timeline import Happened, Teller, is_journaled, note_condition
+from memvault.features.history.unjournaled import drafts_with_news
+from memvault.records import Finding, Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import date
+
+    from memvault.core.store.workspace import Workspace
+
+LIMIT = 100
+FILTERED_LIMIT = 1000
+
+
+class Changes(Result):
+    events: list[Happened]  # Oldest first.
+    more: bool  # Whether the limit left out earlier ones.
+    findings: list[Finding]
+
+
+def changes(ws: Workspace, since: str | float | date | None, session: str | None, limit: int | None) -> Changes:
+    start = float("-inf") if since is None else parse_since(str(since), ws.time)
+    if limit is None:
+        limit = LIMIT if since is None and session is None else FILTERED_LIMIT
+    if limit < 1:
+        raise MemvaultError("usage", f"The limit is {limit}.", "Give a whole number, one or more.")
+    chosen = None if session is None else named_note(ws, session)
+    condition, parameters = note_condition(chosen) if chosen else ("1", ())
+    teller, before = Teller(ws), "~"
+    # Events that repeat another's change are not told, so one page may not be enough.
+    while len(teller.events()) <= limit:
+        page = ws.journal.events(f"{condition} AND time >= ? AND id < ?", *parameters, start, before, limit=limit + 1)
+        if not page:
+            break
+        teller.add_events(page)
+        before = page[0].id
+    findings: list[Finding] = []
+    for draft in [chosen] if chosen else drafts_with_news(ws, limit + 1, findings):
+        teller.add_note(draft)
+    told = {event_id for event_id, _ in teller.told}
+    teller.add_events(
+        event
+        for event in events_in_log(ws)
+        if event.id not in told
+        and not is_journaled(ws, event.id)
+        and (not chosen or event.session == chosen.session != "")
+    )
+    events = [event for event in teller.events() if (timestamp(event.ts) or 0) >= start]
+    return Changes(events[-limit:], len(events) > limit, findings)

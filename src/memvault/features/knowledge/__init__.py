@@ -1,0 +1,1 @@
+"""What a project knows: its claims, and the standing of each."""

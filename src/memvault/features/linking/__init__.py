@@ -1,0 +1,1 @@
+"""Related Memories: which projects resemble each other."""

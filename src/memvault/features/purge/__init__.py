@@ -1,0 +1,1 @@
+"""Erasing a leaked text for good."""

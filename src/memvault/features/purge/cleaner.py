@@ -1,0 +1,187 @@
+"""Finding the files that hold something purged, and cleaning them."""
+
+from __future__ import annotations
+
+import os
+
+from memvault.core.merge.copies import certain_original, possible_originals
+from memvault.core.policy.purged import without_purged
+from memvault.core.store import files, layout
+from memvault.core.store.walk import walk
+from memvault.core.store.workspace import Unreadable
+from memvault.core.text.encoding import UnknownEncoding, decode, encode
+from memvault.core.writing.transaction import Transaction
+from memvault.errors import MemvaultError, as_error
+from memvault.features.purge.journal_lines import clean_lines, said_in
+from memvault.records import Finding
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from memvault.core.policy.purged import Purges
+    from memvault.core.store.walk import Listing
+    from memvault.core.store.workspace import Workspace
+
+# The kinds of file that memvault writes. Any other is changed only by a purge whose plan names it.
+OWN_KINDS = (*layout.MANAGED_KINDS, "episode", "view", "journal", "conflict")
+
+
+class Cleaner:
+    def __init__(self, ws: Workspace, purges: Purges) -> None:
+        self.ws = ws
+        self.purges = purges
+        self.left: list[Finding] = []
+
+    def listing(self) -> dict[str, str]:
+        """The signature of every file in the vault, with what an interrupted write left behind."""
+        listing = walk(self.ws, skip=())
+        self.left += [found.replace(path=self.purges.clean(found.path)) for found in listing.findings]
+        return _files_of(listing)
+
+    def own_listing(self) -> dict[str, str]:
+        """The same for the places that memvault writes, reusing the sweep that `sync` makes anyway."""
+        ws = self.ws
+        at_root = (name for name in files.list_names(ws.root) if self.kind(name) in OWN_KINDS)
+        aside = walk(ws, layout.JOURNALS, layout.CONFLICTS, skip=())
+        return _files_of(ws.catalog.listing()) | _files_of(aside) | ws.catalog.signatures(at_root)
+
+    def original(self, path: str) -> str:
+        """The file that this is a sure conflict copy of, else itself."""
+        folder, slash, name = path.rpartition("/")
+        return folder + slash + (certain_original(name) or name)
+
+    def kind(self, path: str) -> str:
+        if path.rpartition("/")[2].startswith(files.TEMPORARY_PREFIX):
+            return "conflict"
+        return self.ws.layout.kind_of(self.original(path))
+
+    def learn(self, path: str) -> None:
+        text = _decoded(self.ws.read(path) or b"")[0]
+        self.purges.learn(said_in(text) if self._is_ndjson(path) else text)
+
+    def cleaned(self, path: str) -> tuple[bytes, bytes] | None:
+        """The file as it is and as it should be, or None if it is clean."""
+        data = self.ws.read(path) or b""
+        text, encoding = _decoded(data)
+        kind = self.kind(path)
+        if self._is_ndjson(path):
+            worth_parsing = self.purges.sessions or self.purges.spans(text, derived=True)
+            new = clean_lines(self.purges, text, self._is_journaled) if worth_parsing else text
+        elif kind in ("session", "shaping", "conflict") and (erased := self.purges.of_session(layout.owner_of(path))):
+            new = without_purged(self.purges, erased, text)
+        else:
+            new = self.purges.clean(text, derived=kind in ("view", "conflict"))
+        if new == text:
+            return None
+        if encoding is None and kind not in OWN_KINDS:
+            raise Unreadable("not_text", "It holds the text, but is not UTF-8 text.", "Edit or delete it yourself.")
+        return data, new.encode(errors="surrogateescape") if encoding is None else encode(new, encoding)
+
+    def survey(self, paths: Iterable[str]) -> list[str]:
+        """Those that need cleaning."""
+        dirty, listed = [], sorted(paths)
+        for done, path in enumerate(listed, 1):
+            self.ws.progress("Searching", done, len(listed))
+            try:
+                dirty += [path] if self.cleaned(path) else []
+            except MemvaultError as error:
+                self.leave(path, error)
+        return dirty
+
+    def clean(self, paths: list[str]) -> None:
+        """Managed notes go through the write path, which retires the old keys. The rest is rewritten in place."""
+        ws = self.ws
+        for name in dict.fromkeys(name for path in paths for name in self._notes_behind(path)):
+            try:
+                with Transaction(ws) as tx:
+                    tx.draft(name)
+                    tx.commit()
+            except (OSError, MemvaultError):
+                continue  # Rewriting it below counts as an edit by hand, which is safe too.
+        # `_changes.log` comes last, since it follows the journals.
+        for path in sorted({*paths, *walk(ws, layout.CONFLICTS, skip=()).files}, key=lambda p: self.kind(p) == "view"):
+            try:
+                if change := self.cleaned(path):
+                    self._rewrite(path, *change)
+            except (OSError, MemvaultError) as error:
+                self.leave(path, error)
+
+    def leave(self, path: str, error: OSError | MemvaultError) -> None:
+        fault = as_error(error)
+        self.left.append(Finding(self.purges.clean(path), 1, fault.code, self.purges.clean(fault.message), fault.hint))
+
+    def dialogues(self) -> list[str]:
+        """The extracts that wait on this device to be shelved."""
+        found = os.walk(os.path.join(self.ws.state, "dialogues"))
+        places = (os.path.join(folder, name) for folder, _, names in found for name in names)
+        return sorted(place for place in places if not os.path.islink(place))
+
+    def cleaned_dialogue(self, place: str) -> bytes | None:
+        text = (files.read_bytes(place) or b"").decode(errors="surrogateescape")
+        self.purges.learn(text)
+        new = self.purges.clean(text, derived=True)
+        return None if new == text else new.encode(errors="surrogateescape")
+
+    def clean_device(self) -> None:
+        """The waiting dialogues, and the caches. Those are deleted, since SQLite keeps what it has freed."""
+        ws = self.ws
+        for place in self.dialogues():
+            try:
+                if data := self.cleaned_dialogue(place):
+                    _write_keeping_age(place, data)
+            except OSError as error:
+                self.leave(place, error)
+        ws.close()
+        for folder, _, names in os.walk(ws.cache_folder):
+            for place in (os.path.join(folder, name) for name in names):
+                try:
+                    os.unlink(place)
+                except FileNotFoundError:
+                    pass
+                except OSError as error:
+                    self.leave(place, error)
+        vars(ws).pop("catalog", None)
+
+    def _rewrite(self, path: str, before: bytes, after: bytes) -> None:
+        ws = self.ws
+        if ws.read(path) != before:
+            raise MemvaultError("changed", f"{path} changed meanwhile.", "Run the command again.")
+        if self.kind(path) == "journal" and not path.rpartition("/")[2].startswith(f"{ws.token}-"):
+            _write_keeping_age(ws.locate(path), after)
+        else:
+            files.write_atomically(ws.locate(path), after, ws.token)
+        ws.journal.look_again()
+        ws.changed.append(path)
+        ws.views_fresh = False
+
+    def _is_ndjson(self, path: str) -> bool:
+        original = self.original(path)
+        return ".ndjson" in original or original.endswith(layout.CHANGES_LOG.rpartition("/")[2])
+
+    def _is_journaled(self, event_id: str) -> bool:
+        return bool(self.ws.journal.query("SELECT 1 FROM events WHERE id = ?", event_id))
+
+    def _notes_behind(self, path: str) -> list[str]:
+        folder, _, name = self.original(path).rpartition("/")
+        names = (f"{folder}/{original}" for original in (name, *possible_originals(name)))
+        return [layout.live_path(each) for each in names if self.ws.layout.kind_of(each) in layout.MANAGED_KINDS]
+
+
+def _files_of(listing: Listing) -> dict[str, str]:
+    return listing.files | {path: "" for path in listing.hidden if f"/{files.TEMPORARY_PREFIX}" in f"/{path}"}
+
+
+def _decoded(data: bytes) -> tuple[str, str | None]:
+    """The encoding is None for bytes that are not text, which are searched all the same."""
+    try:
+        return decode(data)
+    except UnknownEncoding:
+        return data.decode(errors="surrogateescape"), None
+
+
+def _write_keeping_age(place: str, data: bytes) -> None:
+    """Another device may have appended to its journal since. Where the newest file wins, that one must."""
+    stat = os.stat(place)
+    files.write_atomically(place, data)
+    os.utime(place, ns=(stat.st_atime_ns, stat.st_mtime_ns + 1000))

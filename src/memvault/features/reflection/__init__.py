@@ -1,0 +1,1 @@
+"""A project's Reflection: what its sessions and logs add up to."""

@@ -1,0 +1,67 @@
+"""Reflection on a folder of logs that lies in no vault."""
+
+from __future__ import annotations
+
+import os
+
+from memvault.core.markdown.note import Note
+from memvault.core.store import files
+from memvault.core.store.workspace import MAX_NOTE_BYTES, decode_note
+from memvault.core.writing.out_file import OutFile
+from memvault.errors import MemvaultError
+from memvault.features.reflection.evidence import Source, choose, gather
+from memvault.features.reflection.reflect import MAX_SOURCES, OUT_MARK, Reflected, write_file
+from memvault.features.reflection.section import section_text, unwritten_parts, update_section
+from memvault.records import Finding
+
+
+def _logs(folder: str) -> list[str]:
+    """The notes in the folder and in the folders directly under it. Dated names come newest first."""
+    paths = []
+    for name in files.list_names(folder):
+        inner = [] if os.path.islink(os.path.join(folder, name)) else files.list_names(os.path.join(folder, name))
+        paths += [name, *(f"{name}/{each}" for each in inner)]
+    notes = (path for path in paths if path.endswith(".md") and "/." not in f"/{path}" and path.isprintable())
+    plain = [p for p in notes if os.path.isfile(place := os.path.join(folder, p)) and not os.path.islink(place)]
+    return sorted(plain, key=lambda path: path.rpartition("/")[::-1], reverse=True)[:MAX_SOURCES]
+
+
+def _read(folder: str, path: str) -> Source:
+    place = os.path.join(folder, path)
+    if os.path.getsize(place) > MAX_NOTE_BYTES:
+        raise MemvaultError("too_large", f"{path} is over {MAX_NOTE_BYTES >> 20} MB.", "Split it into smaller notes.")
+    note = Note(decode_note(path, files.read_bytes(place) or b"")[0])
+    return Source(path, path.removesuffix(".md"), *gather(path, note))
+
+
+def reflect_on_folder(folder: str, out: str | None, dry_run: bool) -> Reflected:
+    """Nothing is written but `out`, if it is given."""
+    if not os.path.isdir(folder):
+        raise MemvaultError("no_folder", f"{folder} is not a folder.", "Give --work a project's folder of logs.")
+    file = None if out is None else OutFile(None, out, OUT_MARK)
+    sources, findings = [], []
+    for path in _logs(folder):
+        try:
+            if not (file and os.path.join(folder, *path.split("/")) == file.path):
+                sources.append(_read(folder, path))
+        except MemvaultError as error:
+            findings.append(Finding(path, 1, error.code, error.message, error.hint))
+        except OSError as error:
+            findings.append(
+                Finding(path, 1, "unreadable", f"It cannot be read: {error.strerror}.", "Check its access.")
+            )
+    if not sources and not findings:
+        raise MemvaultError(
+            "no_logs", f"{folder} is in no vault, and holds no Markdown.", "Give --work a project's folder of logs."
+        )
+    name = os.path.basename(folder)
+    evidence = choose(sources, name, (), lambda text: text)
+    if file:
+        note, changed = write_file(file, evidence, dry_run=dry_run)
+    else:
+        note, changed = Note(""), False
+        update_section(note, evidence, "", lambda key: False)
+    path_written = file.path if file else None
+    return Reflected(
+        path_written, name, changed, len(sources), len(evidence), unwritten_parts(note), section_text(note), findings
+    )

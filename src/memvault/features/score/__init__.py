@@ -1,0 +1,1 @@
+"""The governance score, the provenance audit and the report."""

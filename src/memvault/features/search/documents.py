@@ -1,0 +1,99 @@
+"""What search sees of a note: its passages, and the properties that filters ask about."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE, Block, heading_parts, split_lines
+from memvault.core.markdown.frontmatter import parse_property
+from memvault.core.markdown.items import split_block_id
+from memvault.core.markdown.note import Note
+from memvault.core.markdown.sections import section_name
+from memvault.core.store import layout
+from memvault.core.text.patterns import pattern
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.markdown.items import Item
+
+SEARCHED_KINDS = ("session", "user", "project", "log", "episode", "reference", "note")
+
+# Properties that keep the books. Filters read them; as text they would match every session.
+_BOOKKEEPING = frozenset((
+    "session", "status", "agent", "updated", "last_access", "access_count", "importance", "repository",
+    "id", "kind", "mode", "approx_tokens", "project", "date", "span",
+))  # fmt: skip
+_MAY_HAVE_PROVENANCE = pattern(r"\^|[\[【［][UIEDuied][\]】］\\ ,:/-]|confidence|supersedes")
+
+
+class Passage:
+    """A line of prose, a heading, a property or a whole item."""
+
+    __slots__ = ("heading", "item", "line", "text")
+
+    def __init__(self, text: str, line: int, heading: str, item: Item | None = None) -> None:
+        self.text = text
+        self.line = line
+        self.heading = heading
+        self.item = item
+
+    @property
+    def searched(self) -> str:
+        """The text on one line, with an item's reason and source."""
+        item = self.item
+        return f"{self.text} {item.why or ''} {item.source or ''}".replace("\n", " ") if item else self.text
+
+
+class Document:
+    def __init__(self, path: str, kind: str, text: str) -> None:
+        self.path = path
+        self.kind = kind
+        self.properties: dict[str, str] = {}
+        self.passages: list[Passage] = []
+        self._managed = kind in layout.MANAGED_KINDS
+        self._heading = ""
+        note = Note(text)
+        for block in note.blocks:
+            if block.kind == PROPERTY:
+                self._add_property(block)
+            elif block.kind in (PROSE, ITEM, HEADING) and not (self._managed and _is_generated(block)):
+                self._add_body(block)
+        named_by_folder = kind in ("session", "project")
+        self.name = layout.owner_of(path) if named_by_folder else path.rpartition("/")[2].rpartition(".")[0]
+        topic = self.properties.get("topic") if kind == "session" else None
+        self.title = topic or self.properties.get("title") or note.title() or self.name
+
+    @property
+    def names(self) -> str:
+        """What the note is called, in every way, a line for each."""
+        names = (self.name, self.title, *(self.properties.get(name, "") for name in ("topic", "aliases", "tags")))
+        return "\n".join(dict.fromkeys(filter(None, names)))
+
+    def _add_property(self, block: Block) -> None:
+        found = parse_property(block.text)
+        if found is None:  # Broken frontmatter may be a note's first paragraph.
+            self._add_lines(block)
+        elif value := found.text:
+            self.properties[found.name] = value
+            if found.name not in _BOOKKEEPING or self.kind in ("note", "reference"):
+                self.passages.append(Passage(value.replace("\n", " "), block.line, found.name))
+
+    def _add_body(self, block: Block) -> None:
+        if block.kind == HEADING:
+            self._heading = heading_parts(block.text.partition("\n")[0])[1] or block.text.partition("\n")[0]
+            if not (self._managed and (block.raw.startswith("# ") or section_name(self._heading))):  # The template's.
+                self.passages.append(Passage(self._heading, block.line, self._heading))
+        elif block.kind == ITEM and (self._managed or _MAY_HAVE_PROVENANCE.search(block.raw)):
+            if block.item.text:
+                self.passages.append(Passage(block.item.text, block.line, self._heading, block.item))
+        else:
+            self._add_lines(block)
+
+    def _add_lines(self, block: Block) -> None:
+        for number, line in enumerate(split_lines(block.raw), block.line):
+            if text := (split_block_id(f" {line}")[0] if "^" in line else line).strip():
+                self.passages.append(Passage(text, number, self._heading))
+
+
+def _is_generated(block: Block) -> bool:
+    if block.place.startswith("reflection"):  # Its evidence repeats items that may have been corrected since.
+        return block.kind == HEADING or " ^memvault-" in block.raw
+    return block.place.startswith(("changelog", "related")) or block.raw.startswith(("<!--", "%%"))

@@ -1,0 +1,112 @@
+"""The full-text index: one row for each note, brought up to date by a stat sweep before every search."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+from memvault.core.store import files
+from memvault.core.store.cache import Cache, begin
+from memvault.core.store.walk import walk
+from memvault.core.text.digests import digest
+from memvault.core.text.tokens import plural
+from memvault.errors import MemvaultError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from memvault.core.store.workspace import Workspace
+
+    T = TypeVar("T")
+
+VERSION = 2  # Raise it when the terms or passages of a note change their meaning.
+
+# `notes` has every Markdown file; `length` is NULL for one that is not searched. `original` names the note
+# that hides this one: a conflict copy's, or an archived twin's. `texts.body` has BREAK between passages.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS notes (
+    id INTEGER PRIMARY KEY, path TEXT UNIQUE, signature TEXT, fault TEXT, length INTEGER, kind TEXT, original TEXT,
+    zone TEXT, status TEXT, topic TEXT, project TEXT, agent TEXT, day INTEGER, time REAL);
+CREATE INDEX IF NOT EXISTS faults ON notes (path) WHERE fault IS NOT NULL;
+CREATE INDEX IF NOT EXISTS days ON notes (day) WHERE day IS NOT NULL;
+CREATE TABLE IF NOT EXISTS items (
+    note INTEGER, passage INTEGER, id TEXT, author TEXT, tag TEXT, supersedes TEXT,
+    PRIMARY KEY (note, passage)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS corrections ON items (supersedes) WHERE supersedes IS NOT NULL;
+CREATE TABLE IF NOT EXISTS totals (stamp TEXT, notes INTEGER, length REAL);
+CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(names, body, tokenize=ascii);
+CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(texts, row);
+INSERT INTO texts (texts, rank) VALUES ('hashsize', 16777216)
+"""
+_BATCH = 2000  # Notes for each commit, so that a first index that is cut short is not wasted.
+_FAULTS_SHOWN = 3
+
+
+def with_index(ws: Workspace, work: Callable[[sqlite3.Connection], T]) -> T:
+    """Run `work` on one snapshot of an index that matches the vault as it is now."""
+    listing = walk(ws, suffix=".md")
+    faults = [f"{found.path}: {found.message} {found.fix}" for found in listing.findings if found.code != "symlink"]
+
+    def refreshed(db: sqlite3.Connection) -> T:
+        _refresh(ws, db, listing.files)
+        db.execute("BEGIN")
+        unread = faults + [fault for (fault,) in db.execute("SELECT fault FROM notes WHERE fault IS NOT NULL")]
+        result = work(db)
+        for fault in unread[:_FAULTS_SHOWN]:
+            ws.warn(f"Not searched: {fault}")
+        if len(unread) > _FAULTS_SHOWN:
+            ws.warn(f"Not searched: {plural(len(unread) - _FAULTS_SHOWN, 'more file')}. `memvault doctor` lists them.")
+        return result
+
+    cache = Cache(os.path.join(ws.cache_folder, "search.sqlite"), _SCHEMA, VERSION)
+    try:
+        return cache.use(refreshed)
+    except sqlite3.OperationalError as error:
+        if "no such module" not in str(error):
+            raise
+        raise MemvaultError(
+            "no_fts5",
+            f"Search needs SQLite's FTS5, and this Python's SQLite {sqlite3.sqlite_version} was built without it.",
+            "Run memvault with a Python from python.org, your system's packages, conda or uv.",
+        ) from None
+    finally:
+        cache.close()
+
+
+def _refresh(ws: Workspace, db: sqlite3.Connection, signatures: dict[str, str]) -> None:
+    stamp = digest("\0".join(signatures) + "\0".join(signatures.values()) + str(ws.layout.classic), 32)
+    if db.execute("SELECT 1 FROM totals WHERE stamp = ?", (stamp,)).fetchone():
+        return
+    from memvault.features.search.note_rows import add_note, drop_note
+
+    version = db.execute("PRAGMA data_version").fetchone()
+    known = dict(db.execute("SELECT path, signature FROM notes"))
+    # Whether a signature can be trusted is settled before its file is read.
+    stale = {path: files.trusted(seen) for path, seen in signatures.items() if known.get(path) != seen}
+    changed = [*(path for path in known if path not in signatures), *stale]
+    del known
+    complete = all(stale.values())
+    for done, path in enumerate(changed):
+        if not db.in_transaction:
+            begin(db)
+            db.execute("DELETE FROM totals")
+        drop_note(db, path)
+        if path in stale:
+            complete &= add_note(ws, db, path, stale[path], int(signatures[path].split(":")[1]) / 1e9)
+        ws.progress("Indexing notes", done + 1, len(changed))
+        if done % _BATCH == _BATCH - 1:
+            db.commit()
+    begin(db)
+    complete &= db.execute("PRAGMA data_version").fetchone() == version  # No other process wrote meanwhile.
+    db.execute("DELETE FROM totals")
+    db.execute("INSERT INTO totals SELECT ?, count(length), avg(length) FROM notes", (stamp if complete else "",))
+    db.commit()
+
+
+def totals(db: sqlite3.Connection) -> tuple[int, float]:
+    """How many notes are searched, and their mean length."""
+    row = db.execute("SELECT notes, length FROM totals").fetchone()
+    count, length = row or db.execute("SELECT count(length), avg(length) FROM notes").fetchone()
+    return count, length or 1.0

@@ -1,0 +1,198 @@
+"""Level 1: FTS5 finds the likely notes, and each is then scored as a whole and by its best passage."""
+
+from __future__ import annotations
+
+import re
+from math import log, sqrt
+
+from memvault.core.text.terms import BREAK, is_unspaced
+from memvault.features.search.index import totals
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from sqlite3 import Connection
+
+    from memvault.features.search.filters import Scope
+    from memvault.features.search.question import Question
+
+K1, B = 1.2, 0.75  # BM25's usual constants.
+NAME_WEIGHT = 3.0  # A word in a note's title counts as this many in its text.
+NEIGHBOUR = 0.6  # A word in the passage before or after counts for this much.
+KIN_WEIGHT = 0.3  # Another form of a word, or a compound that starts with it.
+CHARACTER_WEIGHT = 0.4  # One Chinese character, beside a pair.
+
+# Inflections of the main European languages, for which there is no stemmer here.
+_ENDINGS = ("", "a", "e", "i", "n", "o", "s", "u", "y", "as", "em", "en", "er", "es", "et", "os", "ar", "ir", "ern",
+            "om", "ie", "ow", "ach", "ami", "ung", "ungen", "ado", "ada", "t", "te", "ten", "st", "x")  # fmt: skip
+_MAX_KIN = 12
+
+
+class Term:
+    """One word of the question: its stem, the other forms in this vault, and how much it tells."""
+
+    def __init__(self, forms: dict[str, float], rarity: float, share: float) -> None:
+        self.forms = forms
+        self.rarity = rarity  # Among notes.
+        self.share = share
+
+
+class Candidate:
+    """A note that may answer the question."""
+
+    def __init__(self, note: int, path: str, day: int | None, time: float, names: str, body: str) -> None:
+        self.note = note
+        self.path = path
+        self.day = day
+        self.time = time
+        self.names = names
+        self.body = body
+        self.whole = 0.0  # BM25 of the whole note.
+        self.own: dict[int, float] = {}  # Passage -> the weight of the words in it.
+        self.near: dict[int, float] = {}  # BM25 of the passage with those on either side.
+        self.words = 0  # How many of the question's words it holds.
+
+    def passages_with(self, phrase: str) -> list[int]:
+        """The passage in which each occurrence starts. A phrase may run over a line break."""
+        body = self.body
+        if " " in phrase:
+            if not all(f" {term} " in body for term in phrase.split()):
+                return []
+            places = [found.start() for found in re.finditer(_across_lines(phrase), body)]
+        else:
+            places, needle, at = [], f" {phrase} ", -1
+            while (at := body.find(needle, at + 1)) >= 0:
+                places.append(at)
+        passages, passage, last = [], 0, 0
+        for place in places:
+            passage += body.count(BREAK, last, place)
+            passages.append(passage)
+            last = place
+        return passages
+
+    def is_named(self, terms: str) -> bool:
+        return bool(terms) and f"{BREAK} {terms} {BREAK}" in f"{BREAK}{self.names}{BREAK}"
+
+    def holds(self, phrase: str) -> bool:
+        return f" {phrase} " in self.names or bool(self.passages_with(phrase))
+
+
+def _across_lines(phrase: str) -> str:
+    return " " + rf" (?:\{BREAK} )?".join(map(re.escape, phrase.split())) + "(?= )"
+
+
+def weigh(db: Connection, question: Question) -> list[Term]:
+    """The question's words that occur in the vault in some form."""
+    count, found = totals(db)[0], []
+    for stem, word in question.words.items():
+        holders = _forms(db, stem, word)
+        if holders:
+            holding = min(count, holders.get(stem) or sum(holders.values()))
+            forms = {form: 1.0 if form == stem else KIN_WEIGHT for form in holders}
+            found.append(
+                Term(forms, _rarity(holding, count), CHARACTER_WEIGHT if len(word) == 1 and is_unspaced(word) else 1)
+            )
+    return found
+
+
+def _forms(db: Connection, stem: str, word: str) -> dict[str, int]:
+    """The stem and its kin, each with the number of notes that hold it."""
+    bases = [word[: len(word) - len(end)] for end in _ENDINGS if word.endswith(end) and len(word) - len(end) >= 4]
+    if not bases or not word.isalpha():
+        return dict(db.execute("SELECT term, doc FROM vocabulary WHERE term = ?", (stem,)))
+    start = min(bases, key=len)
+    inflected = {base + ending for base in bases for ending in _ENDINGS}
+    rows = db.execute(
+        "SELECT term, doc FROM vocabulary WHERE term >= ? AND term < ? "
+        "UNION SELECT term, doc FROM vocabulary WHERE term = ?",
+        (start, f"{start}\U0010ffff", stem),
+    )
+    kin = [
+        (term, notes)
+        for term, notes in rows
+        if term == stem or term in inflected or (len(stem) >= 5 and term.startswith(stem) and term.isalpha())
+    ]
+    return dict(sorted(kin, key=lambda row: (row[0] != stem, -row[1], row[0]))[:_MAX_KIN])
+
+
+def likely_notes(db: Connection, question: Question, terms: list[Term], scope: Scope, size: int) -> set[int]:
+    """The best `size` notes by FTS5's own BM25, and as many again for the phrases and for the dates."""
+
+    def best(match: str, condition: str = "1") -> list[int]:
+        rows = db.execute(
+            f"SELECT notes.id FROM texts JOIN notes ON notes.id = texts.rowid WHERE texts MATCH :match "
+            f"AND {scope.where} AND ({condition}) ORDER BY bm25(texts, {NAME_WEIGHT}, 1), notes.path LIMIT {size}",
+            {**scope.values, "match": match},
+        )
+        return [note for (note,) in rows]
+
+    words = _any_of(form for term in terms for form in term.forms)
+    found = set(best(" AND ".join(f'"{phrase}"' for phrase in question.phrases)) if question.phrases else ())
+    if question.strict:
+        return found
+    if words:
+        found.update(best(words))
+        if len(found) >= size and (
+            literals := _any_of(phrase for phrase in question.literals.values() if " " in phrase)
+        ):
+            found.update(best(literals))
+    if question.periods:
+        dated = " OR ".join(f"notes.day BETWEEN {period.first} AND {period.last + 7}" for period in question.periods)
+        found.update(best(words, dated) if words else ())
+        latest = f"SELECT id FROM notes WHERE ({dated}) AND {scope.where} ORDER BY day, path LIMIT {size}"
+        found.update(note for (note,) in db.execute(latest, scope.values))
+    return found
+
+
+def _any_of(phrases: Iterable[str]) -> str:
+    # Terms hold no ASCII punctuation, so quoting them is enough.
+    return " OR ".join(f'"{phrase}"' for phrase in dict.fromkeys(phrases))
+
+
+def load(db: Connection, notes: Iterable[int]) -> list[Candidate]:
+    query = "SELECT id, path, day, time, names, body FROM notes JOIN texts ON texts.rowid = id WHERE id = ?"
+    return [Candidate(*row) for note in notes for row in db.execute(query, (note,))]
+
+
+def score(candidates: list[Candidate], terms: list[Term], mean_length: float) -> None:
+    """Fill in each candidate's `whole`, `own`, `near` and `words`."""
+    # The lengths of each note's passages, and a last 0 that stands for what is before the first and after the last.
+    lengths = [[*map(len, candidate.body.split(BREAK)), 0] for candidate in candidates]
+    passages = sum(len(each) - 1 for each in lengths)
+    mean_window = 3 * sum(map(sum, lengths)) / (passages or 1)
+    windows: list[dict[int, float]] = [{} for _ in candidates]
+    for term in terms:
+        counts = [_counts(candidate, term) for candidate in candidates]
+        # A name that is in every note still tells their passages apart.
+        weight = term.share * sqrt(term.rarity * _rarity(sum(map(len, counts)), passages))
+        for candidate, held, length, window in zip(candidates, counts, lengths, windows, strict=True):
+            named = max((worth for form, worth in term.forms.items() if f" {form} " in candidate.names), default=0)
+            count = sum(held.values()) + NAME_WEIGHT * named
+            candidate.words += count > 0
+            candidate.whole += weight * _saturated(count, len(candidate.body) / mean_length)
+            for n, times in held.items():
+                candidate.own[n] = candidate.own.get(n, 0.0) + weight * min(1.0, times)
+            for n in {n + step for n in held for step in (-1, 0, 1)}:
+                if 0 <= n < len(length) - 1:
+                    count = held.get(n, 0.0) + NEIGHBOUR * (held.get(n - 1, 0.0) + held.get(n + 1, 0.0))
+                    size = (length[n - 1] + length[n] + length[n + 1]) / mean_window
+                    window[n] = window.get(n, 0.0) + weight * _saturated(count, size)
+    for candidate, window in zip(candidates, windows, strict=True):
+        candidate.near = {n: window[n] for n in candidate.own}
+
+
+def _counts(candidate: Candidate, term: Term) -> dict[int, float]:
+    """Passage -> how often it holds the term."""
+    held: dict[int, float] = {}
+    for form, worth in term.forms.items():
+        for passage in candidate.passages_with(form):
+            held[passage] = held.get(passage, 0.0) + worth
+    return held
+
+
+def _rarity(holding: int, total: int) -> float:
+    return log(1 + (total - holding + 0.5) / (holding + 0.5))
+
+
+def _saturated(count: float, relative_length: float) -> float:
+    return count * (K1 + 1) / (count + K1 * (1 - B + B * relative_length))

@@ -1,0 +1,92 @@
+"""A note's rows in the full-text index."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from memvault.core.markdown.blocks import REV_PREFIX
+from memvault.core.merge.copies import certain_original, is_temporary, possible_originals
+from memvault.core.store import layout
+from memvault.core.text.dates import parse_date
+from memvault.core.text.names import author_name, fold
+from memvault.core.text.patterns import pattern
+from memvault.core.text.terms import terms
+from memvault.errors import MemvaultError
+from memvault.features.search.documents import SEARCHED_KINDS, Document
+from memvault.features.search.filters import status_name, zone_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+    from memvault.core.store.workspace import Workspace
+
+_ISO_DAY = pattern(r"\d{4}-\d\d-\d\d")
+
+
+def drop_note(db: Connection, path: str) -> None:
+    if row := db.execute("SELECT id FROM notes WHERE path = ?", (path,)).fetchone():
+        db.execute("DELETE FROM notes WHERE id = ?", row)
+        db.execute("DELETE FROM items WHERE note = ?", row)
+        db.execute("DELETE FROM texts WHERE rowid = ?", row)
+
+
+def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified: float) -> bool:
+    """Index one file. False if it could not be read just now, and must be tried again."""
+    folder, slash, name = path.rpartition("/")
+    original = folder + slash + (certain_original(name) or name)
+    kind = ws.layout.kind_of(original)
+    text = fault = None
+    settled = True
+    if kind in SEARCHED_KINDS and not is_temporary(name):
+        try:
+            text = ws.read_text(path)
+            settled = text is not None
+        except MemvaultError as error:
+            fault, settled = f"{error.message} {error.hint}", error.code != "unreadable"
+    if text and kind == "note" and f"\n{REV_PREFIX}" in text:  # `CONTEXT 2.md` is a copy if a command wrote it.
+        sources = (folder + slash + source for source in possible_originals(name))
+        original = next((p for p in sources if ws.layout.kind_of(p) in layout.MANAGED_KINDS), original)
+        kind = ws.layout.kind_of(original)
+    document = Document(path, kind, text) if text is not None and kind in SEARCHED_KINDS else None
+    if document is None or (kind == "user" and not document.passages):
+        db.execute("INSERT INTO notes (path, signature, fault) VALUES (?, ?, ?)", (path, signature * settled, fault))
+    else:
+        if original == path and kind == "session":
+            original = layout.live_path(path)
+        _add_document(db, document, signature, modified, None if original == path else original)
+    return settled
+
+
+def _add_document(db: Connection, document: Document, signature: str, modified: float, original: str | None) -> None:
+    path, kind, get = document.path, document.kind, document.properties.get
+    body = terms("\n".join([passage.searched for passage in document.passages]))
+    day = _ISO_DAY.search(f"{document.name} {get('span', '')}")
+    dated = _first_date(get("date"), day[0] if day else None, get("created"))
+    updated = _first_date(get("updated"), get("modified"))
+    about, changed = dated or updated, updated or dated
+    owner = layout.owner_of(path)
+    project = owner if kind in ("project", "log") else get("project", owner if kind == "session" else "")
+    note = db.execute(
+        "INSERT INTO notes VALUES (NULL, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            path, signature, len(body), kind, original, zone_of(path, kind),
+            status_name(get("status", "active" if kind == "session" else "")),
+            fold(document.names), fold(project.strip("[]")), author_name(get("agent", "")) if get("agent") else None,
+            about.toordinal() if about else None, changed.timestamp() if changed else modified,
+        ),
+    ).lastrowid  # fmt: skip
+    db.execute("INSERT INTO texts (rowid, names, body) VALUES (?, ?, ?)", (note, terms(document.names), body))
+    items = [(n, passage.item) for n, passage in enumerate(document.passages) if passage.item]
+    if items:
+        rows = [(note, n, item.id, item.author, item.tag, item.supersedes) for n, item in items]
+        db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def _first_date(*texts: str | None) -> datetime | None:
+    for text in filter(None, texts):
+        try:
+            return parse_date(text)
+        except ValueError:
+            continue
+    return None

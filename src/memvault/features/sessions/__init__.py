@@ -1,0 +1,1 @@
+"""Sessions and their items, daily logs, lasting memories and promotion."""

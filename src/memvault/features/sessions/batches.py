@@ -1,0 +1,213 @@
+"""Many decisions about one session's items, applied all or none."""
+
+from __future__ import annotations
+
+import json
+
+from memvault.core.markdown.blocks import split_lines
+from memvault.core.markdown.items import parse_item
+from memvault.core.markdown.sections import TAGGED_SECTIONS, section_name
+from memvault.core.text.dates import timestamp, utc_iso
+from memvault.core.text.tokens import one_line, plural
+from memvault.core.writing.batches import confirm
+from memvault.core.writing.rules import accept_text
+from memvault.core.writing.transaction import Transaction
+from memvault.errors import MemvaultError
+from memvault.features.sessions.items import Edit, Provenance, add_item, edit_item, remove_item, tick_item
+from memvault.features.sessions.lookup import find_section, find_session
+from memvault.records import Record, Result, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from memvault.core.store.drafts import Draft
+    from memvault.core.store.workspace import Workspace
+
+MARKS = {
+    **dict.fromkeys(("+", "add"), "+"),
+    **dict.fromkeys(("~", "edit", "modify", "update"), "~"),
+    **dict.fromkeys(("-", "−", "–", "remove", "delete"), "-"),
+    **dict.fromkeys(("·", ".", "=", "noop", "no-op", "keep"), "·"),
+    **dict.fromkeys(("x", "✓", "tick"), "x"),
+}
+_FORMS = "Each line is one of: '+ SECTION TEXT', '~ ID TEXT', '- ID', 'x ID' (tick) or '· ID'. JSON works too."
+_JSON_NAMES = {"op": "mark", "action": "mark", "item": "id", "summary": "text", "because": "why"}
+
+
+class BatchLine(Record):
+    mark: str
+    section: str = ""
+    id: str = ""
+    text: str | None = None
+    provenance: Provenance = Provenance()
+    where: str = ""  # For error messages.
+
+
+class Applied(Result):
+    ids: list[str]
+    path: str
+
+
+class Merged(Result):
+    session: str
+    path: str
+    updated: str | None
+    changed: bool  # Whether reconciling rewrote the note.
+    concurrent: bool  # Whether someone else wrote since the base.
+    others: list[str]
+
+
+def parse_batch(source: str | Sequence[object]) -> list[BatchLine]:
+    """From lines of text, JSON (an array, or one object a line) or a list of dictionaries."""
+    if isinstance(source, str):
+        # Agents often wrap their answer in a code fence. It is blanked, so that lines keep their numbers.
+        lines = ["" if line.lstrip().startswith(("#", "```")) else line.strip() for line in split_lines(source)]
+        filled = [(n, line) for n, line in enumerate(lines, 1) if line]
+        one_a_line = len(filled) > 1 and filled[0][1].endswith("}") and filled[0][1][0] == "{"
+        if not filled or filled[0][1][0] not in "[{" or one_a_line:
+            return [_from_line(line, n) for n, line in filled]
+        data = _load_json("\n".join(lines), 1)
+        data = data.get("decisions", data) if isinstance(data, dict) else data
+        source = data if isinstance(data, list) else [data]
+    return [_from_json(member, f"Decision {n}") for n, member in enumerate(source, 1)]
+
+
+def _load_json(text: str, first_line: int) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        fault = f"Line {first_line + error.lineno - 1} is not valid JSON: {error.msg}."
+    except (ValueError, RecursionError):
+        fault = f"The JSON from line {first_line} nests too deep, or holds too long a number."
+    raise MemvaultError("bad_batch", fault, _FORMS)
+
+
+def _from_line(line: str, number: int) -> BatchLine:
+    where = f"Line {number}"
+    if line.startswith("{"):
+        return _from_json(_load_json(line, number), where)
+    mark, subject, text = [*line.split(None, 2), "", ""][:3]
+    mark = _mark(mark, where)
+    second, rest = [*text.split(None, 1), "", ""][:2]
+    if mark == "+" and not section_name(subject) and section_name(f"{subject} {second}"):  # As in `+ Key Facts …`.
+        subject, text = f"{subject} {second}", rest
+    subject = subject.rstrip(":")
+    if mark != "+" and (mark != "~" or not text):
+        return BatchLine(mark, id=subject, where=where)
+    item = parse_item(f"- {text.lstrip(':| ')} ^id")
+    provenance = Provenance(item.tag, item.confidence, item.why, item.source, item.supersedes)
+    return BatchLine(
+        mark, subject if mark == "+" else "", subject if mark == "~" else "", item.text or None, provenance, where
+    )
+
+
+def _from_json(member: object, where: str) -> BatchLine:
+    if not isinstance(member, dict) or not all(isinstance(value, str | None) for value in member.values()):
+        raise MemvaultError("bad_batch", f"{where} is not an object whose values are text.", _FORMS)
+    given = {str(name).lower(): value for name, value in member.items() if value is not None}
+    fields = {_JSON_NAMES.get(name, name): value for name, value in given.items()}
+    provenance = Provenance(*(fields.pop(name, None) for name in Provenance._fields))
+    if unknown := fields.keys() - {"mark", "section", "id", "text"}:
+        raise MemvaultError(
+            "bad_batch",
+            f"{where} has the unknown key {min(unknown)!r}.",
+            "Keys are mark, section, id, text and add's flags.",
+        )
+    return BatchLine(_mark(fields.pop("mark", ""), where), provenance=provenance, where=where, **fields)
+
+
+def _mark(word: str, where: str) -> str:
+    if word.lower() not in MARKS:
+        raise MemvaultError("bad_batch", f"{where} does not start with a mark.", _FORMS)
+    return MARKS[word.lower()]
+
+
+def apply(ws: Workspace, session: str, decisions: list[BatchLine]) -> Applied:
+    if not decisions:
+        raise MemvaultError("bad_batch", "There are no decisions to apply.", _FORMS)
+    with Transaction(ws) as tx:
+        draft = find_session(ws, session, tx)
+        named = [block.text for d in decisions if d.id for block in draft.note.blocks_with_id(d.id)]
+        edits = [edit for decision in decisions if (edit := _decide(ws, draft, decision))]
+        made = [edit for edit in edits if edit.summary]
+        if len(made) > 1:
+            confirm(ws, [Step(edit.action, draft.path, edit.summary) for edit in made], basis=repr((named, decisions)))
+        if made:
+            summary = (
+                made[0].summary
+                if len(made) == 1
+                else f"{plural(len(made), 'change')}: {'; '.join(e.summary for e in made)}"
+            )
+            tx.record(
+                draft,
+                made[0].action if len(made) == 1 else "apply",
+                made[0].id if len(made) == 1 else draft.name,
+                summary,
+            )
+        tx.commit()
+    return Applied([edit.id for edit in edits], draft.path)
+
+
+def _decide(ws: Workspace, draft: Draft, decision: BatchLine) -> Edit | None:
+    try:
+        if decision.mark == "+":
+            return add_item(ws, draft, find_section(decision.section), decision.text or "", decision.provenance)
+        if decision.mark == "~":
+            return edit_item(ws, draft, decision.id, decision.text, decision.provenance)
+        if decision.mark == "-":
+            return remove_item(ws, draft, decision.id)
+        return tick_item(draft, decision.id) if decision.mark == "x" else None
+    except MemvaultError as error:
+        if not decision.where:
+            raise
+        raise type(error)(
+            error.code, f"{decision.where}: {error.message} Nothing was applied.", error.hint, **error.details
+        ) from None
+
+
+def log_change(ws: Workspace, session: str, decision: BatchLine) -> Applied:
+    """One decision, as `context-update.py log` takes it. Without an id, `~` and `-` record a hand edit."""
+    decision = decision.replace(mark=_mark(decision.mark, "--mark"))
+    section = find_section(decision.section)
+    with Transaction(ws) as tx:
+        draft = find_session(ws, session, tx)
+        text = accept_text(ws, decision.text or "", "summary")
+        spellings = {text, parse_item(f"- {text} ^id").text if section in TAGGED_SECTIONS else text}
+        same = [item for item in draft.note.items() if item.section == section and item.text in spellings]
+        if decision.mark == "+" and same:
+            ids = [same[0].id]
+        elif edit := _decide(ws, draft, decision) if decision.mark == "+" or decision.id else None:
+            ids = [edit.id]
+            tx.record(draft, edit.action, edit.id, edit.summary)
+        else:
+            ids = []
+            tx.record(draft, "note", draft.name, f"{decision.mark} {section}: {one_line(text)}", always=True)
+        tx.commit()
+    return Applied(ids, draft.path)
+
+
+def merge(ws: Workspace, session: str, base: str | None) -> Merged:
+    """Reconcile one session, and say whether anyone else has written to it since `base`."""
+    since = timestamp(base)
+    if base and since is None:
+        raise MemvaultError(
+            "bad_time", f"--base {base!r} is not a clear time.", "Pass the note's `updated` value as you last read it."
+        )
+    with Transaction(ws) as tx:
+        draft = find_session(ws, session, tx)
+        tx.commit()
+    updated = timestamp(draft.note.get("updated"))
+    later = ws.journal.events("note = ? AND time > ?", draft.name, since) if since is not None else []
+    writers = {event.agent for event in later if event.logged}
+    others = sorted(writers - {ws.agent})
+    # A later `updated` that no event here explains came by hand, or without its journal.
+    unexplained = (
+        since is not None
+        and updated is not None
+        and updated > since
+        and not any(e.ts == utc_iso(updated) for e in later)
+    )
+    return Merged(
+        draft.session, draft.path, draft.note.get("updated"), bool(ws.changed), bool(others) or unexplained, others
+    )

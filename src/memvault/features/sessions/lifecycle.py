@@ -1,0 +1,205 @@
+"""Opening, showing and closing a session."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.items import Item
+from memvault.core.merge.keys import flagged_edits
+from memvault.core.store import layout
+from memvault.core.store.drafts import Draft
+from memvault.core.store.events import ACCESS
+from memvault.core.store.summaries import Summary, open_todos, parse_importance, summarize
+from memvault.core.text.dates import DAY, utc_iso
+from memvault.core.text.tokens import one_line, plural
+from memvault.core.writing.batches import confirm
+from memvault.core.writing.rules import accept_text
+from memvault.core.writing.transaction import Transaction
+from memvault.errors import MemvaultError
+from memvault.features.sessions.items import Provenance, add_item
+from memvault.features.sessions.lookup import find_session, project_folder, session_folder
+from memvault.records import Record, Result, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
+
+
+class Opened(Result):
+    session: str
+    path: str
+    created: bool
+    project: str
+    text: str = ""  # What the agent should read first.
+    due: list[str] = []  # Sessions that are due for archiving.
+
+
+class ShownItem(Record):
+    id: str
+    section: str
+    text: str
+    author: str | None
+    tag: str | None
+    confidence: str | None
+    done: bool
+    source: str | None
+    why: str | None
+    supersedes: str | None
+    superseded_by: str | None
+    edited_by: str | None
+    hypothesis: bool
+    conflict: bool  # One of several versions that concurrent edits left.
+    line: int
+
+
+class Shown(Result):
+    session: str
+    topic: str
+    status: str
+    tier: str
+    path: str
+    project: str
+    updated: str | None
+    items: list[ShownItem]
+    prose: dict[str, str]  # By section: what people typed that is no list entry.
+    conflicts: list[str]
+
+
+class Closed(Result):
+    status: str
+    closed: list[str]
+    open_todos: int = 0
+
+
+def open_session(
+    ws: Workspace, name: str, topic: str | None, project: str | None, importance: str | float | None, cwd: str
+) -> Opened:
+    wanted: dict[str, str | float] = {}
+    accept_text(ws, name, "session name", 1000)
+    if topic is not None:
+        wanted["topic"] = one_line(accept_text(ws, topic, "topic", 1000))
+    if project is not None:
+        wanted["project"] = project_folder(ws, accept_text(ws, project, "project", 1000))
+    if importance is not None:
+        wanted["importance"] = _importance(importance)
+    with Transaction(ws) as tx:
+        draft = tx.draft(layout.session_note(session_folder(ws, name, creating=True)))
+        if draft.exists:
+            _inherit(tx, draft, wanted)
+        else:
+            _create(tx, draft, name, wanted, cwd)
+        tx.commit()
+    return Opened(draft.session, draft.path, not draft.exists, _summary(draft).project)
+
+
+def _importance(importance: str | float) -> float:
+    try:
+        return parse_importance(str(importance))
+    except ValueError:
+        raise MemvaultError(
+            "bad_importance", f"{importance!r} is not an importance.", "Use high, medium, low or a number from 0 to 1."
+        ) from None
+
+
+def _create(tx: Transaction, draft: Draft, name: str, wanted: dict[str, str | float], cwd: str) -> None:
+    ws, note = tx.ws, draft.note
+    if "project" not in wanted:
+        from memvault.features.sessions.repositories import find_repository, project_for
+
+        repository = find_repository(ws, cwd)
+        wanted["project"] = project_for(ws, repository) if repository else draft.session
+        if repository:
+            wanted["repository"] = repository.label
+    topic = wanted.pop("topic", one_line(name))
+    for key, value in {"session": draft.session, "topic": topic, "status": "active", "agent": ws.agent}.items():
+        note.set_property(key, value)
+    note.set_property("updated", ws.ts, bare=True)
+    for key, value in wanted.items():
+        note.set_property(key, value)
+    tx.record(draft, "open", draft.name, f"opened: {topic}")
+
+
+def _inherit(tx: Transaction, draft: Draft, wanted: dict[str, str | float]) -> None:
+    summary = _summary(draft)
+    changes = {key: value for key, value in {**wanted, "status": "active"}.items() if getattr(summary, key) != value}
+    for key, value in changes.items():
+        draft.note.set_property(key, value)
+    if changes or draft.state.archived:
+        said = ", ".join(f"{key} {value}" for key, value in changes.items() if key != "status")
+        tx.record(draft, "open", draft.name, f"reopened{': ' if said else ''}{said}", always=True)
+    tx.event(ACCESS, draft.name, "picked up the session", session=draft.session)
+
+
+def _summary(draft: Draft) -> Summary:
+    return summarize(draft.path, draft.kind, draft.note)
+
+
+def show(ws: Workspace, name: str) -> Shown:
+    draft = find_session(ws, name)
+    summary, note = _summary(draft), draft.note
+    flagged = flagged_edits(note)
+    corrections = {old: new for old, (new, _) in ws.catalog.superseded().items()} | summary.supersedes
+    prose: dict[str, str] = {}
+    for block in note.of_kind("prose"):
+        prose[block.section] = f"{prose.get(block.section, '')}\n{block.text}".lstrip("\n")
+    for finding in summary.findings:
+        ws.warn(f"{finding.path}:{finding.line}: {finding.message} {finding.fix}")
+    return Shown(
+        draft.session, summary.topic, summary.status, summary.tier, draft.path, summary.project,
+        utc_iso(summary.updated) if summary.updated is not None else None,
+        [_shown(item, corrections.get(item.id), item.id in flagged) for item in note.items()], prose, list(flagged),
+    )  # fmt: skip
+
+
+def _shown(item: Item, superseded_by: str | None, conflict: bool) -> ShownItem:
+    return ShownItem(
+        item.id, item.section, item.text, item.author, item.tag, item.confidence, bool(item.done), item.source,
+        item.why, item.supersedes, superseded_by, item.edited_by, item.hypothesis, conflict, item.line,
+    )  # fmt: skip
+
+
+def close(ws: Workspace, name: str, handoff: str | None) -> Closed:
+    with Transaction(ws) as tx:
+        draft = find_session(ws, name, tx)
+        said = add_item(ws, draft, "handoff", handoff, Provenance()).summary if handoff is not None else ""
+        summary = _summary(draft)
+        if summary.status != "done":
+            draft.note.set_property("status", "done")
+        tx.record(draft, "close", draft.name, f"closed {said}".strip())
+        tx.commit()
+    if summary.open_todos:
+        listed = "; ".join(f"{one_line(todo.text, 140)} ({todo.id})" for todo in open_todos(draft.note)[:3])
+        ws.warn(f"{plural(summary.open_todos, 'open todo')} left: {listed}")
+    if not any(
+        b.section == "handoff" and b.kind in ("item", "prose") and b.text.strip("-* ") for b in draft.note.blocks
+    ):
+        ws.warn(f'There is no handoff for the next agent. Add one: memvault close {draft.session} --handoff "..."')
+    return Closed("done", [draft.session], summary.open_todos)
+
+
+def last_used(summary: Summary, accesses: dict[str, tuple[float, int]]) -> tuple[float | None, int]:
+    """When a session was last written or opened, and how often it has been opened again."""
+    latest, count = accesses.get(layout.live_path(summary.path), (None, 0))
+    for moment in (summary.updated, summary.last_access):
+        if latest is None or (moment is not None and moment > latest):
+            latest = moment
+    return latest, summary.access_count + count
+
+
+def idle_sessions(ws: Workspace, days: float) -> list[tuple[Summary, float]]:
+    """The active sessions that nobody has used for that long, each with its idle days."""
+    accesses = ws.journal.accesses()
+    active = (summary for summary in ws.catalog.sessions() if summary.tier == "hot" and summary.dates_clear)
+    idle = ((summary, (ws.time - (last_used(summary, accesses)[0] or 0)) / DAY) for summary in active)
+    return [(summary, span) for summary, span in idle if span >= days]
+
+
+def close_idle(ws: Workspace, days: float) -> Closed:
+    with Transaction(ws) as tx:
+        idle = idle_sessions(ws, days)
+        confirm(ws, [Step("close", summary.path, f"idle for {plural(int(span), 'day')}") for summary, span in idle])
+        for summary, _ in idle:
+            draft = tx.draft(summary.path)
+            draft.note.set_property("status", "done")
+            # Unlogged, so that `updated` still says when the work stopped.
+            tx.record(draft, "close", draft.name, "closed as idle", logged=False)
+        tx.commit()
+    return Closed("done", [summary.name for summary, _ in idle])

@@ -1,0 +1,104 @@
+"""A signal as an item of a session's SIGNALS.md, and the check that the note was only appended to.
+
+    - `4 gate strategy=ASK check=91b0e4aa` Who will read it? ^claude-3f9a2c
+
+Signals are ordered by number, then id. Two devices may give out one number, and no clock is read.
+"""
+
+from __future__ import annotations
+
+from memvault.core.markdown.items import Item, parse_item, render_item
+from memvault.core.merge.rev import ARCHIVED
+from memvault.core.policy.eraser import PURGED
+from memvault.core.text.digests import digest
+from memvault.core.text.patterns import pattern
+from memvault.core.text.tokens import one_line
+from memvault.records import Finding, Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.drafts import Draft
+    from memvault.core.store.workspace import Workspace
+
+SECTION = "signals"
+_HEADER = pattern(r"`(\d{1,9}) ([a-z]+)((?: [a-z]+=[^\s`]+)*)` ")
+_EFFECT = "\nEffect: "
+_MARKS = ("strategy", "state", "closes", "basis", "seen")
+
+
+class Signal(Record):
+    id: str
+    seq: int
+    type: str
+    text: str
+    effect: str = ""
+    strategy: str = ""  # Of a gate.
+    state: str = ""  # That a mode signal enters.
+    closes: str = ""  # The gate that this resolves, or the earlier signal that it supersedes.
+    basis: str = ""  # "inferred" if the operator did not say so.
+    seen: str = ""  # What an approval, or the step into SYNTHESIS, was given for.
+
+
+def _checksum(signal: Signal, marks: dict[str, str]) -> str:
+    """Of the line as it is stored, marks unknown to this release included. Vaults hold it, so it must never change.
+
+    White space is left out, so that a formatter changes nothing.
+    """
+    named = (f"{name}={value}" for name, value in sorted(marks.items()))
+    parts = (signal.id, str(signal.seq), signal.type, signal.text, signal.effect, *named)
+    return digest("\n".join(map(one_line, parts)), 8)
+
+
+def render_signal(signal: Signal) -> str:
+    marks = {name: value for name in _MARKS if (value := getattr(signal, name))}
+    marks |= {"effect": "below"} if signal.effect else {}
+    marks["check"] = _checksum(signal, marks)
+    header = " ".join([str(signal.seq), signal.type, *(f"{name}={value}" for name, value in marks.items())])
+    return render_item(Item(f"`{header}` {signal.text}{_EFFECT + signal.effect if signal.effect else ''}", signal.id))
+
+
+def parse_signal(item: Item) -> tuple[Signal, bool] | None:
+    """The signal, and whether it is as it was written. A purge is the one change that is allowed."""
+    header = _HEADER.match(item.text)
+    if not header:
+        return None
+    marks = dict(mark.split("=", 1) for mark in header[3].split())
+    text, effect = item.text[header.end() :], ""
+    if "effect" in marks and _EFFECT in text:
+        text, _, effect = text.rpartition(_EFFECT)
+    signal = Signal(item.id, int(header[1]), header[2], text, effect, **{name: marks.get(name, "") for name in _MARKS})
+    stated = marks.pop("check", None)
+    return signal, stated == _checksum(signal, marks) or PURGED in item.text
+
+
+def read_signals(ws: Workspace, draft: Draft) -> tuple[list[Signal], list[Finding]]:
+    """The signals in order, and each sign that one was changed or removed."""
+    signals: dict[str, Signal] = {}
+    findings = []
+    restore = f"Put the line back as it was; `memvault history {draft.session}` shows it. To correct a signal, add one."
+    for item in draft.note.items():
+        if parsed := parse_signal(item):
+            signals.setdefault(item.id, parsed[0])
+            if not parsed[1]:
+                findings.append(Finding(draft.path, item.line, "signal_changed", f"{item.id} was changed.", restore))
+        elif item.section == SECTION:
+            fix = "Remove it, and record it with `memvault shape append`."
+            findings.append(Finding(draft.path, item.line, "not_a_signal", "This line is not a signal.", fix))
+    purged = any(PURGED in signal.text + signal.effect for signal in signals.values())
+    for name in _removed(ws, draft):
+        if name not in signals and (name or not purged):
+            findings.append(Finding(draft.path, 1, "signal_missing", f"{name or 'A line'} was removed.", restore))
+    return sorted(signals.values(), key=lambda signal: (signal.seq, signal.id)), findings
+
+
+def _removed(ws: Workspace, draft: Draft) -> list[str]:
+    """The ids of signals that `rev` counts as removed. Where no journal holds the line, the id is ""."""
+    gone = [key for key, count in draft.state.counts.items() if not count % 2 and key != ARCHIVED]
+    journaled = ws.journal.about(draft.name) if gone else None
+    names = []
+    for entry in (journaled.find(key).entry for key in gone if journaled):
+        if entry is None:
+            names.append("")
+        elif entry.kind == "item" and (parsed := parse_signal(parse_item(entry.text.lstrip("\n")))):
+            names.append(parsed[0].id)
+    return list(dict.fromkeys(names))

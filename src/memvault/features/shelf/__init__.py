@@ -1,0 +1,1 @@
+"""Episodes: finished topics, shelved and recalled."""

@@ -1,0 +1,123 @@
+"""The episodes on the shelf, as the index, search, the brief and decay see them."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.escapes import unescape_text
+from memvault.core.markdown.note import Note
+from memvault.core.merge.copies import certain_original, is_temporary
+from memvault.core.store import layout
+from memvault.core.text.dates import parse_date
+from memvault.core.text.patterns import pattern
+from memvault.core.text.tokens import count_tokens, one_line
+from memvault.features.shelf.outline import DIGEST, sections_of
+from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
+
+FOLDERS = {"topic": "topics", "research": "research", "session": "sessions"}
+MAX_DIGEST_CHARS = 2000
+SHELVE = "shelve"  # The action of the event that holds an episode's text.
+STAMP = "shelve_id"  # The property that names that event.
+DAY = pattern(r"\d{4}-\d\d-\d\d")
+
+_KINDS = {folder: kind for kind, folder in FOLDERS.items()}
+_THOUSANDS = pattern(r"[,_' \xa0\u202f]|\.(?=\d{3}(?!\d))")
+_COUNT = pattern(r"[~≈]?(\d{1,12}(?:\.\d+)?)(k?)")
+
+
+class Episode(Record):
+    id: str  # The file's name without `.md`.
+    path: str
+    kind: str
+    title: str
+    date: str  # YYYY-MM-DD, or empty.
+    digest: str
+    tags: list[str]
+    session: str
+    agent: str
+    approx_tokens: int  # What the topic cost in context; the note's own size where nobody said.
+    tokens: int  # The note's own size.
+    mode: str
+    source: str
+    notes: str
+    stamp: str  # Empty in a note that no command wrote.
+    stated_id: str  # Its `id` property, which a copied or renamed note keeps.
+    conflicted: bool  # Whether git left two episodes in it, between conflict markers.
+
+
+def episode_path(kind: str, episode_id: str) -> str:
+    return f"{layout.EPISODES}/{FOLDERS[kind]}/{episode_id}.md"
+
+
+def id_of(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(".md")
+
+
+def list_episodes(ws: Workspace) -> list[Episode]:
+    """Every readable episode, oldest first. Conflict copies are left to `sync`."""
+    episodes = [episode for episode, is_copy in episodes_and_copies(ws) if not is_copy]
+    return sorted(episodes, key=lambda episode: (episode.date, episode.stamp, episode.path))
+
+
+def episodes_and_copies(ws: Workspace) -> list[tuple[Episode, bool]]:
+    """Each note in the episode folders, and whether a sync tool named it as a conflict copy."""
+
+    def compute(path: str, note: Note) -> object:
+        name = path.rpartition("/")[2]
+        return [certain_original(name) is not None, *read_episode(path, note).as_dict().values()]
+
+    notes = {path: seen for path, seen in ws.catalog.files("episode").items() if _is_note(path)}
+    return [(Episode(*row[1:]), row[0]) for row in ws.catalog.derive("episode", notes, compute).values()]
+
+
+def _is_note(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    if name.endswith(".md"):
+        return name[0] != "~" or not is_temporary(name)
+    return (certain_original(name) or "").endswith(".md")
+
+
+def read_episode(path: str, note: Note) -> Episode:
+    """Whatever a note typed by hand leaves out is taken from its name and its text."""
+    properties = note.properties()
+
+    def get(name: str) -> str:
+        return one_line((properties[name].text or "") if name in properties else "")
+
+    sections = sections_of(note)
+    digest = next((section.content for section in sections if section.name == DIGEST), "")
+    name, tokens = id_of(path), count_tokens("\n\n".join(section.text for section in sections).strip())
+    stated = _count(get("approx_tokens"))
+    return Episode(
+        name, path, _KINDS[layout.owner_of(path)], get("title") or note.title() or name,
+        _day(name, get("date"), get("span")), unescape_text(digest.strip())[:MAX_DIGEST_CHARS],
+        [tag for member in get("tags").split(",") if (tag := member.strip().lstrip("#"))],
+        get("session"), get("agent"), tokens if stated is None else stated, tokens,
+        "import" if get("mode").lower() == "import" else "live", get("source"), get("notes"), get(STAMP), get("id"),
+        _holds_two(note.render()),
+    )  # fmt: skip
+
+
+def _holds_two(text: str) -> bool:
+    if "<<<<<<< " not in text:
+        return False
+    from memvault.core.merge.markers import split_sides
+
+    return len({Note(side).get(STAMP) for side in split_sides(text)}) > 1
+
+
+def _day(*candidates: str) -> str:
+    for text in candidates:
+        try:
+            return parse_date(found[0] if (found := DAY.match(text)) else text).date().isoformat()
+        except ValueError:
+            continue
+    return ""
+
+
+def _count(text: str) -> int | None:
+    """`41000`, `41,000` and `~41k` are one number."""
+    found = _COUNT.fullmatch(_THOUSANDS.sub("", text.lower()))
+    return round(float(found[1]) * (1000 if found[2] else 1)) if found else None

@@ -1,0 +1,1 @@
+"""Reconciling the whole vault, and carrying it by git."""

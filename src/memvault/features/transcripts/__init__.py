@@ -1,0 +1,1 @@
+"""Conversations from hosts' logs and chat exports: listing them, and extracting one."""

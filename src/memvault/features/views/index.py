@@ -1,0 +1,96 @@
+"""`_index.md`: the HOT and WARM sessions. The archive's own `_index.md` lists the COLD ones."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.escapes import quote
+from memvault.core.markdown.wikilinks import wikilink
+from memvault.core.store import layout
+from memvault.core.text.dates import utc_iso, utc_minute
+from memvault.features.views.pages import MARK, write_pages, write_view
+from memvault.records import Finding, Record, Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.summaries import Summary
+    from memvault.core.store.workspace import Workspace
+
+FRONT_ROWS = 100
+
+_HEADER = "| Session | Topic | Status | Project | Agent | Updated (UTC) |\n|---|---|---|---|---|---|\n"
+# Further pages leave out `updated`, so that an ordinary write changes the front page only.
+_PAGE_HEADER = "| Session | Topic | Status | Project |\n|---|---|---|---|\n"
+
+
+class IndexRow(Record):
+    session: str
+    status: str
+    tier: str
+    updated: str | None  # None if the note's date is missing or unclear.
+    topic: str
+    project: str
+    agent: str
+    path: str
+
+
+class Index(Result):
+    sessions: list[IndexRow]
+    findings: list[Finding]
+
+
+def list_sessions(ws: Workspace) -> Index:
+    rows = [
+        IndexRow(
+            s.name, s.status, s.tier, None if s.updated is None else utc_iso(s.updated),
+            s.topic, s.project, s.agent, s.path,
+        )
+        for s in by_recency(ws.catalog.sessions())
+    ]  # fmt: skip
+    return Index(rows, ws.catalog.findings())
+
+
+def by_recency(sessions: list[Summary]) -> list[Summary]:
+    """HOT, WARM, COLD; the latest first in each."""
+    rank = {"hot": 0, "warm": 1, "cold": 2}
+    return sorted(sessions, key=lambda session: (rank[session.tier], -(session.updated or 0), session.name))
+
+
+def _cells(session: Summary) -> str:
+    link = wikilink(session.path, session.name, in_table=True)
+    return f"| {link} | {quote(session.topic, 80)} | {session.status} | {quote(session.project, 60)} |"
+
+
+def _table(sessions: list[Summary]) -> str:
+    rows = [
+        f"{_cells(s)} {quote(s.agent, 40)} | {utc_minute(s.updated) if s.updated is not None else '?'} |\n"
+        for s in sessions
+    ]
+    return _HEADER + "".join(rows) if rows else "None.\n"
+
+
+def render_index(front: list[Summary], more: str) -> str:
+    hot, warm = ([session for session in front if session.tier == tier] for tier in ("hot", "warm"))
+    return (
+        f"{MARK}\n# Sessions\n\n## HOT (active)\n\n{_table(hot)}\n## WARM (done)\n\n{_table(warm)}\n"
+        f"## COLD (archived)\n\nSee {wikilink(layout.ARCHIVE_INDEX, 'the archive')}.\n{more}"
+    )
+
+
+def write_indexes(ws: Workspace, sessions: list[Summary]) -> None:
+    """`sessions` is every session, in the order of `by_recency`."""
+    live = [session for session in sessions if session.tier != "cold"]
+    cold = sessions[len(live) :]
+    write_view(ws, layout.INDEX, render_index(live[:FRONT_ROWS], _further_pages(ws, layout.INDEX_PAGES, live)))
+    more = _further_pages(ws, layout.ARCHIVE_INDEX_PAGES, cold)
+    write_view(
+        ws, layout.ARCHIVE_INDEX, f"{MARK}\n# Archive\n\n## COLD (archived)\n\n{_table(cold[:FRONT_ROWS])}{more}"
+    )
+
+
+def _further_pages(ws: Workspace, folder: str, sessions: list[Summary]) -> str:
+    paged = {session.name: session for session in sessions} if len(sessions) > FRONT_ROWS else {}
+
+    def render(names: list[str]) -> str:
+        return f"# Sessions by name\n\n{_PAGE_HEADER}" + "".join(f"{_cells(paged[name])}\n" for name in names)
+
+    rows = {name: f"{s.path}\0{s.topic}\0{s.status}\0{s.project}" for name, s in paged.items()}
+    return write_pages(ws, folder, rows, render)

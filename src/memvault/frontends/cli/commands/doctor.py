@@ -1,0 +1,22 @@
+"""`doctor`."""
+
+from __future__ import annotations
+
+from memvault.core.text.tokens import plural
+from memvault.frontends.cli.command import Call, Reply, arg, command
+from memvault.frontends.cli.output import finding_lines
+
+
+@command(
+    arg("--fix", action="store_true", help="mend what is safe to mend (a batch)"),
+    examples=("memvault doctor", "memvault doctor --fix --yes"),
+)
+def run_doctor(call: Call) -> Reply:
+    """Check frontmatter, settings, links, names, conflict copies, journals and secrets. Exits 1 on a fault."""
+    result = call.vault.doctor(fix=call.args.fix)
+    for note in result.notes if call.output.as_json else ():
+        call.output.note(f"note: {note}")
+    faults = f"{plural(len(result.findings), 'fault')} found." if result.findings else ""
+    mended = [f"Mended {plural(len(result.fixed), 'fault')}."] if result.fixed else []
+    lines = [*finding_lines(result.findings), *(f"note: {note}" for note in result.notes), *mended]
+    return Reply(result, [*lines, faults or "No faults found."], faults)

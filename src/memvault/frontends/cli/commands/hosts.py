@@ -1,0 +1,52 @@
+"""`install`, and the help of `hook`."""
+
+from __future__ import annotations
+
+import os
+
+from memvault.frontends.cli.command import Call, Reply, amount, arg, command
+from memvault.frontends.hooks.formats import AGENTS, HOOKS
+
+
+@command(
+    arg("--host", choices=tuple(AGENTS), required=True, help="the agent host"),
+    arg("--project", metavar="DIR", nargs="?", const=".", help="for this project only (default: for the user)"),
+    arg("--allow", action="store_true", help="also add the permission rule and writable folders that the host needs"),
+    arg("--no-mcp", action="store_true", help="leave out the MCP server"),
+    arg("--uninstall", action="store_true", help="take out what an install added"),
+    examples=(
+        "memvault install --host claude-code --vault ~/memory",
+        "memvault install --host codex --project . --allow --yes",
+        "memvault install --host cursor --uninstall",
+    ),
+)
+def run_install(call: Call) -> Reply:
+    """Connect an agent host: the skill, hooks, MCP server and a note in its instructions. A batch."""
+    from memvault.core.store.layout import Layout, find_root
+    from memvault.core.store.workspace import Workspace
+    from memvault.frontends.install.hosts import TITLES
+    from memvault.frontends.install.install import install
+
+    args = call.args
+    # An uninstall must work when the vault is gone.
+    root, layout = (os.getcwd(), Layout(classic=False)) if args.uninstall else (find_root(args.vault), None)
+    ws = Workspace(root, layout=layout, dry_run=args.dry_run, yes=args.yes, warn=call.output.warn)
+    result = install(ws, args.host, args.project, uninstall=args.uninstall, allow=args.allow, mcp=not args.no_mcp)
+    title = TITLES[args.host]
+    done = f"Disconnected {title}. The vault is untouched." if args.uninstall else f"Connected {title} to {root}."
+    summary = ["Nothing to change."] if not result.changed else [] if args.dry_run else [done]
+    return Reply(result, [*summary, *result.notes])
+
+
+@command(
+    arg("event", choices=HOOKS, help="what has happened in the host"),
+    arg("--host", choices=tuple(AGENTS), default="claude-code", help="whose format to use (default: claude-code)"),
+    arg("--seconds", metavar="S", type=amount, help="give up after this long (default: within the host's limit)"),
+    examples=("""echo '{"session_id": "1", "cwd": "."}' | memvault hook session-start""",),
+)
+def run_hook(call: Call) -> Reply:
+    """Answer a host's hook event: JSON on stdin, JSON or nothing on stdout. Always exits 0.
+
+    `memvault install` sets these up. Failures are logged, and `memvault doctor` shows them.
+    """
+    raise AssertionError("cli.main answers hooks itself. This declaration is for --help and completion.")

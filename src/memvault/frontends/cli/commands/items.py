@@ -1,0 +1,122 @@
+"""The commands that write items."""
+
+from __future__ import annotations
+
+from memvault.frontends.cli.command import Call, Reply, arg, command, read_input, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from memvault.features.sessions.items import ItemChanged
+
+SESSION = arg("session", metavar="SESSION")
+TEXT = arg("text", metavar="TEXT", type=text, help="the text, or - to read it from stdin")
+_NOTE = arg("session", metavar="SESSION", help="a session, or the path of a lasting memory")
+_ID = arg("id", metavar="ID", help="an id from `memvault show`")
+PROVENANCE = (
+    arg("--tag", metavar="U|I|E|D", help="the user said it, you inferred it, an external system, a decision"),
+    arg("--confidence", metavar="C", help="high, medium or low; needed with --tag I"),
+    arg("--why", metavar="W", help="the reason; needed for a decision"),
+    arg("--source", metavar="S", help="where it came from; needed with --tag E"),
+    arg("--supersedes", metavar="ID", help="the item that this corrects, in any session or lasting memory"),
+)
+
+
+def provenance_of(call: Call) -> dict[str, Any]:
+    return {name[2:]: getattr(call.args, name[2:]) for (name,), _ in PROVENANCE}
+
+
+def _receipt(result: ItemChanged, verb: str) -> Reply:
+    return Reply(result, [f"{verb if result.changed else 'Unchanged:'} {result.id} in {result.path}"])
+
+
+@command(
+    SESSION,
+    arg("section", metavar="SECTION", help="goal, status, facts, decisions, todos, questions, artifacts or handoff"),
+    TEXT,
+    *PROVENANCE,
+    examples=(
+        'memvault add auth facts "Deploys freeze on Fridays" --tag U',
+        'memvault add auth facts "The flaky test is a race" --tag I --confidence low',
+        'memvault add auth decisions "Keep tokens in SQLite" --why "no server to run"',
+        'memvault add auth todos "Write the migration"',
+    ),
+)
+def run_add(call: Call) -> Reply:
+    """Add an item. A fact needs its tag, and a decision its reason."""
+    args = call.args
+    return _receipt(call.vault.add(args.session, args.section, args.text, **provenance_of(call)), "Added")
+
+
+@command(
+    _NOTE,
+    _ID,
+    arg("text", metavar="TEXT", type=text, nargs="?", help="the new text, or - to read it from stdin"),
+    *PROVENANCE,
+    examples=(
+        'memvault edit auth claude-3f9a2c "Deploys freeze from Thursday"',
+        "memvault edit auth codex-91b0e4 --confidence high",
+    ),
+)
+def run_edit(call: Call) -> Reply:
+    """Reword an item that you wrote, or change the provenance of any item."""
+    args = call.args
+    return _receipt(call.vault.edit(args.session, args.id, args.text, **provenance_of(call)), "Edited")
+
+
+@command(
+    _NOTE,
+    _ID,
+    arg("--clear", action="store_true", help="clear the tick instead"),
+    examples=("memvault tick auth codex-5d21c8",),
+)
+def run_tick(call: Call) -> Reply:
+    """Tick a todo or an open question, whoever wrote it."""
+    args = call.args
+    return _receipt(call.vault.tick(args.session, args.id, done=not args.clear), "Cleared" if args.clear else "Ticked")
+
+
+@command(_NOTE, _ID, examples=("memvault remove auth claude-3f9a2c",))
+def run_remove(call: Call) -> Reply:
+    """Remove an item that you wrote. It stays in the history, and `undo` brings it back."""
+    return _receipt(call.vault.remove(call.args.session, call.args.id), "Removed")
+
+
+@command(
+    SESSION,
+    arg(
+        "file",
+        metavar="FILE",
+        type=read_input,
+        help="lines of '+ SECTION TEXT', '~ ID TEXT', '- ID', 'x ID', '· ID', or JSON; - for stdin",
+    ),
+    examples=(
+        "printf '%s\\n' '+ facts [U] Staging is on port 8443' '+ todos Rotate the key' | memvault apply auth - --yes",
+    ),
+)
+def run_apply(call: Call) -> Reply:
+    """Apply many decisions to a session, all or none. More than one change is a batch."""
+    result = call.vault.apply(call.args.session, call.args.file)
+    return Reply(result, [f"Applied to {result.path}: {' '.join(result.ids) or 'no change'}"])
+
+
+@command(SESSION, TEXT, examples=('memvault log auth "Tried the device flow; the vendor rejects it"',))
+def run_log(call: Call) -> Reply:
+    """Add a line to today's log of the session's project."""
+    return _receipt(call.vault.log(call.args.session, call.args.text), "Logged")
+
+
+@command(
+    TEXT,
+    arg("--user", action="store_true", help="a preference or standing fact of the user"),
+    arg("--project", metavar="P", help="a fact about this project"),
+    *PROVENANCE,
+    examples=('memvault remember "Prefers short commit messages" --user --tag U',),
+)
+def run_remember(call: Call) -> Reply:
+    """Keep a fact beyond the session."""
+    args = call.args
+    return _receipt(
+        call.vault.remember(args.text, user=args.user, project=args.project, **provenance_of(call)), "Remembered"
+    )

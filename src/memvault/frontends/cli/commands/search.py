@@ -1,0 +1,61 @@
+"""`search`."""
+
+from __future__ import annotations
+
+from memvault.frontends.cli.command import Call, Reply, arg, command, count, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from memvault.features.search.hits import Hit
+
+
+@command(
+    arg("query", metavar="QUERY", nargs="*", type=text, help='any text; "double quotes" make a phrase'),
+    arg("--topic", metavar="T", help="only notes whose topic, title, aliases or tags contain this"),
+    arg("--status", metavar="S", help="only notes with this status: active, done, archived, or one of your own"),
+    arg("--since", metavar="DAYS|DATE", help="only notes updated since then"),
+    arg("--project", metavar="P", help="only this project's sessions, logs, memory and episodes"),
+    arg("--author", metavar="NAME", help="only what this agent wrote (--agent only says who is asking)"),
+    arg("--tag", metavar="U|I|E|D", help="only items with this provenance tag"),
+    arg("--zone", metavar="Z", help="context, archive, memory, user, work, episodes, references or other"),
+    arg("--limit", metavar="N", type=count, default=10, help="the most results to give (default: 10)"),
+    arg("--semantic", action="store_true", help="also rank by meaning, with a local model"),
+    arg("--download", action="store_true", help="fetch that model if it is missing (implies --semantic)"),
+    arg("--also", metavar="DIR", action="append", default=[], help="read this vault too; may be repeated"),
+    examples=(
+        'memvault search "when do deploys freeze?"',
+        "memvault search --status active --since 7",
+        "memvault search tokens --tag D --project shop-api",
+    ),
+)
+def run_search(call: Call) -> Reply:
+    """Find the passages that best answer a question. With no query, list the newest notes that pass the filters."""
+    args = call.args
+    hits = call.vault.search(
+        " ".join(args.query), args.limit, args.semantic, topic=args.topic, status=args.status, since=args.since,
+        project=args.project, author=args.author, tag=args.tag, zone=args.zone, also=args.also,
+        download=args.download,
+    )  # fmt: skip
+    return Reply({"results": hits}, _lines(hits))
+
+
+def _lines(hits: list[Hit]) -> Iterator[str]:
+    for hit in hits:
+        heading = f" > {hit.heading}" if hit.heading not in ("", hit.title) else ""
+        yield f"{f'{hit.vault}/' if hit.vault else ''}{hit.path}:{hit.line}  {hit.title}{heading}"
+        marks = (
+            f"SUPERSEDED by {hit.superseded_by} in {hit.superseded_in}: " if hit.superseded_by else "",
+            "" if hit.done is None else "[x] " if hit.done else "[ ] ",
+            f"[{hit.tag}] " if hit.tag else "",
+            "Hypothesis, to verify: " if hit.hypothesis else "",
+        )
+        fields = {"confidence": hit.confidence, "source": hit.source, "because": hit.why, "supersedes": hit.supersedes}
+        said = "".join(f" ({name}: {value})" for name, value in fields.items() if value)
+        yield f"    {''.join(marks)}{hit.snippet}{said}"
+        age = hit.age if hit.added else f"note changed {hit.age}"
+        about = (hit.author, age, "archived" if hit.zone == "archive" else hit.status, hit.id and f"^{hit.id}")
+        yield f"    {', '.join(filter(None, about))}"
+    if not hits:
+        yield "Nothing found."

@@ -1,0 +1,136 @@
+"""What a command prints: results on stdout, warnings and progress on stderr. A pipe gets plain text."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from memvault.core.text.ndjson import json_line
+from memvault.records import Record, Step
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+    from typing import TextIO
+
+    from memvault.frontends.cli.terminal import ProgressBar
+    from memvault.records import Finding
+
+# A note can hold escape sequences, and a terminal would obey them.
+_INERT = {code: "�" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+_QUIET_SECONDS = 1.0
+_JSON_MEMBERS = 1000
+_PREFIX_COLOURS = {"error:": "31", "warning:": "33", "## ": "1;36", "    fix:": "32"}
+
+
+class Table(Record):
+    columns: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+def plan_table(steps: Sequence[Step]) -> Table:
+    return Table(("Action", "Path", "Detail"), [(step.action, step.path, step.detail) for step in steps])
+
+
+def finding_lines(findings: Iterable[Finding]) -> list[str]:
+    return [f"{found.path}:{found.line}: {found.message}\n    fix: {found.fix}" for found in findings]
+
+
+class Output:
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self.warnings: list[str] = []
+        self._next_report = time.monotonic() + _QUIET_SECONDS
+        self._bar: ProgressBar | None = None
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+            self.note(f"warning: {message}")
+
+    def note(self, message: str) -> None:
+        self.lines([message], to_stderr=True)
+
+    def progress(self, task: str, done: int, total: int) -> None:
+        """Called often by long work, and shown once a second has passed. `total` is 0 when it is not known."""
+        now = time.monotonic()
+        if now < self._next_report:
+            return
+        if self._bar is None and _rich_terminal(sys.stderr):
+            from memvault.frontends.cli.terminal import ProgressBar
+
+            self._bar = ProgressBar()
+        if self._bar:
+            self._bar.update(task, done, total)
+        else:
+            print(f"{task}: {done * 100 // total}%" if total else f"{task}: {done:,}", file=sys.stderr)
+        # An agent pays for each line that it reads, so a pipe gets few.
+        self._next_report = now + (0.1 if self._bar else 5.0)
+
+    def json(self, reply: dict[str, object]) -> None:
+        self._end_progress()
+        sys.stdout.writelines(_json_pieces({**reply, "warnings": self.warnings} if self.warnings else reply))
+
+    def lines(self, lines: Iterable[str | Table], *, to_stderr: bool = False) -> None:
+        self._end_progress()
+        stream = sys.stderr if to_stderr else sys.stdout
+        coloured = _is_terminal(stream) and not os.environ.get("NO_COLOR")
+        for line in lines:
+            if isinstance(line, Table):
+                _print_table(line, stream)
+            else:
+                text = line.replace("\r\n", "\n").translate(_INERT)
+                print("\n".join(map(_colour, text.split("\n"))) if coloured else text, file=stream)
+
+    def _end_progress(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+
+def _json_pieces(reply: dict[str, object]) -> Iterator[str]:
+    """One line of JSON, with a long list in parts, so that it is never in memory as one text."""
+    piece = "{"
+    for number, (name, value) in enumerate(reply.items()):
+        piece += f"{',' if number else ''}{json_line(name)}:"
+        if not isinstance(value, list | tuple) or len(value) <= _JSON_MEMBERS:
+            piece += json_line(value)
+            continue
+        for start in range(0, len(value), _JSON_MEMBERS):
+            yield piece + ("," if start else "[") + json_line(value[start : start + _JSON_MEMBERS])[1:-1]
+            piece = ""
+        piece = "]"
+    yield piece + "}\n"
+
+
+def _is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _rich_terminal(stream: TextIO) -> bool:
+    if not _is_terminal(stream):
+        return False
+    from importlib.util import find_spec
+
+    return find_spec("rich") is not None
+
+
+def _colour(line: str) -> str:
+    for prefix, code in _PREFIX_COLOURS.items():
+        if line.startswith(prefix):
+            end = len(prefix) if prefix.endswith(":") else len(line)
+            return f"\x1b[{code}m{line[:end]}\x1b[0m{line[end:]}"
+    return line
+
+
+def _print_table(table: Table, stream: TextIO) -> None:
+    rows = [[" ".join(str("" if cell is None else cell).split()).translate(_INERT) for cell in r] for r in table.rows]
+    if _rich_terminal(stream) and not os.environ.get("NO_COLOR"):
+        from memvault.frontends.cli.terminal import print_table
+
+        print_table(table.columns, rows, stream)
+        return
+    rows.insert(0, list(table.columns))
+    widths = [min(60, max(len(row[n]) for row in rows)) for n in range(len(table.columns))]
+    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), file=stream)

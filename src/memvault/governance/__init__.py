@@ -1,1 +1,0 @@
-"""Archiving, provenance, reflection, linking, decay and the score."""

@@ -1,1 +1,0 @@
-"""Sessions, daily logs, lasting memories and their history."""

@@ -1,1 +1,0 @@
-"""Episodes, the token ledger and transcript import."""

@@ -1,0 +1,143 @@
+"""Real processes write to one note while others are killed at random."""
+
+import contextlib
+import os
+import random
+import signal
+import time
+import traceback
+from collections import Counter
+from unittest import mock
+
+import pytest
+
+from memvault import Vault
+from memvault.core.markdown.note import Note
+from memvault.core.store import locks
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills need fork")
+
+
+class Writer:
+    """A process that adds numbered items, and logs each before it starts and after it is acknowledged."""
+
+    def __init__(self, device, name, writes, patience):
+        self.device, self.name, self.writes, self.patience = device, name, writes, patience
+        self.log = device.root.parent / f"{name}.log"
+        self.log.touch()
+        self.start()
+
+    def lines(self, word):
+        return [line.partition(" ")[2] for line in self.log.read_text().split("\n") if line.startswith(word)]
+
+    def start(self):
+        """After a kill it does not repeat the write in flight, so a retry cannot hide a loss."""
+        started, left = len(self.lines("try")), self.writes - len(self.lines("ok")) - len(self.lines("refused"))
+        self.pid = os.fork()
+        if self.pid:
+            return
+        try:
+            log = os.open(self.log, os.O_WRONLY | os.O_APPEND)
+            vault = Vault(self.device.root, agent=self.name, lock_timeout=self.patience)
+            for number in range(started, started + left):
+                text = f"{self.name} item {number}"
+                os.write(log, f"try {text}\n".encode())
+                try:
+                    vault.add("busy", "status", text)  # This section does not fold repeats, which would hide a double.
+                    os.write(log, f"ok {text}\n".encode())
+                except Exception:
+                    os.write(log, f"refused {traceback.format_exc()!r}\n".encode())
+        finally:
+            os._exit(0)
+
+    def kill(self):
+        os.kill(self.pid, signal.SIGKILL)
+        killed = os.WIFSIGNALED(os.waitpid(self.pid, 0)[1])
+        self.start()
+        return killed
+
+
+def contend(device, writes, kills, patience=120.0):
+    """Returns what went wrong, by kind, and how many writers were killed."""
+    device.ok("open", "busy")
+    chance = random.Random(3)
+    writers = [Writer(device, f"w{n}", writes, patience) for n in range(8)]
+    killed = 0
+    for step in range(kills):
+        # Paced by progress, so that the kills are spread over the run on a machine of any speed.
+        while sum(len(w.lines("ok") + w.lines("refused")) for w in writers) < step * 8 * writes // (kills + 5):
+            time.sleep(0.02)
+        time.sleep(chance.random() / 100)
+        killed += chance.choice(writers).kill()
+    for writer in writers:
+        os.waitpid(writer.pid, 0)
+    tried, acknowledged, refused = ([x for w in writers for x in w.lines(word)] for word in ("try", "ok", "refused"))
+    on_disk = Counter(block.item.text for block in Note(device.read("context/busy/CONTEXT.md")).of_kind("item"))
+    wrong = {
+        "refused": refused,
+        "lost": [text for text in acknowledged if text not in on_disk],
+        "doubled": [text for text, times in on_disk.items() if times > 1],
+        "invented": [text for text in on_disk if text not in tried],
+    }
+    assert len(acknowledged) + len(refused) == 8 * writes
+    return {kind: cases for kind, cases in wrong.items() if cases}, killed
+
+
+def test_eight_writers_with_kills(device, record_property):
+    wrong, killed = contend(device, writes=100, kills=60)
+    record_property("killed", killed)
+    assert wrong == {}
+    assert killed >= 20
+    Vault(device.root, lock_timeout=0).add("busy", "status", "no lock was left behind")
+    assert not list(device.root.glob("context/busy/.memvault-*"))
+
+
+def hold_the_lock_and_die(device):
+    if not (child := os.fork()):
+        with mock.patch("memvault.core.store.files.append_lines", lambda *_: os.kill(os.getpid(), signal.SIGKILL)):
+            device.run("add", "busy", "todos", "never written")
+        os._exit(0)
+    assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
+
+
+def test_a_lock_dies_with_its_process(device, vault):
+    vault.open("busy")
+    hold_the_lock_and_die(device)
+    assert vault.add("busy", "todos", "at once", lock_timeout=0).changed
+
+
+def test_it_fails_with_a_lock_that_outlives_its_process(device, vault, tmp_path):
+    marker = tmp_path / "held"
+
+    def try_lock(descriptor):
+        with contextlib.suppress(FileExistsError):
+            marker.touch(exist_ok=False)
+            return True
+        return False
+
+    vault.open("busy")
+    with mock.patch.object(locks, "_try_lock", try_lock):
+        hold_the_lock_and_die(device)
+        with pytest.raises(Exception, match="Another memvault process"):
+            vault.add("busy", "todos", "at once", lock_timeout=0)
+
+
+def test_it_fails_if_writers_do_not_wait_for_the_lock(device):
+    assert "refused" in contend(device, writes=8, kills=0, patience=0)[0]
+
+
+def test_it_fails_with_the_usual_method(device):
+    """Read, add a line, replace: with no lock, no journal and no second look, writers overwrite each other."""
+    read = Note.__init__
+
+    def slow_read(self, text):
+        time.sleep(0.002)
+        read(self, text)
+
+    with (
+        mock.patch.object(locks, "_try_lock", return_value=True),
+        mock.patch("memvault.core.store.journal.Journal.append"),
+        mock.patch("memvault.core.writing.publication.Publication._replaced", return_value=False),
+        mock.patch.object(Note, "__init__", slow_read),
+    ):
+        assert "lost" in contend(device, writes=8, kills=0)[0]

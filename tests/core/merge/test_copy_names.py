@@ -1,0 +1,106 @@
+"""Each sync tool's conflict copies, of notes and of journals, and the names that only look like one."""
+
+import pytest
+from core.merge.notes import under
+
+from memvault.core.merge.copies import certain_original, copy_certainty, is_temporary
+
+NOTE = "context/s/CONTEXT.md"
+CERTAIN = [
+    "{n}.sync-conflict-20260131-093612-ABCDEF7.{x}",
+    "{n}.sync-conflict-20260131-093612-ABCDEF7.sync-conflict-20260201-000000-ZYXWVU1.{x}",
+    "{n} (Jo's conflicted copy 2026-01-31).{x}",
+    "{n} (Jo's conflicted copy 2026-01-31 (1)).{x}",
+    "{n} (Jo's conflicted copy 2026-01-31) (2).{x}",
+    "{n} (In Konflikt stehende Kopie von Jo 2026-01-31).{x}",
+    "{n} (copie en conflit de Jo 2026-01-31).{x}",
+    "{n} (Jo の競合コピー 2026-01-31).{x}",
+    "{n} (Case Conflict).{x}",
+    "{n} (Case Conflict 1).{x}",
+    "{n} (Unicode Encoding Conflict).{x}",
+    "{n} [Conflict].{x}",
+    "{n} (conflicted copy 2026-01-31 093612).{x}",
+    "{n} (conflicted copy jo 2026-01-31 093612).{x}",
+    "{n} (case clash from 2026-01-31 093612).{x}",
+    "{n}_conflict-20260131-093612.{x}",
+    "{n} (Conflicted copy Jo's phone 202601310936).{x}",
+    "{n}.{x}.conflict1",
+    "{n}.conflict2.{x}",
+    "{n}.{x}..path1",
+    "{n} (conflict_on_2026-01-31).{x}",
+    "{n} (conflict #1_on_2026-01-31).{x}",
+    "{n} (conflict_on_2026-01-31_was_deleted).{x}",
+]
+DOUBTFUL = ["{n} 2.{x}", "{n} 2 2.{x}", "{n} (1).{x}", "{n}-LAPTOP.{x}", "{n}-LAPTOP-2.{x}", "{n} (conflict notes).{x}"]
+TEMPORARY = [
+    ".syncthing.{n}.{x}.tmp",
+    "~syncthing~{n}.{x}.tmp",
+    "{n}.{x}.4f2a.partial",
+    ".{n}.{x}.~1a2b",
+    "{n}.{x}.orig",
+]
+
+
+@pytest.mark.parametrize("stem", ["CONTEXT", "2026-01-31"])
+def test_names(stem):
+    def certainties(forms):
+        return {form: copy_certainty(form.format(n=stem, x="md"), f"{stem}.md") for form in forms}
+
+    assert certainties(CERTAIN) == dict.fromkeys(CERTAIN, True)
+    assert certainties(DOUBTFUL) == dict.fromkeys(DOUBTFUL, False)
+    assert certainties(TEMPORARY) == dict.fromkeys(TEMPORARY)
+    assert all(is_temporary(form.format(n=stem, x="md")) for form in TEMPORARY)
+
+
+@pytest.mark.parametrize("name", ["Peace (conflict resolution).md", "Gulf (1990 conflict).md", "merge.conflict.md"])
+def test_a_persons_own_use_of_the_word_is_no_copy(name):
+    assert certain_original(name) is None
+
+
+def test_every_copy_of_a_note_is_folded_in_and_set_aside(device):
+    device.ok("open", "s")
+    text, forms = device.read(NOTE), CERTAIN + DOUBTFUL
+    for n, form in enumerate(forms + TEMPORARY):
+        device.write(f"context/s/{form.format(n='CONTEXT', x='md')}", under(text, "## Todos", f"- [ ] copy {n}"))
+    device.ok("sync")
+    assert sorted(device.texts("s")) == sorted(f"copy {n}" for n in range(len(forms)))
+    assert len(list((device.root / "context/s").iterdir())) == 1 + len(TEMPORARY)
+    assert len(list((device.root / "context/_archive/_conflicts/s").iterdir())) == len(forms)
+
+
+def test_every_copy_of_a_journal_is_read(device):
+    device.ok("open", "s")
+    empty = device.read(NOTE)
+    device.ok("add", "s", "todos", "only in the journal")
+    device.write(NOTE, empty)
+    (journal,) = device.root.glob("context/_changes/*/*.ndjson")
+    stem = journal.stem
+    for form in CERTAIN + DOUBTFUL + TEMPORARY:
+        journal = journal.rename(journal.with_name(form.format(n=stem, x="ndjson")))
+        assert device.texts("s") == ([] if form in TEMPORARY else ["only in the journal"]), form
+
+
+def test_a_doubtful_name_needs_evidence(device):
+    for name in ("s", "other"):
+        device.ok("open", name, "--project", "p")
+        device.ok("add", name, "todos", f"of {name}")
+    body = device.read(NOTE).partition("<!-- rev")[0]
+    own = {
+        "context/s/CONTEXT 2.md": "My second thoughts.\n\n## Todos\n- [ ] mine\n",
+        "context/s/CONTEXT (1).md": device.read("context/other/CONTEXT.md"),
+        "context/s/CONTEXT-excerpt.md": body.partition("\n---\n")[2],
+        "context/s/CONTEXT (conflict ideas).md": "- [ ] mine too\n",
+    }
+    for path, text in own.items():
+        device.write(path, text)
+    device.write("context/s/CONTEXT 3.md", under(body, "## Todos", "- [ ] a copy that lost its rev"))
+    device.ok("sync")
+    assert device.texts("s") == ["of s", "a copy that lost its rev"]
+    assert {path: device.read(path) for path in own} == own
+
+
+def test_a_note_that_no_command_wrote_is_left_alone_even_if_it_quotes_markers(device):
+    text = "## Goal\n```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n<!-- rev 0000: -->\n```\n"
+    device.write(NOTE, text)
+    device.ok("sync")
+    assert device.read(NOTE) == text
