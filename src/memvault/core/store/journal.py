@@ -15,7 +15,7 @@ from memvault.core.text.dates import timestamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
     from sqlite3 import Connection
     from typing import Any
 
@@ -96,6 +96,24 @@ class Journal:
 
     def knows_item(self, item_id: str) -> bool:
         return bool(self.query("SELECT 1 FROM entries WHERE item = ? LIMIT 1", item_id))
+
+    def notes_holding(self, item_id: str) -> list[str]:
+        """The live paths of the notes that hold the item, or once did, as far as the journals here know."""
+        return [note for (note,) in self.query("SELECT DISTINCT note FROM entries WHERE item = ?", item_id)]
+
+    def item_times(self, note: str) -> dict[str, float]:
+        """When each item's first version was written, or found by a reconcile if no command here wrote it."""
+        versions = (
+            "SELECT item, coalesce(min(CASE WHEN action NOT IN (?, ?) THEN time END), min(time)) AS time "
+            "FROM entries JOIN events ON row = event WHERE entries.note = ? AND +item IS NOT NULL AND time "
+            "GROUP BY key, count, item"
+        )
+        return dict(self.query(f"SELECT item, min(time) FROM ({versions}) GROUP BY item", HAND_EDIT, RECEIVED, note))
+
+    def note_stamps(self, notes: Iterable[str]) -> dict[str, str]:
+        """For each note, a value that changes whenever its events do. A rewritten journal gets new rows."""
+        sql = "SELECT count(*), max(row), (SELECT id FROM events WHERE note = ? ORDER BY row DESC) FROM events "
+        return {note: "{}-{}-{}".format(*self.query(f"{sql} WHERE note = ?", note, note)[0]) for note in notes}
 
     def has_purge(self) -> bool:
         """A search asks only this, and a look through the bytes is far cheaper than a first index."""

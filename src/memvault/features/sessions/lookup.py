@@ -86,7 +86,7 @@ def project_of(ws: Workspace, session: Draft) -> str:
 
 def notes_holding(ws: Workspace, item_id: str) -> list[str]:
     """The live paths of the managed notes that hold the item, or once did."""
-    notes = [note for (note,) in ws.journal.query("SELECT DISTINCT note FROM entries WHERE item = ?", item_id)]
+    notes = ws.journal.notes_holding(item_id)
     if not notes:  # Typed by hand, or carried here without its journal.
         held = ws.catalog.derive(
             "item_ids", ws.catalog.files(*layout.MANAGED_KINDS), lambda _, note: " ".join(i.id for i in note.items())
