@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
         agent: str | None
         now: datetime | None
+        cwd: str | os.PathLike[str] | None
         dry_run: bool
         yes: bool | str
         authorized: str | None

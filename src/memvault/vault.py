@@ -70,7 +70,7 @@ class Vault:
 
     def open(
         self, session: str, *, topic: str | None = None, project: str | None = None,
-        importance: str | float | None = None, cwd: str = ".", **options: Unpack[Options],
+        importance: str | float | None = None, **options: Unpack[Options],
     ) -> Opened:  # fmt: skip
         """Create or inherit a session, and say what to read first.
 
@@ -81,7 +81,7 @@ class Vault:
         from memvault.features.views.refresh import refresh_views
 
         def operation(ws: Workspace) -> Opened:
-            opened = open_session(ws, session, topic, project, importance, cwd)
+            opened = open_session(ws, session, topic, project, importance)
             if not ws.dry_run:
                 refresh_views(ws, everything=True)
             return introduce(ws, opened)
@@ -90,7 +90,7 @@ class Vault:
 
     def brief(
         self, session: str | None = None, *, query: str | None = None, budget: int = 1500,
-        project: str | None = None, cwd: str = ".", **options: Unpack[Options],
+        project: str | None = None, **options: Unpack[Options],
     ) -> Brief:  # fmt: skip
         """What an agent needs now, in at most `budget` tokens. Writes nothing.
 
@@ -98,9 +98,7 @@ class Vault:
         """
         from memvault.features.brief.brief import build_brief
 
-        return self._run(
-            options, lambda ws: build_brief(ws, session, query=query, budget=budget, project=project, cwd=cwd)
-        )
+        return self._run(options, lambda ws: build_brief(ws, session, query=query, budget=budget, project=project))
 
     def add(
         self, session: str, section: str, text: str, *, tag: str | None = None, confidence: str | None = None,

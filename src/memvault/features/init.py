@@ -77,7 +77,7 @@ def _create(ws: Workspace) -> Initialized:
         for path, text in missing.items():
             if not os.path.lexists(places[path]):
                 files.write_atomically(places[path], text.encode(), ws.token)
-        vars(ws).pop("settings")  # Read again, now that the file exists.
+        ws.settings_changed()
         if not any(ws.exists(path) for path in ws.layout.views if path != layout.DASHBOARD):
             from memvault.features.views.refresh import refresh_all
 

@@ -83,8 +83,8 @@ def _kinds(hits: list[Hit]) -> list[str]:
 
 def _policy_of(ws: Workspace) -> Policy | None:
     """Read once for each operation. A POLICY.md with no rule in force loads no code."""
-    if "policy" not in vars(ws):
-        policy, faults = None, []
+    if not ws.policy_read:
+        faults = []
         try:
             lines = _rule_lines(ws.read_text(layout.POLICY) or "")
         except MemvaultError as error:
@@ -92,22 +92,19 @@ def _policy_of(ws: Workspace) -> Policy | None:
         if lines or faults:
             from memvault.core.policy.user_rules import Policy
 
-            policy = Policy(lines, faults)
-        vars(ws)["policy"] = policy
-    loaded: Policy | None = vars(ws)["policy"]
-    return loaded
+            ws.policy = Policy(lines, faults)
+        ws.policy_read = True
+    return ws.policy
 
 
 def _purges_of(ws: Workspace) -> Purges | None:
     """A purged text that was accepted would only be erased again. Looked up once for each operation."""
-    if "has_purges" not in vars(ws):
-        vars(ws)["has_purges"] = ws.journal.has_purge()
-        if vars(ws)["has_purges"]:
-            from memvault.core.policy.purged import purges_of
+    if not ws.purges_read and ws.journal.has_purge():
+        from memvault.core.policy.purged import purges_of
 
-            purges_of(ws)
-    loaded: Purges | None = vars(ws).get("purges")
-    return loaded
+        purges_of(ws)
+    ws.purges_read = True
+    return ws.purges
 
 
 def _rule_lines(text: str) -> list[tuple[int, str]]:

@@ -79,7 +79,7 @@ def session_hash(salt: str, session: str) -> str:
 
 def purges_of(ws: Workspace) -> Purges:
     """The vault's purges. The texts that were met stay known, in memory, for the rest of the operation."""
-    purges: Purges = vars(ws).setdefault("purges", Purges())
+    purges = ws.purges = ws.purges or Purges()
     for (event_id,) in ws.journal.query("SELECT DISTINCT id FROM events WHERE action = ?", PURGE):
         if event_id not in purges.events:
             for event in ws.journal.events("id = ? AND action = ?", event_id, PURGE):

@@ -21,6 +21,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from memvault.core.policy.purged import Purges
+    from memvault.core.policy.user_rules import Policy
     from memvault.core.store.catalog import Catalog
     from memvault.core.store.events import Event
     from memvault.core.store.journal import Journal
@@ -53,6 +55,7 @@ class Workspace:
         *,
         agent: str | None = None,
         now: datetime | None = None,
+        cwd: str | os.PathLike[str] | None = None,
         dry_run: bool = False,
         yes: bool | str = False,
         authorized: str | None = None,
@@ -68,6 +71,7 @@ class Workspace:
         self.agent_as_given = agent or _default_agent()
         self.agent = author_name(self.agent_as_given)
         self.now = (now if now.tzinfo else now.astimezone()) if now else _now()
+        self.cwd = os.fspath(cwd or ".")  # The working directory of the call, which decides the project.
         self.dry_run = dry_run
         self.yes = yes
         self.authorized = (authorized or "").strip()
@@ -79,7 +83,15 @@ class Workspace:
         self.changed: list[str] = []  # The notes and files that it has written or moved.
         self.unfinished: set[str] = set()  # Notes that are behind the journal because a write failed.
         self.views_fresh = False  # Whether the views have been refreshed since the last change.
+        # The gate reads each of these once, and leaves None where the vault has no rule or no purge.
+        self.policy: Policy | None = None
+        self.policy_read = False
+        self.purges: Purges | None = None
+        self.purges_read = False
         self._lock_timeout = lock_timeout
+        self._settings: Settings | None = None
+        self._journal: Journal | None = None
+        self._catalog: Catalog | None = None
 
     @cached_property
     def state(self) -> str:
@@ -97,31 +109,46 @@ class Workspace:
     def token(self) -> str:
         return device_token(self.state)
 
-    @cached_property
+    @property
     def settings(self) -> Settings:
-        return Settings(self.root)
+        if self._settings is None:
+            self._settings = Settings(self.root)
+        return self._settings
 
     @cached_property
     def lock(self) -> Lock:
         file = os.path.join(self.state, "locks", digest(self.root, 16))
         return Lock(file, self.root, timeout=self._lock_timeout)
 
-    @cached_property
+    @property
     def journal(self) -> Journal:
-        from memvault.core.store.journal import Journal
+        if self._journal is None:
+            from memvault.core.store.journal import Journal
 
-        return Journal(self.root, self.cache_folder)
+            self._journal = Journal(self.root, self.cache_folder)
+        return self._journal
 
-    @cached_property
+    @property
     def catalog(self) -> Catalog:
-        from memvault.core.store.catalog import Catalog
+        if self._catalog is None:
+            from memvault.core.store.catalog import Catalog
 
-        return Catalog(self)
+            self._catalog = Catalog(self)
+        return self._catalog
+
+    def settings_changed(self) -> None:
+        self._settings = None
+
+    def notes_changed(self) -> None:
+        if self._catalog:
+            self._catalog.look_again()
 
     def close(self) -> None:
-        for name in ("journal", "catalog"):
-            if name in self.__dict__:
-                self.__dict__[name].cache.close()
+        """Let go of the caches. They open again if they are needed."""
+        for opened in (self._journal, self._catalog):
+            if opened:
+                opened.cache.close()
+        self._catalog = None
 
     @property
     def time(self) -> float:

@@ -124,8 +124,8 @@ class Transaction:
         self._commit(publications, events)
         ws.committed += events
         ws.views_fresh = ws.views_fresh and not (events or publications or self._files)
-        if "catalog" in vars(ws) and (publications or self._files):
-            ws.catalog.look_again()
+        if publications or self._files:
+            ws.notes_changed()
         for publication in publications:
             self._publish(publication)
 

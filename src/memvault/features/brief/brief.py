@@ -49,10 +49,9 @@ class Brief(Result):
 
 
 def build_brief(
-    ws: Workspace, session: str | None, *, query: str | None = None, budget: int = BUDGET,
-    project: str | None = None, cwd: str = ".",
-) -> Brief:  # fmt: skip
-    """With no session, the brief of `project`, else of the repository at `cwd`, else of the whole vault."""
+    ws: Workspace, session: str | None, *, query: str | None = None, budget: int = BUDGET, project: str | None = None
+) -> Brief:
+    """With no session, the brief of `project`, else of the repository at `ws.cwd`, else of the whole vault."""
     if not isinstance(budget, int) or budget < 0:
         raise MemvaultError("bad_budget", f"The budget is {budget!r}.", "Give a whole number of tokens, such as 1500.")
     draft = None if session is None else find_session(ws, session)
@@ -61,7 +60,7 @@ def build_brief(
     elif draft is None:
         from memvault.features.sessions.repositories import find_repository, project_for
 
-        repository = find_repository(ws, cwd)
+        repository = find_repository(ws)
         project = project_for(ws, repository) if repository else None
     return _brief(ws, draft, project, (query or "").strip(), budget)
 

@@ -141,7 +141,6 @@ class Cleaner:
                     pass
                 except OSError as error:
                     self.leave(place, error)
-        vars(ws).pop("catalog", None)
 
     def _rewrite(self, path: str, before: bytes, after: bytes) -> None:
         ws = self.ws

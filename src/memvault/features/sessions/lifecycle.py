@@ -70,7 +70,7 @@ class Closed(Result):
 
 
 def open_session(
-    ws: Workspace, name: str, topic: str | None, project: str | None, importance: str | float | None, cwd: str
+    ws: Workspace, name: str, topic: str | None, project: str | None, importance: str | float | None
 ) -> Opened:
     wanted: dict[str, str | float] = {}
     accept_text(ws, name, "session name", 1000)
@@ -85,7 +85,7 @@ def open_session(
         if draft.exists:
             _inherit(tx, draft, wanted)
         else:
-            _create(tx, draft, name, wanted, cwd)
+            _create(tx, draft, name, wanted)
         tx.commit()
     return Opened(draft.session, draft.path, not draft.exists, _summary(draft).project)
 
@@ -99,12 +99,12 @@ def _importance(importance: str | float) -> float:
         ) from None
 
 
-def _create(tx: Transaction, draft: Draft, name: str, wanted: dict[str, str | float], cwd: str) -> None:
+def _create(tx: Transaction, draft: Draft, name: str, wanted: dict[str, str | float]) -> None:
     ws, note = tx.ws, draft.note
     if "project" not in wanted:
         from memvault.features.sessions.repositories import find_repository, project_for
 
-        repository = find_repository(ws, cwd)
+        repository = find_repository(ws)
         wanted["project"] = project_for(ws, repository) if repository else draft.session
         if repository:
             wanted["repository"] = repository.label

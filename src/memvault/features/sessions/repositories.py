@@ -33,9 +33,9 @@ class Repository(Record):
         return remote == self.remote if remote and self.remote else origin in (self.origin, self.folder)
 
 
-def find_repository(ws: Workspace, folder: str) -> Repository | None:
-    """The git repository that `folder` is in, unless that is the vault's own."""
-    top = os.path.realpath(folder)
+def find_repository(ws: Workspace) -> Repository | None:
+    """The git repository that the working directory is in, unless that is the vault's own."""
+    top = os.path.realpath(ws.cwd)
     while not os.path.lexists(os.path.join(top, ".git")):
         if top == os.path.dirname(top):
             return None

@@ -49,7 +49,7 @@ class StoppedPull:
         repo, step = self._repo, self
         while step:
             step._settle()
-            vars(repo.ws).pop("settings", None)  # SETTINGS.md may have been one of the files.
+            repo.ws.settings_changed()  # SETTINGS.md may have been one of the files.
             if not step.rebasing and not step._incoming:
                 return
             repo.stage_vault()

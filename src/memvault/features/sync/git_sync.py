@@ -113,7 +113,7 @@ class _Exchange:
 
     def _reconcile(self) -> None:
         ws, repo = self._ws, self._repo
-        vars(ws).pop("settings", None)  # A merge may have changed them.
+        ws.settings_changed()  # A merge may have changed them.
         ws.catalog.look_again()
         ws.journal.look_again()
         self.findings += [finding for finding in sync_files(ws) if finding not in self.findings]

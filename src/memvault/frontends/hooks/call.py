@@ -70,7 +70,7 @@ class HookCall:
             raise
         from memvault.core.store.workspace import Workspace
 
-        return Workspace(root, agent=self.agent, dry_run=self.dry_run, lock_timeout=0.1)
+        return Workspace(root, agent=self.agent, cwd=self.cwd, dry_run=self.dry_run, lock_timeout=0.1)
 
     def attempt(self, step: Callable[[], object], share: float | None = 1.0) -> bool:
         """Run a step in `share` of the time that is left, or with None to its own end. A failure is logged."""

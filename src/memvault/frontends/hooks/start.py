@@ -59,7 +59,7 @@ def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
         nonlocal brief
         budget = min(BUDGET, max(0, MAX_CONTEXT - len(commands) - len(offer) - 4) // 4)
         project = None if session else chat.project or None
-        brief = build_brief(ws, session or None, budget=budget, project=project, cwd=call.cwd).text
+        brief = build_brief(ws, session or None, budget=budget, project=project).text
 
     call.attempt(locate, 0.9)
     call.attempt(offer_dialogues, 0.3)
@@ -79,7 +79,7 @@ def _from_chat_folder(call: HookCall) -> tuple[str, str]:
 def find_project(call: HookCall, ws: Workspace, chat: Chat) -> tuple[str, str]:
     """Set the chat's project. Returns what goes before and after an `open` command to file a session under it."""
     chat.folder, chat.repository = call.cwd, ""
-    if repository := find_repository(ws, call.cwd):
+    if repository := find_repository(ws):
         chat.project, chat.repository = project_for(ws, repository), repository.label
         # With --project no repository is recorded, and a second one of the same name would be taken for this one.
         if not any(session.repository and repository.matches(session.repository) for session in ws.catalog.sessions()):
