@@ -1,11 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint format docs schedules bench
+.PHONY: test test-windows lint format docs schedules bench
 
 # Many tests start a process, and each would otherwise compile the source again.
 test: .venv/ready
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --dist worksteal $(PYTEST_FLAGS)
+
+# The same tests on a Windows Python under Wine, which is set up in WINE_DIR (default .wine) on the first run.
+test-windows:
+	PYTHON='$(PYTHON)' sh tests/wine.sh $(PYTEST_FLAGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .
@@ -30,6 +34,7 @@ bench:
 	$(PYTHON) benchmarks/speed.py $(if $(TEXT),--text '$(TEXT)') $(BENCH_FLAGS)
 
 .venv/ready: pyproject.toml
+	@$(PYTHON) -S scripts/memvault --version >/dev/null # Under too old a Python, this says how to get a newer one.
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@

@@ -20,10 +20,29 @@ DATA = Path(os.environ.get("TEST_DATA") or REPO.parent / "shared" / "data")
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="set TEST_DATA to the folder of public vaults and transcripts"
 )
+WINDOWS = sys.platform == "win32"
+WINE = WINDOWS and "WINEPREFIX" in os.environ
 
 
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"missing program: {program}")
+
+
+def not_on_windows(lack):
+    """For a test of something that Windows does not have. `lack` names it."""
+    return pytest.mark.skipif(WINDOWS, reason=f"Windows has no {lack}")
+
+
+def wine_gap(lack):
+    """For a test that should pass on Windows, and needs something that Wine does not have."""
+    return pytest.mark.skipif(WINE, reason=f"Wine has no {lack}")
+
+
+needs_symlinks = wine_gap("symbolic links")
+needs_fork = not_on_windows("fork")
+needs_sh = not_on_windows("POSIX shell")
+needs_file_modes = not_on_windows("file modes")
+needs_memory_cap = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 
 
 @dataclass
