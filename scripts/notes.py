@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Append-only shaping signals, with no vault. This one file runs anywhere; see `notes.py --help`.
 
-Generated from memvault.features.shaping. To change it, edit the source and run:
-    python -m memvault.features.shaping.bundle > scripts/notes.py
+The signals are an append-only file of numbered, checksummed records, and every reply is one line of JSON.
+A record reaches the disk before the meta file counts it, and both happen under one lock. So a
+crash can leave the meta file behind the records but never ahead, and one that is ahead proves a loss.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import json
 import os
 import sys
 import time
+from collections import Counter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,13 +25,9 @@ if TYPE_CHECKING:
     Json = dict[str, Any]
 
 
+# The same as in a vault. This file may import nothing, so a test keeps the two alike.
 TYPES = ("mode", "shape", "gate", "decision", "discard", "tension", "source", "artifact")
 TAIL_LIMIT = 5
-
-
-def count_types(types: list[str]) -> dict[str, int]:
-    return {name: types.count(name) for name in dict.fromkeys(types)}
-
 
 LOG, META, EXPORT = "session_notes.jsonl", "session_meta.json", "session_export.json"
 _RECORD = {"id": str, "ts": str, "session_id": str, "seq": int, "type": str, "text": str, "checksum": str}
@@ -156,7 +154,7 @@ class Notebook:
         with self._locked():
             records = self._records()
         last = records[-1] if records else {}
-        by_type = count_types([record["type"] for record in records])
+        by_type = Counter(record["type"] for record in records)
         return {
             "total": len(records),
             "by_type": by_type,

@@ -487,9 +487,9 @@ class Vault:
         **options: Unpack[Options],
     ) -> Receipt:  # fmt: skip
         """Close a gate, named by its id or number, with a decision."""
-        from memvault.features.shaping.signal_commands import resolve_gate
+        from memvault.features.shaping.signal_commands import answer_gate
 
-        return self._run(options, lambda ws: resolve_gate(ws, session, str(gate), text, effect, inferred))
+        return self._run(options, lambda ws: answer_gate(ws, session, str(gate), text, effect, inferred))
 
     def shape_approve(self, session: str, words: str, **options: Unpack[Options]) -> Receipt:
         """Record the operator's approval, in their own words."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import runpy
 import shutil
 import subprocess
 import sys
@@ -11,9 +12,10 @@ from pathlib import Path
 import pytest
 from support import REPO
 
-from memvault.features.shaping.bundle import build
-from memvault.features.shaping.notes_command import main
+from memvault.features.shaping import states
 
+SCRIPT = runpy.run_path(str(REPO / "scripts/notes.py"))
+main = SCRIPT["main"]
 LOG, META = Path("session_notes.jsonl"), Path("session_meta.json")
 
 
@@ -47,9 +49,8 @@ def spawn(script, *words):
     return done.returncode, json.loads(done.stdout)
 
 
-def test_the_script_is_current():
-    script = (REPO / "scripts/notes.py").read_text(encoding="utf-8")
-    assert script == build(), "run: python -m memvault.features.shaping.bundle > scripts/notes.py"
+def test_the_script_and_a_vault_know_the_same_signals():
+    assert (SCRIPT["TYPES"], SCRIPT["TAIL_LIMIT"]) == (states.TYPES, states.TAIL_LIMIT)
 
 
 def test_a_lone_copy_numbers_parallel_appends_without_gaps_while_verify_runs():

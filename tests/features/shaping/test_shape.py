@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from support import Device
 
 from memvault.core.markdown.note import Note
+from memvault.core.store.workspace import Workspace
+from memvault.features.shaping.readback import position
 from memvault.features.shaping.signals import Signal, parse_signal, render_signal
 
 NOTE = "memory/shaping/s/SIGNALS.md"
@@ -158,7 +160,8 @@ def test_carry_keeps_provenance_and_repeats_nothing(device):
     shape(device, "carry", "--yes")
     assert shape(device, "carry")["ids"] == []
     page, theme, question = device.ok("show", "s")["items"]
-    assert (page["tag"], page["why"], page["source"]) == ("D", "It must print", f"shaping signal {decided}")
+    assert (page["tag"], page["source"]) == ("D", f"shaping signal {decided}")
+    assert page["why"] == "decided while shaping; effect: It must print"
     assert (theme["tag"], theme["confidence"]) == ("I", "low")
     assert (question["section"], question["text"]) == ("questions", "Translate it?")
 
@@ -169,6 +172,72 @@ def test_carry_keeps_provenance_and_repeats_nothing(device):
     assert items["Translate it?"]["done"]
     assert items["English only"]["why"] == "settles: Translate it?"
     assert items["Two pages"]["supersedes"] == page["id"]
+
+
+def test_an_answer_keeps_its_question_when_it_has_an_effect_or_is_replaced(device):
+    shape(device, "gate", "ASK", "Who reads it?")
+    shape(device, "resolve", "2", "Developers")
+    shape(device, "append", "decision", "On-call engineers", "--supersedes", "3", "--effect", "Lead with symptoms")
+    assert [each["question"] for each in shape(device, "summary")["decisions"]] == ["Who reads it?"]
+    shape(device, "carry")
+    [item] = device.ok("show", "s")["items"]
+    assert item["why"] == "settles: Who reads it?; effect: Lead with symptoms"
+
+
+@pytest.mark.parametrize("declared", ["shape", "decision", "discard"])
+@pytest.mark.parametrize("inferred", ["decision", "discard", "tension"])
+def test_an_inference_does_not_replace_the_operators_word(device, declared, inferred):
+    shape(device, "append", declared, "Developers")
+    refused = device.fails(4, "shape", "append", "s", inferred, "Managers", "--inferred", "--supersedes", "2")
+    assert refused["error"]["code"] == "needs_operator"
+
+
+def test_an_inference_replaces_an_inference(device):
+    shape(device, "append", "decision", "Developers", "--inferred")
+    shape(device, "append", "decision", "Managers", "--inferred", "--supersedes", "2")
+    assert [each["text"] for each in shape(device, "summary")["decisions"]] == ["Managers"]
+
+
+def test_the_operators_word_outlives_an_inference_that_an_older_release_let_in(device):
+    said = shape(device, "append", "decision", "Developers")["id"]
+    shape(device, "carry")
+    guess = Signal("codex-123456", 3, "decision", "Managers", closes=said, basis="inferred")
+    device.write(NOTE, device.read(NOTE).replace(f"^{said}\n", f"^{said}\n{render_signal(guess)}\n"))
+    assert [each["text"] for each in shape(device, "summary")["decisions"]] == ["Developers", "Managers"]
+    shape(device, "carry")
+    assert [item["superseded_by"] for item in device.ok("show", "s")["items"]] == [None, None]
+
+
+def test_an_edit_after_approval_stops_the_artifact_and_the_carry_until_it_is_accepted(device):
+    def edit(old, new):
+        device.write(NOTE, device.read(NOTE).replace(old, new))
+        device.fails(4, "shape", "append", "s", "artifact", "x.md")
+        device.fails(4, "shape", "carry", "s")
+
+    shape(device, "append", "decision", "One page")
+    synthesize(device)
+    edit("One page", "Two pages")
+    assert "was changed" in device.run("shape", "tail", "s").err
+    shape(device, "mode", "SHAPING")
+    shape(device, "summary")
+    shape(device, "approve", "Go")
+    shape(device, "mode", "SYNTHESIS", "--authorized", "I made it two pages")
+    shape(device, "append", "artifact", "x.md")
+    edit("Two pages", "Fifty pages")
+
+
+def test_the_position_is_no_readback(device):
+    shape(device, "gate", "ASK", "Who?")
+    shape(device, "resolve", "2", "Developers")
+    shape(device, "gate", "STOP", "Legal has not cleared this")
+    device.ok("open", "plain")
+    before, ws = device.snapshot(), Workspace(str(device.root))
+    found = position(ws, "s")
+    assert (found.state, [gate.strategy for gate in found.open_gates]) == ("SHAPING", ["STOP"])
+    assert [(each.question, each.text) for each in found.decisions] == [("Who?", "Developers")]
+    assert position(ws, "plain") is None
+    ws.close()
+    assert device.snapshot() == before
 
 
 def test_the_artifact_check(device):

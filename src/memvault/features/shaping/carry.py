@@ -6,7 +6,7 @@ from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.features.sessions.items import Provenance, add_item, tick_item
 from memvault.features.sessions.lookup import find_session
-from memvault.features.shaping.signal_commands import SignalLog
+from memvault.features.shaping.signal_commands import Shaping
 from memvault.records import Result, Step
 
 TYPE_CHECKING = False
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from memvault.core.markdown.items import Item
     from memvault.core.store.workspace import Workspace
     from memvault.features.shaping.signals import Signal
+    from memvault.features.shaping.states import Progress
 
 _SOURCE = "shaping signal "
 
@@ -26,23 +27,24 @@ class Carried(Result):
 def carry(ws: Workspace, session: str) -> Carried:
     """An item's source names its signal, so carrying twice adds nothing."""
     with Transaction(ws) as tx:
-        log = SignalLog(ws, session, tx)
+        shaping = Shaping(ws, session, tx)
+        shaping.require_unedited("Nothing was carried")
         draft = find_session(ws, session, tx)
         sourced = (item for item in draft.note.items() if item.source and item.source.startswith(_SOURCE))
         carried = {str(item.source).removeprefix(_SOURCE): item for item in sourced}
-        by_id = {signal.id: signal for signal in log.signals}
         edits = []
-        for signal in log.standing.current:
+        for signal in shaping.progress.current:
+            replaced = _replaced(signal, shaping.progress, carried)
             if signal.type == "gate" and signal.id not in carried:
                 provenance = Provenance(why=f"open {signal.strategy} gate", source=_SOURCE + signal.id)
                 edits.append(add_item(ws, draft, "questions", signal.text, provenance))
             elif signal.type == "decision" and signal.id not in carried:
-                edits.append(add_item(ws, draft, "decisions", signal.text, _provenance(signal, by_id, carried)))
-            elif signal.type != "decision" and (stale := _replaced(signal, by_id, carried)):
-                ws.warn(f"{stale.id} in {draft.path} was dropped while shaping. Remove or supersede it.")
-        for closed in dict.fromkeys(signal.closes for signal in log.signals):
-            if closed in carried and carried[closed].section == "questions" and not carried[closed].done:
-                edits.append(tick_item(draft, carried[closed].id))
+                edits.append(add_item(ws, draft, "decisions", signal.text, _provenance(signal, replaced)))
+            elif signal.type != "decision" and replaced:
+                ws.warn(f"{replaced.id} in {draft.path} was dropped while shaping. Remove or supersede it.")
+        for answered in (signal for signal in shaping.signals if signal not in shaping.progress.current):
+            if (item := carried.get(answered.id)) and item.section == "questions" and not item.done:
+                edits.append(tick_item(draft, item.id))
         if len(edits) > 1:
             confirm(ws, [Step(edit.action, draft.path, edit.summary) for edit in edits])
         if edits:
@@ -52,19 +54,15 @@ def carry(ws: Workspace, session: str) -> Carried:
     return Carried([edit.id for edit in edits], draft.path)
 
 
-def _provenance(decision: Signal, by_id: dict[str, Signal], carried: dict[str, Item]) -> Provenance:
-    """What the operator never confirmed goes over as a hypothesis."""
-    gate = by_id.get(decision.closes)
-    why = f"settles: {gate.text}" if gate and gate.type == "gate" else "decided while shaping"
-    old = _replaced(decision, by_id, carried)
-    tag, confidence = ("I", "low") if decision.basis else ("D", None)
-    return Provenance(tag, confidence, decision.effect or why, _SOURCE + decision.id, old.id if old else None)
+def _provenance(signal: Signal, replaced: Item | None) -> Provenance:
+    """An answer goes with its question. What the operator never confirmed goes over as a hypothesis."""
+    why = f"settles: {signal.question}" if signal.question else "decided while shaping"
+    why += f"; effect: {signal.effect}" if signal.effect else ""
+    tag, confidence = ("I", "low") if signal.basis else ("D", None)
+    return Provenance(tag, confidence, why, _SOURCE + signal.id, replaced.id if replaced else None)
 
 
-def _replaced(signal: Signal, by_id: dict[str, Signal], carried: dict[str, Item]) -> Item | None:
-    """The carried decision that this signal supersedes, perhaps through others."""
-    while (earlier := by_id.get(signal.closes)) and earlier.seq < signal.seq:
-        if earlier.type == "decision" and earlier.id in carried:
-            return carried[earlier.id]
-        signal = earlier
-    return None
+def _replaced(signal: Signal, progress: Progress, carried: dict[str, Item]) -> Item | None:
+    """The item of the decision signal that this one supersedes, perhaps through others."""
+    earlier = (each.id for each in progress.behind(signal) if each.type == "decision")
+    return next((carried[name] for name in earlier if name in carried), None)

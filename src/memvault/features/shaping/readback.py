@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from memvault.core.policy.gate import hide_purged
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.shaping.signal_commands import READBACK, SignalLog
+from memvault.features.shaping.signal_commands import READBACK, Shaping
 from memvault.features.shaping.states import fingerprint
-from memvault.features.shaping.vocabulary import count_types
-from memvault.records import Result
+from memvault.records import Record, Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,32 +40,49 @@ class ShapingSummary(Result):
     obstacles: list[str]  # What keeps SYNTHESIS from starting.
 
 
+class Position(Record):
+    state: str
+    open_gates: list[Signal]
+    decisions: list[Signal]  # Each with its `question`. `basis` marks an inference, and `edited` a change by hand.
+
+
+def position(ws: Workspace, session: str) -> Position | None:
+    """Where a session's shaping stands, or None if it has no signal. This is no readback, and writes nothing."""
+    shaping = Shaping(ws, session)
+    progress = shaping.progress
+    return Position(progress.state, progress.open_gates, progress.of_type("decision")) if shaping.signals else None
+
+
 def tail(ws: Workspace, session: str, limit: int | None) -> Signals:
     """The last `limit` signals, or all. It is a readback if none that is unread is left out."""
     if limit is not None and limit < 1:
         raise MemvaultError("bad_limit", f"The limit is {limit}.", "Give a whole number of one or more.")
-    log = SignalLog(ws, session)
-    first = 0 if limit is None else max(0, len(log.signals) - limit)
-    if any(log.was_read(log.signals[:end]) for end in range(first, len(log.signals))):
-        _note_readback(log)
-    return Signals(log.session, log.standing.state, len(log.signals) - first, hide_purged(ws, log.signals[first:]))
+    shaping = Shaping(ws, session)
+    for edit in shaping.unaccepted_edits():
+        ws.warn(edit)
+    first = 0 if limit is None else max(0, len(shaping.signals) - limit)
+    if any(shaping.was_read(shaping.signals[:end]) for end in range(first, len(shaping.signals))):
+        _note_readback(shaping)
+    return Signals(
+        shaping.session, shaping.progress.state, len(shaping.signals) - first, hide_purged(ws, shaping.signals[first:])
+    )
 
 
 def summary(ws: Workspace, session: str) -> ShapingSummary:
-    log = SignalLog(ws, session)
-    _note_readback(log)
-    hide_purged(ws, log.signals)
-    standing = log.standing
+    shaping = Shaping(ws, session)
+    _note_readback(shaping)
+    hide_purged(ws, shaping.signals)
+    progress = shaping.progress
     return ShapingSummary(
-        log.session, standing.state, len(log.signals), count_types([signal.type for signal in log.signals]),
-        standing.of_type("shape"), standing.of_type("decision"), standing.open_gates, standing.of_type("tension"),
-        standing.of_type("discard"), standing.approval, log.obstacles(read_back=True),
+        shaping.session, progress.state, len(shaping.signals), dict(Counter(signal.type for signal in shaping.signals)),
+        progress.of_type("shape"), progress.of_type("decision"), progress.open_gates, progress.of_type("tension"),
+        progress.of_type("discard"), progress.approval, shaping.obstacles(read_back=True),
     )  # fmt: skip
 
 
-def _note_readback(log: SignalLog) -> None:
-    if not log.was_read(log.signals):
-        with Transaction(log.ws) as tx:
-            seen = {"seen": fingerprint(log.signals)}
-            tx.event(READBACK, log.draft.path, "read the signals back", session=log.session, data=seen)
+def _note_readback(shaping: Shaping) -> None:
+    if not shaping.was_read(shaping.signals):
+        with Transaction(shaping.ws) as tx:
+            seen = {"seen": fingerprint(shaping.signals)}
+            tx.event(READBACK, shaping.draft.path, "read the signals back", session=shaping.session, data=seen)
             tx.commit()

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SECTION = "signals"
 _HEADER = pattern(r"`(\d{1,9}) ([a-z]+)((?: [a-z]+=[^\s`]+)*)` ")
 _EFFECT = "\nEffect: "
-_MARKS = ("strategy", "state", "closes", "basis", "seen")
+_MARKS = ("strategy", "state", "closes", "basis", "seen", "waives")
 
 
 class Signal(Record):
@@ -34,9 +34,13 @@ class Signal(Record):
     effect: str = ""
     strategy: str = ""  # Of a gate.
     state: str = ""  # That a mode signal enters.
-    closes: str = ""  # The gate that this resolves, or the earlier signal that it supersedes.
+    closes: str = ""  # The gate that this answers, or the earlier signal that it supersedes.
     basis: str = ""  # "inferred" if the operator did not say so.
     seen: str = ""  # What an approval, or the step into SYNTHESIS, was given for.
+    waives: str = ""  # The edits by hand that the operator had accepted when this was appended.
+    # Worked out on reading:
+    question: str = ""  # The text of the gate that this answers.
+    edited: bool = False  # It is no longer as it was written.
 
 
 def _checksum(signal: Signal, marks: dict[str, str]) -> str:
@@ -66,7 +70,8 @@ def parse_signal(item: Item) -> tuple[Signal, bool] | None:
     text, effect = item.text[header.end() :], ""
     if "effect" in marks and _EFFECT in text:
         text, _, effect = text.rpartition(_EFFECT)
-    signal = Signal(item.id, int(header[1]), header[2], text, effect, **{name: marks.get(name, "") for name in _MARKS})
+    known = {name: marks.get(name, "") for name in _MARKS}
+    signal = Signal(item.id, int(header[1]), header[2], text, effect).replace(**known)
     stated = marks.pop("check", None)
     return signal, stated == _checksum(signal, marks) or PURGED in item.text
 
@@ -78,8 +83,9 @@ def read_signals(ws: Workspace, draft: Draft) -> tuple[list[Signal], list[Findin
     restore = f"Put the line back as it was; `memvault history {draft.session}` shows it. To correct a signal, add one."
     for item in draft.note.items():
         if parsed := parse_signal(item):
-            signals.setdefault(item.id, parsed[0])
+            signal = signals.setdefault(item.id, parsed[0])
             if not parsed[1]:
+                signal.edited = True
                 findings.append(Finding(draft.path, item.line, "signal_changed", f"{item.id} was changed.", restore))
         elif item.section == SECTION:
             fix = "Remove it, and record it with `memvault shape append`."

@@ -7,10 +7,12 @@ from memvault.core.text.tokens import one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from memvault.features.shaping.signals import Signal
 
+TYPES = ("mode", "shape", "gate", "decision", "discard", "tension", "source", "artifact")
+TAIL_LIMIT = 5
 READING, SHAPING, SYNTHESIS = STATES = ("READING_ALIGNMENT", "SHAPING", "SYNTHESIS")
 STRATEGIES = ("ASK", "PROPOSE", "DEFER", "STOP")
 APPROVAL = "approval"
@@ -21,10 +23,16 @@ def fingerprint(signals: Iterable[Signal]) -> str:
     return digest(" ".join(sorted(signal.id for signal in signals if signal.type != APPROVAL)), 10)
 
 
-class Standing:
+def needs_operator(signal: Signal) -> bool:
+    """Whether only the operator may close it: it asks for their word, or is their word."""
+    return signal.strategy == "ASK" or (signal.type in ("shape", "decision", "discard") and not signal.basis)
+
+
+class Progress:
     def __init__(self, signals: list[Signal]) -> None:
         self.signals = signals
-        closed = {signal.closes for signal in signals}
+        self._by_id = {signal.id: signal for signal in signals}
+        closed = {earlier.id for earlier in map(self._closed_by, signals) if earlier}
         self.current = [signal for signal in signals if signal.id not in closed]
         self.open_gates = self.of_type("gate")
         # An approval names all that it covers. Anything more voids it, whenever and wherever that was written.
@@ -39,8 +47,23 @@ class Standing:
         self.state = SYNTHESIS if entered and self.approval else SHAPING if modes else READING
 
     def of_type(self, name: str) -> list[Signal]:
-        """Without those that are resolved or superseded."""
+        """Without those that are answered or superseded."""
         return [signal for signal in self.current if signal.type == name]
+
+    def behind(self, signal: Signal) -> Iterator[Signal]:
+        """The signal that this one closes, then the one that that closed, and so on."""
+        while (earlier := self._closed_by(signal)) and earlier.seq < signal.seq:
+            yield earlier
+            signal = earlier
+
+    def question_of(self, signal: Signal) -> str:
+        """The text of the gate that it answers, even if it took an earlier answer's place."""
+        return next((earlier.text for earlier in self.behind(signal) if earlier.type == "gate"), "")
+
+    def _closed_by(self, signal: Signal) -> Signal | None:
+        """An older release lets an inference name the operator's word as superseded. Then both stand."""
+        earlier = self._by_id.get(signal.closes)
+        return None if earlier and signal.basis and needs_operator(earlier) else earlier
 
     def gate_obstacles(self) -> list[str]:
         return [f"Gate {gate.id} ({gate.strategy}) is open: {one_line(gate.text, 80)}" for gate in self.open_gates]

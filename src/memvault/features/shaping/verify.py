@@ -1,4 +1,4 @@
-"""Checking that the log was only appended to, and that an artifact shows no trace of it."""
+"""Checking that the signals were only appended to, and that an artifact shows no trace of it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
-from memvault.features.shaping.signal_commands import SignalLog
+from memvault.features.shaping.signal_commands import Shaping
 from memvault.features.shaping.states import SYNTHESIS
 from memvault.records import Finding, Result
 
@@ -33,20 +33,20 @@ class Verified(Result):
 
 
 def verify(ws: Workspace, session: str, artifact: str | None, name: str) -> Verified:
-    log = SignalLog(ws, session)
-    findings = log.findings
+    shaping = Shaping(ws, session)
+    findings = shaping.findings
     if artifact is not None:
-        if log.standing.state != SYNTHESIS:
-            fix = f"`memvault shape summary {log.session}` says what is in the way."
+        if shaping.progress.state != SYNTHESIS:
+            fix = f"`memvault shape summary {shaping.session}` says what is in the way."
             findings.append(
-                Finding(name, 1, "not_approved", f"The state is {log.standing.state}, not {SYNTHESIS}.", fix)
+                Finding(name, 1, "not_approved", f"The state is {shaping.progress.state}, not {SYNTHESIS}.", fix)
             )
         traces = {
             (artifact.count("\n", 0, at) + 1, code, message): None
-            for at, code, message in _traces(artifact, log.signals, log.standing.of_type("discard"))
+            for at, code, message in _traces(artifact, shaping.signals, shaping.progress.of_type("discard"))
         }
         findings += [Finding(name, *trace, "Take it out: the artifact stands alone.") for trace in sorted(traces)]
-    return Verified(log.session, log.standing.state, len(log.signals), findings)
+    return Verified(shaping.session, shaping.progress.state, len(shaping.signals), findings)
 
 
 def _traces(artifact: str, signals: list[Signal], discarded: list[Signal]) -> Iterator[tuple[int, str, str]]:

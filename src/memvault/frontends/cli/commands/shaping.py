@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.text.tokens import plural
-from memvault.features.shaping.vocabulary import TAIL_LIMIT
+from memvault.features.shaping.states import TAIL_LIMIT
 from memvault.frontends.cli.command import Call, Reply, arg, command, count, read_input, text
 from memvault.frontends.cli.output import finding_lines
 
@@ -98,8 +98,9 @@ def _mode(call: Call) -> Reply:
 def _signal_line(signal: Signal, typed: bool = False) -> str:
     labels = (signal.type if typed else "", signal.strategy, signal.basis)
     said = "".join(f"[{label}] " for label in labels if label) + signal.text
+    question = f" (settles: {signal.question})" if signal.question else ""
     effect = f" (effect: {signal.effect})" if signal.effect else ""
-    return f"  {signal.seq}. {said}{effect}  ^{signal.id}".replace("\n", "\n     ")
+    return f"  {signal.seq}. {said}{question}{effect}  ^{signal.id}".replace("\n", "\n     ")
 
 
 def _listing(found: Signals) -> Reply:
