@@ -23,7 +23,7 @@ from memvault.core.merge.changelog import change_line, merge_changes
 from memvault.core.merge.keys import assign_keys, entries_of
 from memvault.core.merge.reconcile import Change, Reconciled
 from memvault.core.store.events import ACCESS, Event
-from memvault.core.store.journal import SEGMENT_BYTES
+from memvault.core.store.journal_files import SEGMENT_BYTES
 from memvault.core.text.dates import DAY, utc_iso
 
 AGENTS = ("claude", "codex", "gemini")

@@ -187,7 +187,7 @@ def test_a_corrupt_or_locked_cache_costs_only_time(device):
 def test_a_cache_that_cannot_be_written_or_removed_costs_only_time(device):
     device.ok("remember", "Likes walnuts", "--user", "--tag", "U")
     hits = device.ok("search", "walnuts")["results"]
-    for name in ("search.sqlite", "ages.sqlite"):
+    for name in ("search.sqlite", "journal.sqlite"):
         (cache,) = device.state.rglob(name)
         cache.unlink()
         cache.mkdir()  # Unlike a file's mode, this stops root too.

@@ -6,6 +6,7 @@ from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROSE
 from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import event_of
 from memvault.core.policy.eraser import Eraser, Fingerprint, canonical_bytes, erase
+from memvault.core.store.events import PURGE
 from memvault.core.store.workspace import decode_note
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import encode
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.core.writing.transaction import Transaction
 
-PURGE = "purge"  # The action that records a purge.
 ERASE = "erase"  # The action that records its effect on one note.
 
 _HASH = pattern(r"[0-9a-f]{34}")
@@ -80,10 +80,9 @@ def session_hash(salt: str, session: str) -> str:
 def purges_of(ws: Workspace) -> Purges:
     """The vault's purges. The texts that were met stay known, in memory, for the rest of the operation."""
     purges = ws.purges = ws.purges or Purges()
-    for (event_id,) in ws.journal.query("SELECT DISTINCT id FROM events WHERE action = ?", PURGE):
-        if event_id not in purges.events:
-            for event in ws.journal.events("id = ? AND action = ?", event_id, PURGE):
-                purges.add(event)
+    for event_id in ws.journal.targets(PURGE):
+        if event_id not in purges.events and (event := ws.journal.event(event_id)):
+            purges.add(event)
     return purges
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 # Actions that a reconcile records about changes that it found, not made.
 HAND_EDIT = "hand-edit"
 RECEIVED = "received"
+FOUND = (HAND_EDIT, RECEIVED)
+PURGE = "purge"
 # Reopening a session or recalling an episode. It changes no note.
 ACCESS = "access"
 # In the data of an event that archives a note: the sum of the note's counts at that moment.
@@ -79,17 +81,38 @@ def _unpack(packed: object) -> Change:
     return Change(key, count, entry if entry.fits_a_note else None)
 
 
-def parse_event(line: bytes | str) -> Event:
-    """Raises ValueError for a line that is torn or no event. Unknown fields are ignored."""
+class TornLine(ValueError):
+    """A line that is not JSON."""
+
+
+def parse_record(line: bytes | str) -> dict[str, Any]:
+    """A line's fields as they were written, known or not. Raises ValueError."""
     try:
-        text = (line if isinstance(line, str) else line.decode()).lstrip("\ufeff")
-        record = json.loads(text)
-        if "\\ud" in text or "\\uD" in text:
-            json.dumps(record, ensure_ascii=False).encode()  # A lone surrogate fits in no note.
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
+        record = json.loads((line if isinstance(line, str) else line.decode()).lstrip("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise TornLine(str(error)) from None
     if not isinstance(record, dict):
         raise ValueError("not a JSON object")
+    return record
+
+
+def record_in(line: str) -> dict[str, Any]:
+    """Empty if the line holds none."""
+    try:
+        return parse_record(line)
+    except ValueError:
+        return {}
+
+
+def parse_event(line: bytes | str) -> Event:
+    """Raises ValueError for a line that is torn or no event. Unknown fields are ignored."""
+    record = parse_record(line)
+    raw = line if isinstance(line, bytes) else line.encode()
+    if b"\\ud" in raw or b"\\uD" in raw:
+        try:
+            json.dumps(record, ensure_ascii=False).encode()  # A lone surrogate fits in no note.
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
     fields: list[Any] = [record.get(name) or "" for name in _TEXT_FIELDS]
     entries, data = record.get("entries", []), record.get("data", {})
     if not all(isinstance(field, str) for field in fields) or not (fields[0] and fields[2] and fields[-1]):

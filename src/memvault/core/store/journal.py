@@ -1,152 +1,234 @@
-"""The journals: append-only files with one writer each, read through an index in the cache."""
+"""Every question that can be put to the journals. Events come oldest first, and each once."""
 
 from __future__ import annotations
 
-import os
-from zlib import crc32
-
-from memvault.core.markdown.items import split_block_id
 from memvault.core.merge.changelog import change_line
 from memvault.core.merge.reconcile import Journaled, Written
-from memvault.core.store import files, layout
-from memvault.core.store.cache import Cache, begin
-from memvault.core.store.events import ACCESS, HAND_EDIT, RECEIVED, SEEN, Event, parse_event
+from memvault.core.store.events import ACCESS, FOUND, HAND_EDIT, PURGE, RECEIVED, SEEN, Event, parse_event
+from memvault.core.store.journal_files import JournalFiles
+from memvault.core.store.journal_tables import JournalTables, item_of
 from memvault.core.text.dates import timestamp
+from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from sqlite3 import Connection
+    from collections.abc import Collection, Iterable, Sequence
     from typing import Any
 
-# A full file is never touched again, so a sync tool carries at most this much for one write.
-SEGMENT_BYTES = 512 * 1024
-# Ends each line of an append but the last, so that a reader can tell when a crash has cut one short.
-_MORE = b',"more":true}'
+AFTER_EVERY_ID = "~"
 
-_IS_ACCESS = f"action IN ('{ACCESS}', 'restore')"
-_SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS files (
-    id INTEGER PRIMARY KEY, path BLOB UNIQUE, signature TEXT, offset INTEGER, crc INTEGER);
-CREATE TABLE IF NOT EXISTS events (
-    row INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, id TEXT, time REAL,
-    agent TEXT, session TEXT, action TEXT, target TEXT, note TEXT, line TEXT);
-CREATE INDEX IF NOT EXISTS events_by_id ON events (id);
-CREATE INDEX IF NOT EXISTS events_by_note ON events (note);
-CREATE INDEX IF NOT EXISTS events_by_action ON events (action, time);
-CREATE TABLE IF NOT EXISTS entries (
-    note TEXT, key TEXT, count INTEGER, event INTEGER, position INTEGER, item TEXT,
-    PRIMARY KEY (note, key, count, event)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS entries_by_item ON entries (item) WHERE item IS NOT NULL;
-CREATE TABLE IF NOT EXISTS settled (note TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID;
-CREATE TRIGGER IF NOT EXISTS unsettle AFTER INSERT ON events
-    BEGIN DELETE FROM settled WHERE note = new.note; END;
-CREATE TABLE IF NOT EXISTS accesses (target TEXT PRIMARY KEY, time REAL, count INTEGER) WITHOUT ROWID;
-CREATE TRIGGER IF NOT EXISTS count_access AFTER INSERT ON events
-    WHEN new.{_IS_ACCESS} AND NOT EXISTS (SELECT 1 FROM events WHERE id = new.id AND row < new.row)
-    BEGIN INSERT INTO accesses VALUES (new.target, new.time, 1)
-        ON CONFLICT (target) DO UPDATE SET time = max(time, new.time), count = count + 1; END
-"""
+# Of the latest hand edits, those that took out an item with an id, put no other version in its place,
+# and have not been reversed. This runs on every write, so the rest are never parsed.
+_DROPPING_EDITS = """row IN (
+    SELECT edit.row
+    FROM (SELECT row, note FROM events WHERE action = ? AND time >= ? ORDER BY time DESC LIMIT 1000) AS edit
+    CROSS JOIN entries AS gone ON gone.note = edit.note AND gone.event = edit.row AND gone.count % 2 = 0
+    CROSS JOIN entries AS was ON was.note = gone.note AND was.key = gone.key AND was.item IS NOT NULL
+    WHERE NOT EXISTS (SELECT 1 FROM entries WHERE item = was.item AND event = edit.row)
+    AND NOT EXISTS (SELECT 1 FROM entries WHERE note = gone.note AND key = gone.key AND count > gone.count))"""
+_ENTRIES = "entries JOIN events ON row = event"
+
+
+class Bookmark(Record):
+    """How far a reader has come. Ids sort by time, but another device's earlier event can arrive later."""
+
+    event: str
+    row: int = 2**62  # The last that had arrived on this device. By default, late arrivals are not looked for.
 
 
 class Journal:
     def __init__(self, root: str, cache_folder: str) -> None:
-        self._folder = os.path.join(root, layout.JOURNALS)
-        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 3)
-        self.unreadable: dict[str, str] = {}  # Files that were skipped, and why.
-        self._appended = ""  # The device whose folder is all that this process has changed since it looked.
+        self.files = JournalFiles(root)
+        self._tables = JournalTables(self.files, cache_folder)
+        self._query = self._tables.query
+        self.cache = self._tables.cache
 
     def append(self, device: str, token: str, events: Sequence[Event]) -> None:
-        """Add events to this device's journal and sync them to disk. The caller holds the lock."""
-        folder = os.path.join(self._folder, device)
-        numbers = (name.removeprefix(f"{token}-").removesuffix(".ndjson") for name in files.list_names(folder))
-        number = max((int(n) for n in numbers if n.isascii() and n.isdigit()), default=1)
-        path = os.path.join(folder, f"{token}-{number:04}.ndjson")
-        if not _takes_more(path):
-            path = os.path.join(folder, f"{token}-{number + 1:04}.ndjson")
-        *first, last = (event.to_line().encode() for event in events)
-        self._appended = device
-        files.append_lines(path, b"\n".join([*(line[:-1] + _MORE for line in first), last, b""]))
+        self._tables.appended = device
+        self.files.append(device, token, events)
 
     def look_again(self) -> None:
-        """Make the next query check the files, which is otherwise done once."""
+        """Make the next question check the files, which is otherwise done once."""
         self.cache.fresh.clear()
 
-    def query(self, sql: str, *parameters: object) -> list[Any]:
-        """Rows from the up-to-date index. A conflict copy of a journal repeats its events there."""
+    def _events(self, where: str, *parameters: object, limit: int = -1) -> list[Event]:
+        sql = f"SELECT line FROM events WHERE {where} GROUP BY id ORDER BY id DESC LIMIT ?"
+        return [parse_event(line) for (line,) in reversed(self._query(sql, *parameters, limit))]
 
-        def work(db: Connection) -> list[Any]:
-            if self._appended or not self.cache.fresh:
-                self._refresh(db, self._appended if self.cache.fresh else "")
-                self.cache.fresh.add("journals")
-                self._appended = ""
-            return db.execute(sql, parameters).fetchall()
+    def _column(self, sql: str, *parameters: object) -> list[Any]:
+        return [value for (value,) in self._query(sql, *parameters)]
 
-        return self.cache.use(work)
+    # By id and by action.
 
-    def events(self, where: str = "1", *parameters: object, limit: int = -1) -> list[Event]:
-        """The latest `limit` events that meet an SQL condition on the `events` table, oldest first."""
-        rows = self.query(
-            f"SELECT line FROM events WHERE {where} GROUP BY id ORDER BY id DESC LIMIT ?", *parameters, limit
-        )
-        return [parse_event(line) for (line,) in reversed(rows)]
+    def event(self, event_id: str) -> Event | None:
+        return next(iter(self._events("id = ?", event_id)), None)
+
+    def has_event(self, event_id: str) -> bool:
+        return bool(self._query("SELECT 1 FROM events WHERE id = ? LIMIT 1", event_id))
 
     def latest_id(self) -> str:
-        return self.query("SELECT max(id) FROM events WHERE id < 'f'")[0][0] or ""
+        return self._column("SELECT max(id) FROM events WHERE id < 'f'")[0] or ""
+
+    def latest_ids(self, limit: int) -> list[str]:
+        """Latest first, without what only arrived here."""
+        return self._column(
+            "SELECT DISTINCT id FROM events WHERE action != ? ORDER BY id DESC LIMIT ?", RECEIVED, limit
+        )
+
+    def of_action(self, action: str, *, session: str = "", limit: int = -1) -> list[Event]:
+        return self._events("action = ? AND ? IN ('', session)", action, session, limit=limit)
+
+    def targets(self, action: str) -> dict[str, str]:
+        """The target of each event of that action, by the event's id."""
+        return dict(self._query("SELECT id, target FROM events WHERE action = ?", action))
+
+    def last_time(self, action: str) -> float | None:
+        return self._column("SELECT max(time) FROM events WHERE action = ?", action)[0] or None
+
+    def has_purge(self) -> bool:
+        """A search asks this, and must not wait for a new device's tables to be built."""
+        if self._tables.exist:
+            return bool(self._query("SELECT 1 FROM events WHERE action = ? LIMIT 1", PURGE))
+        mark = f'"{PURGE}"'.encode()
+        return any(event.action == PURGE for event in self.files.scan(lambda data: mark in data))
+
+    def accesses(self) -> dict[str, tuple[float, int]]:
+        """By a session's live path or an episode's path: the time of its latest access, and their number."""
+        return {target: (time, count) for target, time, count in self._query("SELECT * FROM accesses")}
+
+    def dropping_edits(self, since: float, limit: int) -> list[Event]:
+        return self._events(_DROPPING_EDITS, HAND_EDIT, since, limit=limit)
+
+    def latest_events(
+        self, note: str = "", session: str = "", *, since: float = float("-inf"), before: str = AFTER_EVERY_ID,
+        limit: int = -1,
+    ) -> list[Event]:  # fmt: skip
+        """Of the vault, of a note, or of a note and all else that was done in a session, such as its episodes."""
+        where = "(note = ? OR session = ?) AND +id < ?" if session else "note = ? AND +id < ?" if note else "id < ?"
+        return self._events(f"{where} AND time >= ?", *filter(None, (note, session)), before, since, limit=limit)
+
+    # Who did what, and what they have seen.
+
+    def bookmark(self) -> Bookmark:
+        """Where the journals stand now."""
+        return Bookmark(self.latest_id() or "0", self._column("SELECT max(row) FROM events")[0] or 0)
+
+    def writes_after(
+        self, seen: Bookmark, *, not_by: str | None = None, notes: Collection[str] | None = None, limit: int = -1
+    ) -> list[Event]:
+        """The latest events since the bookmark that belong to a note, or to one of those notes."""
+        where = "(id > ? OR row > ?) AND note != ''"
+        if notes is not None:
+            where = f"(+id > ? OR +row > ?) AND note IN ({','.join('?' * len(notes))})"
+        return self._events(f"{where} AND agent IS NOT ?", seen.event, seen.row, *notes or (), not_by, limit=limit)
+
+    def last_event_by(self, agent: str) -> str:
+        return self._column("SELECT max(id) FROM events WHERE agent = ?", agent)[0] or ""
+
+    def last_look(self, note: str, agent: str, before: str) -> str:
+        """The id of the last event, below `before`, in which the agent wrote to the note or opened it."""
+        sql = "SELECT max(+id), max(time) FROM events WHERE note = ? AND agent = ? AND +id < ?"
+        wrote, when = self._query(sql, note, agent, before)[0]
+        # From the newest back to the last write, since a vault holds very many accesses.
+        opened = self._column(
+            "SELECT id FROM events WHERE action = ? AND time >= ? AND target = ? AND agent = ? AND +id < ? "
+            "ORDER BY time DESC, id DESC LIMIT 1",
+            ACCESS, when or 0, note, agent, before,
+        )  # fmt: skip
+        return str(max([wrote or "", *opened]))
+
+    def sessions_used(self, agent: str, device: str, after: str) -> list[str]:
+        """The sessions that the agent has lately worked in on that device, latest first."""
+        where = "id > ? AND agent = ? AND session != '' AND action NOT IN (?, ?, 'archive')"
+        events = self._events(where, after, agent, *FOUND, limit=50)
+        return list(dict.fromkeys(event.session for event in reversed(events) if event.device in ("", device)))
+
+    def write_counts(self, since: float) -> dict[str, int]:
+        """How often each agent has written to a note. Hand edits have no agent."""
+        sql = "SELECT agent, count(DISTINCT id) FROM events WHERE time >= ? AND note != '' AND action != ? GROUP BY 1"
+        return dict(self._query(sql, since, RECEIVED))
+
+    # Items.
 
     def knows_item(self, item_id: str) -> bool:
-        return bool(self.query("SELECT 1 FROM entries WHERE item = ? LIMIT 1", item_id))
+        return bool(self._query("SELECT 1 FROM entries WHERE item = ? LIMIT 1", item_id))
 
     def notes_holding(self, item_id: str) -> list[str]:
         """The live paths of the notes that hold the item, or once did, as far as the journals here know."""
-        return [note for (note,) in self.query("SELECT DISTINCT note FROM entries WHERE item = ?", item_id)]
+        return self._column("SELECT DISTINCT note FROM entries WHERE item = ?", item_id)
+
+    def of_item(self, item_id: str) -> list[Event]:
+        """The events that wrote a version of the item."""
+        return self._events("row IN (SELECT event FROM entries WHERE item = ?)", item_id)
 
     def item_times(self, note: str) -> dict[str, float]:
         """When each item's first version was written, or found by a reconcile if no command here wrote it."""
         versions = (
             "SELECT item, coalesce(min(CASE WHEN action NOT IN (?, ?) THEN time END), min(time)) AS time "
-            "FROM entries JOIN events ON row = event WHERE entries.note = ? AND +item IS NOT NULL AND time "
-            "GROUP BY key, count, item"
+            f"FROM {_ENTRIES} WHERE entries.note = ? AND +item IS NOT NULL AND time GROUP BY key, count, item"
         )
-        return dict(self.query(f"SELECT item, min(time) FROM ({versions}) GROUP BY item", HAND_EDIT, RECEIVED, note))
+        return dict(self._query(f"SELECT item, min(time) FROM ({versions}) GROUP BY item", *FOUND, note))
+
+    def written_times(self, item_ids: Collection[str]) -> dict[str, float]:
+        """When a command first wrote each of those items. A search asks this, so it builds no tables either."""
+        if self._tables.exist:
+            sql = f"SELECT min(time) FROM {_ENTRIES} WHERE item = ? AND +action NOT IN (?, ?) AND time"
+            return {item: time for item in item_ids if (time := self._column(sql, item, *FOUND)[0])}
+        import re
+
+        times: dict[str, float] = {}
+        mentions = re.compile(rf"\^(?:{'|'.join(map(re.escape, item_ids))})".encode())
+        for event in self.files.scan(mentions.search) if item_ids else ():
+            if event.action not in FOUND and (time := timestamp(event.ts)):
+                for item in map(item_of, event.changes):
+                    if item and item in item_ids:
+                        times[item] = min(time, times.get(item, time))
+        return times
+
+    # Notes.
+
+    def notes(self) -> set[str]:
+        return set(self._column("SELECT DISTINCT note FROM events"))
 
     def note_stamps(self, notes: Iterable[str]) -> dict[str, str]:
         """For each note, a value that changes whenever its events do. A rewritten journal gets new rows."""
-        sql = "SELECT count(*), max(row), (SELECT id FROM events WHERE note = ? ORDER BY row DESC) FROM events "
-        return {note: "{}-{}-{}".format(*self.query(f"{sql} WHERE note = ?", note, note)[0]) for note in notes}
+        last_id = "SELECT id FROM events WHERE note = ? ORDER BY row DESC"
+        sql = f"SELECT count(*), max(row), ({last_id}) FROM events WHERE note = ?"
+        return {note: "{}-{}-{}".format(*self._query(sql, note, note)[0]) for note in notes}
 
-    def has_purge(self) -> bool:
-        """A search asks only this, and a look through the bytes is far cheaper than a first index."""
-        if self.cache.fresh or os.path.exists(self.cache.path):
-            return bool(self.query("SELECT 1 FROM events WHERE action = 'purge' LIMIT 1"))
-        try:
-            return any(b'"action":"purge"' in (files.read_bytes(f"{self._folder}/{p}") or b"") for p in self.files())
-        except PermissionError:
-            return True  # The index passes over such a file, and answers for the rest.
+    def actions_behind(self, note: str, key: str, count: int) -> list[str]:
+        """The actions of the events that gave the key that count."""
+        sql = f"SELECT action FROM {_ENTRIES} WHERE entries.note = ? AND key = ? AND count = ?"
+        return self._column(sql, note, key, count)
 
-    def accesses(self) -> dict[str, tuple[float, int]]:
-        """By a session's live path or an episode's path: the time of its latest access, and their number."""
-        return {target: (time, count) for target, time, count in self.query("SELECT * FROM accesses")}
+    def owners(self, note: str) -> dict[tuple[str, int], str]:
+        """For each (key, count) that several events hold, the id of the one that made it.
+
+        That is a command before a hand edit, a hand edit before an arrival, and then the earliest.
+        """
+        rows = self._query(
+            f"SELECT key, count, substr(min(((action = ?) + 2 * (action = ?)) || id), 2) FROM {_ENTRIES} "
+            "WHERE entries.note = ? GROUP BY key, count HAVING count(DISTINCT id) > 1",
+            HAND_EDIT, RECEIVED, note,
+        )  # fmt: skip
+        return {(key, count): owner for key, count, owner in rows}
 
     def settled(self) -> dict[str, str]:
         """The signature that each note had when it last agreed with these journals."""
-        return dict(self.query("SELECT note, signature FROM settled"))
+        return dict(self._query("SELECT note, signature FROM settled"))
 
-    def mark_settled(self, signatures: dict[str, str], last_row: int) -> None:
-        """Skips a note that has gained an event since `last_row` was read, before it was reconciled."""
+    def mark_settled(self, signatures: dict[str, str], seen: Bookmark) -> None:
+        """Skips a note that has gained an event since the bookmark was taken, before it was reconciled."""
         sql = (
             "INSERT OR REPLACE INTO settled SELECT ?, ? "
             "WHERE NOT EXISTS (SELECT 1 FROM events WHERE note = ? AND row > ?)"
         )
         if signatures:
-            rows = [(note, signature, note, last_row) for note, signature in signatures.items()]
+            rows = [(note, signature, note, seen.row) for note, signature in signatures.items()]
             self.cache.use(lambda db: db.executemany(sql, rows))
 
-    def last_row(self) -> int:
-        return self.query("SELECT max(row) FROM events")[0][0] or 0
-
     def about(self, note: str) -> Journaled:
-        rows = self.query(
+        rows = self._query(
             "SELECT key, max(count) FROM entries JOIN events ON row = event WHERE entries.note = ? "
             "GROUP BY key ORDER BY min(id || printf('%06d', position))",
             note,
@@ -155,7 +237,7 @@ class Journal:
         return Journaled(dict(rows), lambda key: self._written(note, key, parsed))
 
     def _written(self, note: str, key: str, parsed: dict[str, Event]) -> Written:
-        rows = self.query(
+        rows = self._query(
             "SELECT count, position, line FROM entries JOIN events ON row = event "
             "WHERE entries.note = ? AND key = ? ORDER BY count DESC, id",
             note,
@@ -165,157 +247,10 @@ class Journal:
         for count, position, line in rows:
             event = parsed.get(line) or parsed.setdefault(line, parse_event(line))
             written.entry = written.entry or event.changes[position].entry
-            if count == rows[0][0] and not written.ts and event.action not in (HAND_EDIT, RECEIVED):
+            if count == rows[0][0] and not written.ts and event.action not in FOUND:
                 written.ts = event.ts
                 written.seen = seen if type(seen := event.data.get(SEEN)) is int else None
                 written.change_line = (
                     change_line(event.id, event.ts, event.agent, event.summary) if event.logged else ""
                 )
         return written
-
-    def files(self, only: str = "") -> dict[str, str]:
-        """The signature of every journal file and conflict copy of one, by `device/name`."""
-        found = {}
-        for device in [only] if only else self._devices():
-            try:
-                with os.scandir(f"{self._folder}/{device}") as entries:
-                    for entry in entries:
-                        if _is_journal(entry.name) and entry.is_file(follow_symlinks=False):
-                            try:
-                                found[f"{device}/{entry.name}"] = files.signature(entry.stat())
-                            except FileNotFoundError:
-                                continue  # A sync tool is swapping it.
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except PermissionError as error:
-                self.unreadable[f"{layout.JOURNALS}/{device}"] = str(error.strerror)
-        return found
-
-    def _devices(self) -> list[str]:
-        if os.path.islink(self._folder) or not os.path.isdir(self._folder):
-            return []
-        with os.scandir(self._folder) as entries:
-            return [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
-
-    def _refresh(self, db: Connection, device: str) -> None:
-        """Index what has changed in one device's folder, or in all of them if none is named."""
-        version = db.execute("PRAGMA data_version").fetchone()
-        on_disk, known = self.files(device), _known_files(db, device)
-        if on_disk == {path: row[1] for path, row in known.items()}:
-            return
-        begin(db)
-        if db.execute("PRAGMA data_version").fetchone() != version:  # Another process has indexed newer files.
-            on_disk, known = self.files(device), _known_files(db, device)
-        forgotten = known.keys() - on_disk.keys()
-        for path in forgotten:
-            _forget(db, known[path][0])
-        for path, signature in sorted(on_disk.items()):
-            changed = path not in known or known[path][1] != signature
-            if changed and self._ingest(db, path, signature, known.get(path)):
-                forgotten.add(path)
-        if forgotten:
-            db.execute("DELETE FROM accesses")
-            totals = f"SELECT target, max(time), count(DISTINCT id) FROM events WHERE {_IS_ACCESS} GROUP BY target"
-            db.execute(f"INSERT INTO accesses {totals}")
-
-    def _ingest(self, db: Connection, path: str, signature: str, known: tuple[int, str, int, int] | None) -> bool:
-        """Index what is new in a file. Returns whether it had been rolled back or rewritten."""
-        file_id, _, offset, crc = known or (None, "", 0, 0)
-        try:
-            data = files.read_bytes(os.path.join(self._folder, path))
-        except PermissionError as error:
-            # To the merge it is a journal that has not arrived yet.
-            data, self.unreadable[f"{layout.JOURNALS}/{path}"] = None, str(error.strerror)
-        if data is None:
-            return False
-        rewritten = len(data) < offset or crc32(memoryview(data)[:offset]) != crc
-        if file_id and rewritten:
-            _forget(db, file_id)
-            offset = crc = 0
-        lines, end = _finished_lines(data, offset)
-        file_id = db.execute(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-            (file_id, os.fsencode(path), signature, end, crc32(data[offset:end], crc)),
-        ).lastrowid
-        for line, event in lines:
-            _index(db, file_id, event, line.decode())
-        return rewritten
-
-
-def _known_files(db: Connection, device: str) -> dict[str, tuple[int, str, int, int]]:
-    prefix = os.fsencode(device and f"{device}/")
-    rows = db.execute("SELECT path, id, signature, offset, crc FROM files")
-    return {os.fsdecode(row[0]): row[1:] for row in rows if row[0].startswith(prefix)}
-
-
-def _takes_more(path: str) -> bool:
-    """Nothing may follow an append that was cut short, or its first lines would pass for a whole change."""
-    try:
-        with open(path, "rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(0, size - 32))
-            tail = file.read()
-    except FileNotFoundError:
-        return True
-    except PermissionError:
-        return False
-    return not size or (size < SEGMENT_BYTES and tail.endswith(b"\n") and not tail.rstrip().endswith(_MORE))
-
-
-def _finished_lines(data: bytes, start: int) -> tuple[list[tuple[bytes, Event]], int]:
-    """The events from `start` to the end of the last whole append, and that end. The rest may be on its way."""
-    lines: list[tuple[bytes, Event]] = []
-    finished, end, at = 0, start, start
-    for line in data[start:].split(b"\n"):
-        at += len(line) + 1
-        if event := _try_parse(line):
-            lines.append((line, event))
-            if not line.rstrip().endswith(_MORE):
-                finished, end = len(lines), min(at, len(data))
-    return lines[:finished], end
-
-
-def _is_journal(name: str) -> bool:
-    return ".ndjson" in name and name[0] not in ".~" and not name.endswith((".tmp", ".partial", ".orig"))
-
-
-def _try_parse(line: bytes) -> Event | None:
-    try:
-        return parse_event(line) if line else None
-    except ValueError:
-        return None
-
-
-def _index(db: Connection, file_id: int | None, event: Event, line: str) -> None:
-    row = db.execute(
-        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            file_id,
-            event.id,
-            timestamp(event.ts) or 0,
-            event.agent,
-            event.session,
-            event.action,
-            event.target,
-            event.note,
-            line,
-        ),
-    ).lastrowid
-    db.executemany(
-        "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?)",
-        [
-            (event.note, change.key, change.count, row, position, _item_id(change.entry.text) if change.entry else None)
-            for position, change in enumerate(event.changes)
-        ],
-    )
-
-
-def _item_id(text: str) -> str | None:
-    return next((found for line in text.split("\n")[::-1] if (found := split_block_id(line)[1])), None)
-
-
-def _forget(db: Connection, file_id: int) -> None:
-    db.execute("DELETE FROM settled WHERE note IN (SELECT note FROM events WHERE file = ?)", (file_id,))
-    db.execute("DELETE FROM entries WHERE event IN (SELECT row FROM events WHERE file = ?)", (file_id,))
-    db.execute("DELETE FROM events WHERE file = ?", (file_id,))
-    db.execute("DELETE FROM files WHERE id = ?", (file_id,))

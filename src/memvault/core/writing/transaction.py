@@ -12,7 +12,7 @@ import os
 from memvault.core.merge.changelog import change_line, event_of, merge_changes
 from memvault.core.merge.keys import UPDATED
 from memvault.core.merge.rev import total
-from memvault.core.store import files
+from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import HAND_EDIT, RECEIVED, SEEN, Event, next_event_id
 from memvault.core.text.dates import utc_iso
@@ -113,8 +113,8 @@ class Transaction:
         ws = self.ws
         drafts = {draft.name: draft for draft in self._drafts.values() if draft.adopted}
         publications = [p for p in (Publication(ws, draft) for draft in drafts.values()) if p.needed]
-        while ws.journal.unreadable:
-            ws.warn("The journal {} was skipped: {}.".format(*ws.journal.unreadable.popitem()))
+        while ws.journal.files.unreadable:
+            ws.warn("The journal {} was skipped: {}.".format(*ws.journal.files.unreadable.popitem()))
         events = [event for event in self._events if not event.note or event.note in drafts or not event.changes]
         if ws.dry_run:
             paths = [*(publication.path for publication in publications), *self._files]
@@ -159,7 +159,7 @@ class Transaction:
         placed: list[str] = []
         try:
             if events:
-                ws.locate(f"context/_changes/{ws.device}")
+                ws.locate(f"{layout.JOURNALS}/{ws.device}")
             for publication in publications:
                 publication.stage()
             for path, (_, data) in self._files.items():

@@ -9,7 +9,8 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import ITEM, PROSE
 from memvault.core.markdown.items import parse_item
 from memvault.core.merge.changelog import KEPT, logged_changes
-from memvault.core.store.events import ACCESS, HAND_EDIT, RECEIVED, Event
+from memvault.core.store.events import HAND_EDIT, RECEIVED, Event
+from memvault.core.store.journal import Bookmark
 from memvault.core.text.dates import age, timestamp
 from memvault.core.text.tokens import one_line
 from memvault.features.brief.renderer import Line, inert
@@ -38,10 +39,8 @@ def change_lines(ws: Workspace, draft: Draft, superseded: Container[str], fetch:
     looked_here = _last_look(ws, draft)
     since = max([looked_here, *(line.event for line in logged if line.agent == ws.agent)])
     # Without an earlier look on this device, all of the note would count as received.
-    events = ws.journal.events(
-        "note = ? AND +id > ? AND agent != ? AND action != ?",
-        draft.name, since, ws.agent, "" if looked_here else RECEIVED, limit=_EVENTS_READ,
-    )  # fmt: skip
+    events = ws.journal.writes_after(Bookmark(since), not_by=ws.agent, notes=[draft.name], limit=_EVENTS_READ)
+    events = [event for event in events if looked_here or event.action != RECEIVED]
     known = {event.id for event in events}
     if looked_here and draft.state.received:
         events.append(Event(ws.ts, draft.session, RECEIVED, "", changes=draft.state.received))
@@ -61,15 +60,7 @@ def change_lines(ws: Workspace, draft: Draft, superseded: Container[str], fetch:
 def _last_look(ws: Workspace, draft: Draft) -> str:
     """The id of this agent's last event in the session, before those of the running command."""
     before = min((event.id for event in ws.committed), default="g")
-    sql = "SELECT max(+id), max(time) FROM events WHERE note = ? AND agent = ? AND +id < ?"
-    wrote, when = ws.journal.query(sql, draft.name, ws.agent, before)[0]
-    # From the newest back to the last write, since a vault holds very many accesses.
-    opened = ws.journal.query(
-        "SELECT id FROM events WHERE action = ? AND time >= ? AND target = ? AND agent = ? AND +id < ? "
-        "ORDER BY time DESC, id DESC LIMIT 1",
-        ACCESS, when or 0, draft.name, ws.agent, before,
-    )  # fmt: skip
-    return str(max([wrote or "", *(event_id for (event_id,) in opened)]))
+    return ws.journal.last_look(draft.name, ws.agent, before)
 
 
 class _Teller:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from memvault.core.merge.copies import certain_original
 from memvault.core.store import files, layout
-from memvault.core.store.events import parse_event
+from memvault.core.store.events import Event, TornLine, parse_event, parse_record
 from memvault.core.text.dates import DAY, timestamp
 from memvault.core.text.digests import digest
 from memvault.core.text.tokens import plural
@@ -29,14 +29,14 @@ def line_mark(finding: Finding) -> str:
 
 
 def check_journals(ws: Workspace) -> list[Finding]:
-    names = sorted(ws.journal.files())
+    names = sorted(ws.journal.files.signatures())
     findings: list[Finding] = []
     last_write: dict[tuple[str, str], float] = {}
     shapes: dict[object, str | None] | None = {} if schemas.available() else None
     for done, name in enumerate(names, 1):
         ws.progress("Checking journals", done, len(names))
         device, _, file = name.partition("/")
-        faults, latest = _check_file(ws, f"{layout.JOURNALS}/{name}", shapes)
+        faults, latest = _check_file(ws, name, shapes)
         findings += faults
         writer = (device, file.partition("-")[0])
         last_write[writer] = max(latest, last_write.get(writer, 0))
@@ -44,41 +44,42 @@ def check_journals(ws: Workspace) -> list[Finding]:
             message = "Two machines wrote one journal file, so they share a cloned state folder. Both are read."
             fix = "Delete the file 'token' from the state folder of one of them, then run: memvault doctor --fix"
             findings.append(Finding(f"{layout.JOURNALS}/{name}", 1, "journal_copy", message, fix))
-    written_off = {mark for event in ws.journal.events("action = ?", WRITE_OFF) for mark in event.data.get("lines", ())}
+    written_off = {mark for event in ws.journal.of_action(WRITE_OFF) for mark in event.data.get("lines", ())}
     return [finding for finding in findings if line_mark(finding) not in written_off] + _shared_names(last_write)
 
 
-def _check_file(ws: Workspace, path: str, shapes: dict[object, str | None] | None) -> tuple[list[Finding], float]:
-    findings, latest = [], ""
-    data = files.read_bytes(os.path.join(ws.root, path)) or b""
+def _check_file(ws: Workspace, name: str, shapes: dict[object, str | None] | None) -> tuple[list[Finding], float]:
+    path, findings, latest = f"{layout.JOURNALS}/{name}", [], ""
+    data = ws.journal.files.read(name) or b""
+    if reason := ws.journal.files.unreadable.get(path):
+        findings.append(Finding(path, 1, "unreadable", f"This journal is skipped: {reason}.", "Check its permissions."))
     for number, line in enumerate(data.split(b"\n"), 1):
         if not line.strip():
             continue
         try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
+            event = parse_event(line)
+            fault = _event_fault(event, parse_record(line), shapes)
+        except TornLine:
             message = "A torn line, as a crash or an unfinished sync leaves. It is skipped."
             findings.append(
                 Finding(path, number, "torn_journal", message, "Let sync finish. If it stays: memvault doctor --fix")
             )
             continue
-        if fault := _event_fault(line, record, shapes):
+        except ValueError as error:
+            fault = str(error)
+        if fault:
             findings.append(
                 Finding(path, number, "bad_event", f"This line is no valid event: {fault}.", "memvault doctor --fix")
             )
         else:
-            latest = record["ts"]
+            latest = event.ts
     return findings, timestamp(latest) or 0
 
 
-def _event_fault(line: bytes, record: object, shapes: dict[object, str | None] | None) -> str | None:
-    try:
-        event = parse_event(line)
-    except ValueError as error:
-        return str(error)
+def _event_fault(event: Event, record: dict[str, object], shapes: dict[object, str | None] | None) -> str | None:
     if timestamp(event.ts) is None:
         return "ts is not a time"
-    if shapes is None or not isinstance(record, dict):
+    if shapes is None:
         return None
     # The schema is slow, and its verdict is the same for events with the same fields and types.
     shape = (event.id.strip("0123456789abcdef"), len(event.id), *((key, type(value)) for key, value in record.items()))

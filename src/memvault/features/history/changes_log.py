@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
-
 from memvault.core.policy.gate import redact
 from memvault.core.store import layout
-from memvault.core.store.events import Event
+from memvault.core.store.events import Event, record_in
 from memvault.core.text.dates import timestamp, utc_iso
 from memvault.core.text.digests import digest
 from memvault.core.text.ndjson import json_line
@@ -71,11 +69,7 @@ def event_of_line(ws: Workspace, line: str, admitted: str) -> Event:
 
 
 def _record(line: str) -> dict[str, object]:
-    try:
-        record = json.loads(line.removesuffix(","))
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}
+    return record_in(line.removesuffix(","))
 
 
 def _fields(line: str) -> dict[str, str]:

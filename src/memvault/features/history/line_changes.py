@@ -93,13 +93,7 @@ class SwapReader:
 
     def _about(self, note: str) -> tuple[Journaled, dict[tuple[str, int], str]]:
         if note not in self._notes:
-            rows = self._ws.journal.query(
-                "SELECT key, count, substr(min(((action = ?) + 2 * (action = ?)) || id), 2) "
-                "FROM entries JOIN events ON row = event WHERE entries.note = ? "
-                "GROUP BY key, count HAVING count(DISTINCT id) > 1",
-                HAND_EDIT, RECEIVED, note,
-            )  # fmt: skip
-            self._notes[note] = self._ws.journal.about(note), {(key, count): owner for key, count, owner in rows}
+            self._notes[note] = self._ws.journal.about(note), self._ws.journal.owners(note)
         return self._notes[note]
 
 

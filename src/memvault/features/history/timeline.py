@@ -93,7 +93,7 @@ class Teller:
         """Add what only the note's files know. Call it after `add_events`."""
         self.add_events(pending_events(self._ws, draft))
         arrivals = [told for _, told in self.told if told.action == RECEIVED and told.note == draft.name]
-        unknown = [line for line in logged_changes(draft.note) if not is_journaled(self._ws, line.event)]
+        unknown = [line for line in logged_changes(draft.note) if not self._ws.journal.has_event(line.event)]
         for line in reversed(unknown):
             self.told.append((line.event, _from_change_log(draft, line, arrivals)))
         for arrival in arrivals if unknown else ():
@@ -123,10 +123,6 @@ def _is_only_a_title(event: Event) -> bool:
     """The first write to a note that `init` made finds its title there, which nobody typed."""
     entry = event.changes[0].entry if event.action == HAND_EDIT and len(event.changes) == 1 else None
     return bool(entry and entry.kind == HEADING and entry.text.startswith("# "))
-
-
-def is_journaled(ws: Workspace, event_id: str) -> bool:
-    return bool(ws.journal.query("SELECT 1 FROM events WHERE id = ? LIMIT 1", event_id))
 
 
 def _touched(swap: Swap) -> Touched:
@@ -184,8 +180,6 @@ def _from_change_log(draft: Draft, line: Logged, arrivals: list[Happened]) -> Ha
     return told
 
 
-def note_condition(draft: Draft) -> tuple[str, tuple[str, ...]]:
-    """The SQL condition for a note's events. A session's include its daily-log lines and its episodes."""
-    if draft.kind == "session":
-        return "(note = ? OR session = ?)", (draft.name, draft.session)
-    return "note = ?", (draft.name,)
+def scope_of(draft: Draft) -> tuple[str, str]:
+    """What `latest_events` takes for a note's events. A session's include its daily-log lines and its episodes."""
+    return draft.name, draft.session if draft.kind == "session" else ""

@@ -70,14 +70,14 @@ def _naming(event: Event) -> dict[str, str]:
 
 def _find_event(ws: Workspace, event_id: str) -> Event:
     if event_id.startswith(EDIT_PREFIX):
-        journaled = ws.journal.events("action IN (?, ?)", HAND_EDIT, RECEIVED)
+        journaled = [*ws.journal.of_action(HAND_EDIT), *ws.journal.of_action(RECEIVED)]
         found = [event for event in journaled if public_id(event) == event_id]
         pending = (
             event for draft in ([] if found else drafts_with_news(ws, 0, [])) for event in pending_events(ws, draft)
         )
         found += [event for event in pending if public_id(event) == event_id]
     else:
-        found = ws.journal.events("id = ?", event_id)
+        found = [event] if (event := ws.journal.event(event_id)) else []
     if found:
         return found[0]
     lead = f"That is an item; `memvault why {event_id}` lists its events. " if ws.journal.knows_item(event_id) else ""

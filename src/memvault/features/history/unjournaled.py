@@ -8,7 +8,6 @@ from memvault.core.merge.reading import Reading
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.errors import MemvaultError
-from memvault.features.history.timeline import is_journaled
 from memvault.records import Finding
 
 TYPE_CHECKING = False
@@ -23,10 +22,10 @@ def drafts_with_news(ws: Workspace, latest: int, findings: list[Finding]) -> lis
     findings += ws.catalog.unreadable.values()
     paths = {path for path, (edited, _) in marks.items() if edited}
     if bare := [path for path, (edited, _) in marks.items() if edited is None]:
-        written = {note for (note,) in ws.journal.query("SELECT DISTINCT note FROM events")}
+        written = ws.journal.notes()
         paths.update(path for path in bare if layout.live_path(path) in written)
     for logged, path in sorted(((logged, path) for path, (_, logged) in marks.items()), reverse=True)[:latest]:
-        if not all(is_journaled(ws, event_id) for event_id in logged.split()):
+        if not all(ws.journal.has_event(event_id) for event_id in logged.split()):
             paths.add(path)
     drafts = []
     for path in sorted(paths):

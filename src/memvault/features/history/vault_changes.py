@@ -7,7 +7,7 @@ from memvault.core.text.since import parse_since
 from memvault.errors import MemvaultError
 from memvault.features.history.changes_log import events_in_log
 from memvault.features.history.item_history import named_note
-from memvault.features.history.timeline import Happened, Teller, is_journaled, note_condition
+from memvault.features.history.timeline import Happened, Teller, scope_of
 from memvault.features.history.unjournaled import drafts_with_news
 from memvault.records import Finding, Result
 
@@ -34,11 +34,11 @@ def changes(ws: Workspace, since: str | float | date | None, session: str | None
     if limit < 1:
         raise MemvaultError("usage", f"The limit is {limit}.", "Give a whole number, one or more.")
     chosen = None if session is None else named_note(ws, session)
-    condition, parameters = note_condition(chosen) if chosen else ("1", ())
+    note, of_session = scope_of(chosen) if chosen else ("", "")
     teller, before = Teller(ws), "~"
     # Events that repeat another's change are not told, so one page may not be enough.
     while len(teller.events()) <= limit:
-        page = ws.journal.events(f"{condition} AND time >= ? AND id < ?", *parameters, start, before, limit=limit + 1)
+        page = ws.journal.latest_events(note, of_session, since=start, before=before, limit=limit + 1)
         if not page:
             break
         teller.add_events(page)
@@ -51,7 +51,7 @@ def changes(ws: Workspace, since: str | float | date | None, session: str | None
         event
         for event in events_in_log(ws)
         if event.id not in told
-        and not is_journaled(ws, event.id)
+        and not ws.journal.has_event(event.id)
         and (not chosen or event.session == chosen.session != "")
     )
     events = [event for event in teller.events() if (timestamp(event.ts) or 0) >= start]

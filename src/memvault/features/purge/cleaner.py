@@ -67,7 +67,7 @@ class Cleaner:
         kind = self.kind(path)
         if self._is_ndjson(path):
             worth_parsing = self.purges.sessions or self.purges.spans(text, derived=True)
-            new = clean_lines(self.purges, text, self._is_journaled) if worth_parsing else text
+            new = clean_lines(self.purges, text, self.ws.journal.has_event) if worth_parsing else text
         elif kind in ("session", "shaping", "conflict") and (erased := self.purges.of_session(layout.owner_of(path))):
             new = without_purged(self.purges, erased, text)
         else:
@@ -157,9 +157,6 @@ class Cleaner:
     def _is_ndjson(self, path: str) -> bool:
         original = self.original(path)
         return ".ndjson" in original or original.endswith(layout.CHANGES_LOG.rpartition("/")[2])
-
-    def _is_journaled(self, event_id: str) -> bool:
-        return bool(self.ws.journal.query("SELECT 1 FROM events WHERE id = ?", event_id))
 
     def _notes_behind(self, path: str) -> list[str]:
         folder, _, name = self.original(path).rpartition("/")

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
-
 from memvault.core.markdown.blocks import PROPERTY
-from memvault.core.policy.purged import PURGE
 from memvault.core.store import layout
+from memvault.core.store.events import PURGE, record_in
 from memvault.core.text.ndjson import json_line
 
 TYPE_CHECKING = False
@@ -22,29 +20,21 @@ _IDENTITY = ("ts", "id", "event", "action", "device", "agent", "session", "note"
 
 def said_in(ndjson: str) -> str:
     """Every string of the file, with JSON's escapes undone."""
-    return "\n".join(string for line in ndjson.split("\n") for string in _strings(_parse(line) or line))
+    return "\n".join(string for line in ndjson.split("\n") for string in _strings(record_in(line) or line))
 
 
 def clean_lines(purges: Purges, ndjson: str, is_journaled: Callable[[str], bool]) -> str:
     lines = []
     for line in ndjson.split("\n"):
-        record = _parse(line)
+        record = record_in(line)
         cleaned = _clean_record(purges, record, is_journaled) if record else None
         if not record:
             lines.append(purges.clean(line, derived=True))
         elif cleaned:
             lines.append(line if cleaned == record else json_line(cleaned))
-        elif "more" not in record and lines and (before := _parse(lines[-1])) and before.pop("more", None):
+        elif "more" not in record and lines and (before := record_in(lines[-1])) and before.pop("more", None):
             lines[-1] = json_line(before)  # It now ends its append, or it would pass for one that was cut short.
     return "\n".join(lines)
-
-
-def _parse(line: str) -> dict[str, Any] | None:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None
 
 
 def _strings(value: object) -> Iterator[str]:

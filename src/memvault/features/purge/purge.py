@@ -8,11 +8,11 @@ from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.escapes import FIELDS
 from memvault.core.markdown.items import parse_item
 from memvault.core.policy.eraser import PURGED, Eraser, Fingerprint, canonical, canonical_bytes
-from memvault.core.policy.purged import PURGE, ErasedSession, Purges, purges_of, session_hash
+from memvault.core.policy.purged import ErasedSession, Purges, purges_of, session_hash
 from memvault.core.store import files, layout
 from memvault.core.store.assets import template
 from memvault.core.store.drafts import Draft
-from memvault.core.store.events import next_event_id
+from memvault.core.store.events import PURGE, next_event_id
 from memvault.core.text.digests import random_hex
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import MAX_ITEM_CHARS, require_writable
@@ -57,7 +57,7 @@ def purge_text(ws: Workspace, text: str) -> Purged:
 def purge_item(ws: Workspace, item_id: str) -> Purged:
     """Every wording that the item has had."""
     item_id = item_id.removeprefix("^")
-    events = ws.journal.events("row IN (SELECT event FROM entries WHERE item = ?)", item_id)
+    events = ws.journal.of_item(item_id)
     entries = (change.entry for event in events for change in event.changes)
     items = [parse_item(entry.text.lstrip("\n")) for entry in entries if entry and entry.kind == ITEM]
     items += [item for path in notes_holding(ws, item_id) for item in Draft(ws, path).note.items()]

@@ -243,11 +243,7 @@ def _write_memory(
 def _struck_out(ws: Workspace, draft: Draft, key: str) -> bool:
     """Whether the line was in the note, and something other than a reflection took it out."""
     count = draft.state.counts.get(key, 0)
-    sql = (
-        "SELECT 1 FROM entries JOIN events ON row = event "
-        "WHERE entries.note = ? AND key = ? AND count = ? AND action = ?"
-    )
-    return count > 0 and count % 2 == 0 and not ws.journal.query(sql, draft.name, key, count, REFLECT)
+    return count > 0 and count % 2 == 0 and REFLECT not in ws.journal.actions_behind(draft.name, key, count)
 
 
 def write_file(

@@ -6,7 +6,6 @@ import os
 from collections import Counter, defaultdict
 
 from memvault.core.store import layout
-from memvault.core.store.events import RECEIVED
 from memvault.core.text.dates import DAY, utc_iso, utc_minute
 from memvault.core.text.names import author_name
 from memvault.core.text.tokens import one_line, plural
@@ -238,8 +237,7 @@ def _by_agent(ws: Workspace, audit: AuditedNotes) -> Grid:
         passed[tally.author or BY_HAND] += tally.passed
         total[tally.author or BY_HAND] += tally.total
     guesses = Counter(guess.author or BY_HAND for guess in audit.hypotheses())
-    sql = "SELECT agent, count(DISTINCT id) FROM events WHERE time >= ? AND note != '' AND action != ? GROUP BY 1"
-    writes = Counter({who or BY_HAND: n for who, n in ws.journal.query(sql, ws.time - 30 * DAY, RECEIVED)})
+    writes = Counter({who or BY_HAND: n for who, n in ws.journal.write_counts(ws.time - 30 * DAY).items()})
     names = sorted({*opened, *total, *guesses, *writes}, key=lambda who: (-total[who], -writes[who], who))
     rows: list[tuple[str, ...]] = [
         (who, f"{opened[who]:,}", _ratio(passed[who], total[who]), f"{guesses[who]:,}", f"{writes[who]:,}")

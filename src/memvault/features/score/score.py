@@ -193,9 +193,7 @@ def record_score(ws: Workspace, result: Score) -> None:
 
 def recorded_scores(ws: Workspace) -> list[tuple[float, float]]:
     """The time and value of each recorded score, oldest first."""
-    points = (
-        (timestamp(e.ts), e.data.get("score")) for e in ws.journal.events("action = ?", SCORE_EVENT, limit=20_000)
-    )
+    points = ((timestamp(e.ts), e.data.get("score")) for e in ws.journal.of_action(SCORE_EVENT, limit=20_000))
     return sorted(
         (moment, float(score))
         for moment, score in points

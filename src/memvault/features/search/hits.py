@@ -79,9 +79,7 @@ def describe(ws: Workspace, db: Connection, matches: list[Match], stems: Collect
             hit.superseded_by, hit.superseded_in = db.execute(query, match.correction).fetchone()
         hits.append(hit)
     if items := {hit.id for hit in hits if hit.id}:
-        from memvault.features.search.item_dates import added_times
-
-        added = added_times(ws, items)
+        added = ws.journal.written_times(items)
         for hit in hits:
             if hit.id in added:
                 hit.added, hit.age = utc_iso(added[hit.id]), age(ws.time - added[hit.id])

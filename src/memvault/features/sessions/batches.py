@@ -198,7 +198,7 @@ def merge(ws: Workspace, session: str, base: str | None) -> Merged:
         draft = find_session(ws, session, tx)
         tx.commit()
     updated = timestamp(draft.note.get("updated"))
-    later = ws.journal.events("note = ? AND time > ?", draft.name, since) if since is not None else []
+    later = [] if since is None else ws.journal.latest_events(draft.name, since=since + 0.001)
     writers = {event.agent for event in later if event.logged}
     others = sorted(writers - {ws.agent})
     # A later `updated` that no event here explains came by hand, or without its journal.

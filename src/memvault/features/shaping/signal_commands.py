@@ -57,7 +57,7 @@ class Shaping:
 
     @cached_property
     def _readbacks(self) -> list[object]:
-        events = self.ws.journal.events("action = ? AND session = ?", READBACK, self.session)
+        events = self.ws.journal.of_action(READBACK, session=self.session)
         return [fingerprint([]), *(event.data.get("seen") for event in events)]
 
     def was_read(self, signals: list[Signal]) -> bool:

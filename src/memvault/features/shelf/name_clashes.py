@@ -80,10 +80,10 @@ def _displaced(
     ws: Workspace, claims: dict[str, list[Episode]], homes: dict[str, list[Episode]]
 ) -> tuple[dict[str, list[str]], list[Episode]]:
     """Among the shelvings whose id another has: the stamps in no note, by id, and those refiled elsewhere."""
-    refiled = {event.data.get(STAMP) for event in ws.journal.events("action = ?", REFILE) if _names_stamp(event.data)}
+    refiled = {event.data.get(STAMP) for event in ws.journal.of_action(REFILE) if _names_stamp(event.data)}
     lost: dict[str, list[str]] = {}
     moved = []
-    for stamp, path in ws.journal.query("SELECT DISTINCT id, target FROM events WHERE action = ?", SHELVE):
+    for stamp, path in ws.journal.targets(SHELVE).items():
         holders = [episode.stamp for episode in claims.get(id_of(path), ())]
         if any(holders) and stamp not in holders and stamp not in refiled:
             if stamp in homes:
@@ -154,7 +154,7 @@ def _versions_in(name: str, path: str, data: bytes) -> list[_Version]:
 
 
 def _journaled(ws: Workspace, stamp: str) -> _Version | None:
-    for event in ws.journal.events("id = ? AND action = ?", stamp, SHELVE):
+    if (event := ws.journal.event(stamp)) and event.action == SHELVE:
         text = event.data.get("text")
         if isinstance(text, str) and ws.layout.kind_of(event.target) == "episode":
             return _Version(event.target.rpartition("/")[0], stamp, text)

@@ -59,7 +59,7 @@ def free_id(day: str, slug: str, taken: set[str]) -> str:
 
 def taken_ids(ws: Workspace) -> set[str]:
     """Folded, as macOS and Windows compare names. A deleted episode keeps its id, so none is mistaken for it."""
-    paths = [target for (target,) in ws.journal.query("SELECT target FROM events WHERE action = ?", SHELVE)]
+    paths = list(ws.journal.targets(SHELVE).values())
     for folder in FOLDERS.values():
         paths += files.list_names(os.path.join(ws.root, layout.EPISODES, folder))
     return {fold(id_of(path).removeprefix(".").removesuffix(".md.icloud")) for path in paths}

@@ -76,7 +76,7 @@ def reconcile_vault(ws: Workspace) -> list[Finding]:
             # A note with a copy or a twin gets no signature, and so is never skipped.
             alone = name not in signatures and layout.live_path(path) == name
             signatures[name] = f"{path}:{signature}" if alone else ""
-    last_row, settled = ws.journal.last_row(), ws.journal.settled()
+    bookmark, settled = ws.journal.bookmark(), ws.journal.settled()
     pending = [name for name, signature in signatures.items() if not signature or settled.get(name) != signature]
     findings: list[Finding] = []
 
@@ -94,7 +94,7 @@ def reconcile_vault(ws: Workspace) -> list[Finding]:
         """After each part, so that a hook that runs out of time keeps its progress."""
         agreed = {name: signatures[name] for name in healed if signatures[name] and name not in ws.unfinished}
         if not ws.dry_run:
-            ws.journal.mark_settled({name: seen for name, seen in agreed.items() if files.trusted(seen)}, last_row)
+            ws.journal.mark_settled({name: seen for name, seen in agreed.items() if files.trusted(seen)}, bookmark)
 
     commit_in_parts(ws, "Reconciling", pending, heal, findings, settle)
     return findings

@@ -56,8 +56,8 @@ def _adopt(ws: Workspace, lines: dict[str, str]) -> list[Event]:
             if admitted != line:
                 ws.warn(f"A line that another tool added to {layout.CHANGES_LOG} held what may not be stored: masked.")
             found = event_of_line(ws, line, admitted)
-            if known := ws.journal.events("id = ?", found.id):
-                events += known
+            if known := ws.journal.event(found.id):
+                events.append(known)
                 continue
             data = {"adopted": admitted}
             event = tx.event(found.action, found.target, found.summary, session=found.session, data=data)

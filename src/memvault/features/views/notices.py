@@ -10,7 +10,7 @@ from __future__ import annotations
 from memvault.core.markdown.escapes import quote
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import layout
-from memvault.core.store.events import HAND_EDIT
+from memvault.core.store.events import PURGE
 from memvault.core.text.dates import DAY, utc_iso
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import plural
@@ -26,16 +26,6 @@ KEPT_DAYS = 14
 NOTICES = 10
 _NAMED = 3
 
-# Of the latest hand edits, those that took out an item with an id, put no other version in its place,
-# and have not been reversed. This runs on every write, so the rest are never parsed.
-_DROPPING_EDITS = """row IN (
-    SELECT edit.row
-    FROM (SELECT row, note FROM events WHERE action = ? AND time >= ? ORDER BY time DESC LIMIT 1000) AS edit
-    CROSS JOIN entries AS gone ON gone.note = edit.note AND gone.event = edit.row AND gone.count % 2 = 0
-    CROSS JOIN entries AS was ON was.note = gone.note AND was.key = gone.key AND was.item IS NOT NULL
-    WHERE NOT EXISTS (SELECT 1 FROM entries WHERE item = was.item AND event = edit.row)
-    AND NOT EXISTS (SELECT 1 FROM entries WHERE note = gone.note AND key = gone.key AND count > gone.count))"""
-
 _MARK = "<!-- dropped "
 # The day, the edit, the first ids and the note's path in hex, since a name may hold anything.
 _NOTICE = pattern(rf"- .* {_MARK}(\d{{4}}-\d\d-\d\d) (\S+) (\S+) ((?:[0-9a-f]{{2}})+) -->")
@@ -50,7 +40,7 @@ def notice_lines(ws: Workspace) -> list[str]:
         return []
     from memvault.features.history.line_changes import absent_ids
 
-    purged = ws.journal.query("SELECT max(time) FROM events WHERE action = 'purge'")[0][0]
+    purged = ws.journal.last_time(PURGE)
     kept: dict[str, tuple[str, str]] = {}
     for notice in filter(None, map(_NOTICE.fullmatch, lines)):
         day, edit, ids, note = notice.groups()
@@ -62,7 +52,7 @@ def notice_lines(ws: Workspace) -> list[str]:
 
 
 def _fresh(ws: Workspace, shown: str) -> Iterator[str]:
-    events = ws.journal.events(_DROPPING_EDITS, HAND_EDIT, ws.time - ADDED_DAYS * DAY, limit=2 * NOTICES)
+    events = ws.journal.dropping_edits(ws.time - ADDED_DAYS * DAY, limit=2 * NOTICES)
     if not events:
         return
     from memvault.features.history.line_changes import SwapReader, absent_ids, public_id, restoring_command

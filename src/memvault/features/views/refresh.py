@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from memvault.core.store import layout
-from memvault.core.store.events import RECEIVED
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError, as_error
 from memvault.features.views.changes_log import KEPT, write_changes_log
@@ -61,10 +60,9 @@ def refresh_all(ws: Workspace) -> None:
 
 def _unlogged(ws: Workspace) -> list[Event]:
     """Those of the latest events that `_changes.log` has no whole line for."""
-    sql = "SELECT DISTINCT id FROM events WHERE action != ? ORDER BY id DESC LIMIT ?"
     log = (ws.read(layout.CHANGES_LOG) or b"").decode(errors="replace")
-    ids = [event for (event,) in ws.journal.query(sql, RECEIVED, KEPT) if f',"event":"{event}"}}\n' not in log]
-    return ws.journal.events(f"id IN ({','.join('?' * len(ids))})", *ids) if ids else []
+    ids = [event for event in ws.journal.latest_ids(KEPT) if f',"event":"{event}"}}\n' not in log]
+    return list(filter(None, map(ws.journal.event, ids)))
 
 
 def refresh_after_write(ws: Workspace) -> None:

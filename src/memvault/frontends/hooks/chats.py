@@ -73,9 +73,7 @@ def current_session(ws: Workspace, chat: Chat) -> str:
     from memvault.errors import MemvaultError
     from memvault.features.sessions.lookup import find_session, project_of
 
-    sql = "id > ? AND agent = ? AND session != '' AND action NOT IN ('hand-edit', 'received', 'archive')"
-    events = ws.journal.events(sql, chat.began, ws.agent, limit=50) if chat.began else []
-    used = dict.fromkeys(event.session for event in reversed(events) if event.device in ("", ws.device))
+    used = ws.journal.sessions_used(ws.agent, ws.device, chat.began) if chat.began else []
     for name in filter(None, (chat.session, *used)):
         try:
             draft = find_session(ws, name)
@@ -98,6 +96,7 @@ def _claimed(chat: Chat, session: str) -> bool:
 
 def mark_beginning(ws: Workspace, chat: Chat) -> None:
     """Note where the journals stand. A chat that is resumed or compacted keeps its first beginning."""
-    chat.told_id, chat.told_row = ws.journal.latest_id() or "0", ws.journal.last_row()
+    now = ws.journal.bookmark()
+    chat.told_id, chat.told_row = now.event, now.row
     if not chat.began:
         chat.began, chat.clock = chat.told_id, time.time()

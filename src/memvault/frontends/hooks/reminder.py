@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.events import ACCESS, HAND_EDIT, RECEIVED
+from memvault.core.store.events import HAND_EDIT, RECEIVED
+from memvault.core.store.journal import Bookmark
 from memvault.core.text.tokens import plural
 from memvault.features.brief.note_lines import item_line
 from memvault.features.brief.renderer import Line, fit, inert
@@ -51,11 +52,10 @@ def reminder(call: HookCall, ws: Workspace, chat: Chat) -> str:
 
 def _changes(ws: Workspace, chat: Chat, session: str) -> list[str]:
     # With no start hook behind it, a chat's changes count from this agent's own last event.
-    since = chat.told_id or ws.journal.query("SELECT max(id) FROM events WHERE agent = ?", ws.agent)[0][0] or "g"
-    events = ws.journal.events(
-        "(id > ? OR row > ?) AND agent != ? AND action != ? AND note != ''",
-        since, chat.told_row if chat.told_id else 2**62, ws.agent, ACCESS, limit=_EVENTS_READ,
-    )  # fmt: skip
+    seen = (
+        Bookmark(chat.told_id, chat.told_row) if chat.told_id else Bookmark(ws.journal.last_event_by(ws.agent) or "g")
+    )
+    events = ws.journal.writes_after(seen, not_by=ws.agent, limit=_EVENTS_READ)
     by_note: dict[str, list[Event]] = {}
     for event in reversed(events):
         if ws.layout.kind_of(event.note) in layout.MANAGED_KINDS and not ws.settings.is_private(event.note):

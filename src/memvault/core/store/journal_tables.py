@@ -1,0 +1,151 @@
+"""The SQLite tables that mirror the journals, kept in the cache. Only `journal.py` asks them anything."""
+
+from __future__ import annotations
+
+import os
+from zlib import crc32
+
+from memvault.core.markdown.items import split_block_id
+from memvault.core.store.cache import Cache, begin
+from memvault.core.store.events import ACCESS, Event
+from memvault.core.store.journal_files import JournalFiles, event_in, finished_end
+from memvault.core.text.dates import timestamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+    from typing import Any
+
+    from memvault.core.merge.reconcile import Change
+
+_IS_ACCESS = f"action IN ('{ACCESS}', 'restore')"
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS files (
+    id INTEGER PRIMARY KEY, path BLOB UNIQUE, signature TEXT, offset INTEGER, crc INTEGER);
+CREATE TABLE IF NOT EXISTS events (
+    row INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, id TEXT, time REAL,
+    agent TEXT, session TEXT, action TEXT, target TEXT, note TEXT, line TEXT);
+CREATE INDEX IF NOT EXISTS events_by_id ON events (id);
+CREATE INDEX IF NOT EXISTS events_by_note ON events (note);
+CREATE INDEX IF NOT EXISTS events_by_action ON events (action, time);
+CREATE TABLE IF NOT EXISTS entries (
+    note TEXT, key TEXT, count INTEGER, event INTEGER, position INTEGER, item TEXT,
+    PRIMARY KEY (note, key, count, event)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS entries_by_item ON entries (item) WHERE item IS NOT NULL;
+CREATE TABLE IF NOT EXISTS settled (note TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS unsettle AFTER INSERT ON events
+    BEGIN DELETE FROM settled WHERE note = new.note; END;
+CREATE TABLE IF NOT EXISTS accesses (target TEXT PRIMARY KEY, time REAL, count INTEGER) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS count_access AFTER INSERT ON events
+    WHEN new.{_IS_ACCESS} AND NOT EXISTS (SELECT 1 FROM events WHERE id = new.id AND row < new.row)
+    BEGIN INSERT INTO accesses VALUES (new.target, new.time, 1)
+        ON CONFLICT (target) DO UPDATE SET time = max(time, new.time), count = count + 1; END
+"""
+
+
+class JournalTables:
+    """A conflict copy of a journal repeats its events here, so one event may have several rows."""
+
+    def __init__(self, files: JournalFiles, cache_folder: str) -> None:
+        self._files = files
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 3)
+        self.appended = ""  # The device whose folder is all that this process has changed since it looked.
+
+    @property
+    def exist(self) -> bool:
+        return bool(self.cache.fresh) or os.path.exists(self.cache.path)
+
+    def query(self, sql: str, *parameters: object) -> list[Any]:
+        """Brings the tables up to date first."""
+
+        def work(db: Connection) -> list[Any]:
+            if self.appended or not self.cache.fresh:
+                self._refresh(db, self.appended if self.cache.fresh else "")
+                self.cache.fresh.add("journals")
+                self.appended = ""
+            return db.execute(sql, parameters).fetchall()
+
+        return self.cache.use(work)
+
+    def _refresh(self, db: Connection, device: str) -> None:
+        """Take in what has changed in one device's folder, or in all of them if none is named."""
+        version = db.execute("PRAGMA data_version").fetchone()
+        on_disk, known = self._files.signatures(device), _known_files(db, device)
+        if on_disk == {path: row[1] for path, row in known.items()}:
+            return
+        begin(db)
+        if db.execute("PRAGMA data_version").fetchone() != version:  # Another process has taken in newer files.
+            on_disk, known = self._files.signatures(device), _known_files(db, device)
+        forgotten = known.keys() - on_disk.keys()
+        for path in forgotten:
+            _forget(db, known[path][0])
+        for path, signature in sorted(on_disk.items()):
+            changed = path not in known or known[path][1] != signature
+            if changed and self._ingest(db, path, signature, known.get(path)):
+                forgotten.add(path)
+        if forgotten:
+            db.execute("DELETE FROM accesses")
+            totals = f"SELECT target, max(time), count(DISTINCT id) FROM events WHERE {_IS_ACCESS} GROUP BY target"
+            db.execute(f"INSERT INTO accesses {totals}")
+
+    def _ingest(self, db: Connection, path: str, signature: str, known: tuple[int, str, int, int] | None) -> bool:
+        """Take in what is new in a file. Returns whether it had been rolled back or rewritten."""
+        file_id, _, offset, crc = known or (None, "", 0, 0)
+        if (data := self._files.read(path)) is None:
+            return False
+        rewritten = len(data) < offset or crc32(memoryview(data)[:offset]) != crc
+        if file_id and rewritten:
+            _forget(db, file_id)
+            offset = crc = 0
+        end = max(offset, finished_end(data))
+        file_id = db.execute(
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
+            (file_id, os.fsencode(path), signature, end, crc32(data[offset:end], crc)),
+        ).lastrowid
+        for line in data[offset:end].split(b"\n"):
+            if event := event_in(line):
+                _insert(db, file_id, event, line.decode())
+        return rewritten
+
+
+def _known_files(db: Connection, device: str) -> dict[str, tuple[int, str, int, int]]:
+    prefix = os.fsencode(device and f"{device}/")
+    rows = db.execute("SELECT path, id, signature, offset, crc FROM files")
+    return {os.fsdecode(row[0]): row[1:] for row in rows if row[0].startswith(prefix)}
+
+
+def _insert(db: Connection, file_id: int | None, event: Event, line: str) -> None:
+    row = db.execute(
+        "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            file_id,
+            event.id,
+            timestamp(event.ts) or 0,
+            event.agent,
+            event.session,
+            event.action,
+            event.target,
+            event.note,
+            line,
+        ),
+    ).lastrowid
+    db.executemany(
+        "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (event.note, change.key, change.count, row, position, item_of(change))
+            for position, change in enumerate(event.changes)
+        ],
+    )
+
+
+def item_of(change: Change) -> str | None:
+    """The block id in the text that a change adds."""
+    lines = change.entry.text.split("\n") if change.entry else []
+    return next((found for line in reversed(lines) if (found := split_block_id(line)[1])), None)
+
+
+def _forget(db: Connection, file_id: int) -> None:
+    db.execute("DELETE FROM settled WHERE note IN (SELECT note FROM events WHERE file = ?)", (file_id,))
+    db.execute("DELETE FROM entries WHERE event IN (SELECT row FROM events WHERE file = ?)", (file_id,))
+    db.execute("DELETE FROM events WHERE file = ?", (file_id,))
+    db.execute("DELETE FROM files WHERE id = ?", (file_id,))
