@@ -40,7 +40,7 @@ def test_a_stamp_changes_only_with_its_own_note(device):
     other = device.ok("open", "other", "--topic", "Other")["path"]
     with new_reader(device) as journal:
         stamps = [journal.note_stamps([path, other])]
-        for command in (("add", "pay", "todos", "The key is hunter22"), ("purge", "--text", "hunter22", "--yes")):
+        for command in (("add", "pay", "todos", "The key is hunter22"), ("purge", "hunter22", "--yes")):
             device.ok(*command)
             journal.look_again()
             stamps.append(journal.note_stamps([path, other]))
@@ -51,7 +51,7 @@ def test_a_stamp_changes_only_with_its_own_note(device):
 def test_the_shortcuts_agree_with_the_tables_wherever_a_journal_is_cut(device):
     _, added = written(device)
     secret = device.ok("add", "pay", "todos", "The key is hunter22")["id"]
-    device.ok("purge", "--text", "hunter22", "--yes")
+    device.ok("purge", "hunter22", "--yes")
     ids = {added, secret, "mine-1", "other-1", added[:-1]}
     (file,) = device.root.glob("context/_changes/*/*.ndjson")
     whole = b'not json ^mine-1 "purge"\n' + file.read_bytes()
