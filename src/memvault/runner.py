@@ -1,9 +1,14 @@
-"""The one runner: every operation, from `Vault`, a hook or MCP, starts and ends here."""
+"""The one runner: every operation, from `Vault`, a hook, MCP, the scheduler or `install`, starts and ends here.
+
+So what holds for every operation is written here once: the views follow its changes, an OSError
+becomes a MemvaultError, and no result, plan, warning or error gives a purged text away.
+"""
 
 from __future__ import annotations
 
 import os
 
+from memvault.core.policy.gate import hide_purged
 from memvault.core.policy.secrets import find_secrets
 from memvault.core.store.workspace import Workspace
 from memvault.errors import Refused, io_error
@@ -15,6 +20,7 @@ if TYPE_CHECKING:
     from datetime import datetime
     from typing import TypedDict, TypeVar
 
+    from memvault.core.store.layout import Layout
     from memvault.core.store.workspace import Progress, Warn
 
     T = TypeVar("T")
@@ -34,9 +40,21 @@ if TYPE_CHECKING:
         progress: Progress | None
 
 
-def run(root: str, options: Options, operation: Callable[[Workspace], T]) -> T:
-    """Run one operation in a workspace of its own, so that a Vault can be shared between threads."""
-    ws = Workspace(root, **options)
+def run(
+    root: str,
+    options: Options,
+    operation: Callable[[Workspace], T],
+    *,
+    layout: Layout | None = None,
+    in_time: Callable[[Callable[[], None]], object] = lambda step: step(),
+) -> T:
+    """Run one operation in a workspace of its own, so that a Vault can be shared between threads.
+
+    `layout` is for a folder that is no vault yet. Through `in_time` a hook limits how long the views may take.
+    """
+    ws = Workspace(root, layout=layout, **options)
+    warn = ws.warn
+    ws.warn = lambda message: warn(hide_purged(ws, message))
     try:
         if next(find_secrets(f"{ws.agent_as_given} {os.environ.get('MEMVAULT_DEVICE', '')}"), None):
             raise Refused("secret", "The agent's or device's name holds a secret.", "Give each a plain name.")
@@ -44,11 +62,19 @@ def run(root: str, options: Options, operation: Callable[[Workspace], T]) -> T:
         if (ws.committed or ws.changed) and not ws.dry_run and not ws.views_fresh:
             from memvault.features.views.refresh import refresh_views
 
-            refresh_views(ws)
+            in_time(lambda: refresh_views(ws))
+        if isinstance(result, Result):
+            result.plan = tuple(ws.steps)
+        return hide_purged(ws, result)
     except OSError as error:
-        raise io_error(error) from error
+        raise _hidden(ws, io_error(error)) from error
+    except Exception as error:
+        _hidden(ws, error)
+        raise
     finally:
         ws.close()
-    if isinstance(result, Result):
-        result.plan = tuple(ws.steps)
-    return result
+
+
+def _hidden(ws: Workspace, error: Exception) -> Exception:
+    error.args, error.__dict__ = hide_purged(ws, (error.args, error.__dict__))
+    return error

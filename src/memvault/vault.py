@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from memvault.core.policy.gate import hide_purged
 from memvault.core.store.layout import find_root
 from memvault.errors import MemvaultError
 from memvault.runner import run
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from memvault.features.history.item_history import Explained, History
     from memvault.features.history.undo import Undone
     from memvault.features.history.vault_changes import Changes
+    from memvault.features.init import Initialized
     from memvault.features.linking.link import Linked
     from memvault.features.purge.purge import Purged
     from memvault.features.reflection.reflect import Reflected, ReflectedAll
@@ -64,9 +64,7 @@ class Vault:
     @classmethod
     def init(cls, root: str | os.PathLike[str], *, layout: str | None = None, default: bool = False) -> Vault:
         """Make a vault, or complete one, without overwriting any file. `layout` is standard or classic."""
-        from memvault.features.init import init
-
-        return cls(init(os.fspath(root), layout, default=default).root)
+        return cls(initialize(os.fspath(root), layout, default=default).root)
 
     def open(
         self, session: str, *, topic: str | None = None, project: str | None = None,
@@ -180,7 +178,7 @@ class Vault:
         """A session's items, reconciled in memory. Writes nothing."""
         from memvault.features.sessions.lifecycle import show
 
-        return self._run(options, lambda ws: hide_purged(ws, show(ws, session)))
+        return self._run(options, lambda ws: show(ws, session))
 
     def close(self, session: str, *, handoff: str | None = None, **options: Unpack[Options]) -> Closed:
         """Mark a session done. Warns of open todos and a missing handoff."""
@@ -346,19 +344,19 @@ class Vault:
         """The latest events, oldest first. `since` is a number of days, a span such as "2h", a date or a time."""
         from memvault.features.history.vault_changes import changes
 
-        return self._run(options, lambda ws: hide_purged(ws, changes(ws, since, session, limit)))
+        return self._run(options, lambda ws: changes(ws, since, session, limit))
 
     def history(self, session: str, id: str | None = None, **options: Unpack[Options]) -> History:
         """Every change to a session, or to one of its items. `session` may also be a lasting memory's path."""
         from memvault.features.history.item_history import history
 
-        return self._run(options, lambda ws: hide_purged(ws, history(ws, session, id)))
+        return self._run(options, lambda ws: history(ws, session, id))
 
     def why(self, id: str, **options: Unpack[Options]) -> Explained:
         """Who wrote an item, when and on what grounds, what it replaced and what replaced it."""
         from memvault.features.history.item_history import why
 
-        return self._run(options, lambda ws: hide_purged(ws, why(ws, id)))
+        return self._run(options, lambda ws: why(ws, id))
 
     def undo(self, event: str, *, dropped: bool = False, **options: Unpack[Options]) -> Undone:
         """Reverse an event. With `dropped`, only put back the agents' items that it took out."""
@@ -563,6 +561,14 @@ class Vault:
         from memvault.features.sessions.promotion import promote
 
         return self._run(options, lambda ws: promote(ws, source, to, topic, body))
+
+
+def initialize(folder: str, layout_name: str | None, *, default: bool, **options: Unpack[Options]) -> Initialized:
+    """What `Vault.init` does, with the result that the command prints."""
+    from memvault.features.init import choose_place, init
+
+    root, layout = choose_place(folder, layout_name)
+    return run(root, options, lambda ws: init(ws, default), layout=layout)
 
 
 def _place(out: str | os.PathLike[str] | None) -> str | None:

@@ -10,13 +10,9 @@ from memvault.core.store.assets import asset_folder, template
 from memvault.core.store.state import set_default_vault
 from memvault.core.store.workspace import Workspace
 from memvault.core.text.names import fold
-from memvault.errors import MemvaultError, io_error
+from memvault.errors import MemvaultError
 from memvault.features.views.pages import MARK
 from memvault.records import Result, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 
 class Initialized(Result):
@@ -25,37 +21,21 @@ class Initialized(Result):
     created: list[str]
 
 
-def init(
-    folder: str, layout_name: str | None = None, *, default: bool = False, dry_run: bool = False,
-    warn: Callable[[str], None] | None = None,
-) -> Initialized:  # fmt: skip
+def choose_place(folder: str, name: str | None) -> tuple[str, layout.Layout]:
+    """The root and the layout of the vault to be."""
     root = os.path.realpath(os.path.expanduser(folder))
     if not folder.strip() or (os.path.lexists(root) and not os.path.isdir(root)):
         raise MemvaultError("not_a_folder", f"{folder!r} is not a folder.", "Name a folder, new or existing.")
-    try:
-        ws = Workspace(root, layout=_choose_layout(root, layout_name), dry_run=dry_run, warn=warn)
-        try:
-            result = _create(ws)
-        finally:
-            ws.close()
-        if default and not dry_run:
-            set_default_vault(root)
-    except OSError as error:
-        raise io_error(error) from error
-    return result
-
-
-def _choose_layout(root: str, name: str | None) -> layout.Layout:
     if name not in (None, "standard", "classic"):
         raise MemvaultError("bad_layout", f"{name!r} is not a layout.", "Use standard or classic.")
     found = layout.detect_layout(root)
     if found and name and found.classic != (name == "classic"):
         raise MemvaultError("bad_layout", f"{root} is already a vault with the other layout.", "Leave out --layout.")
     classic = name == "classic" or (name is None and os.path.isdir(os.path.join(root, layout.Layout(True).user)))
-    return found or layout.Layout(classic)
+    return root, found or layout.Layout(classic)
 
 
-def _create(ws: Workspace) -> Initialized:
+def init(ws: Workspace, default: bool) -> Initialized:
     ws.settings.require_known_format()
     missing = {path: text for path, text in _starting_files(ws).items() if not _taken(ws, path)}
     folders = [ws.layout.user, ws.layout.work, layout.ARCHIVE, layout.ATTACHMENTS]
@@ -68,7 +48,7 @@ def _create(ws: Workspace) -> Initialized:
     _warn_of_twins(ws, folders)
     result = Initialized(ws.root, "classic" if ws.layout.classic else "standard", list(missing))
     if ws.dry_run:
-        result.plan = tuple(Step("create", path) for path in missing)
+        ws.steps += [Step("create", path) for path in missing]
         return result
     files.make_folders(ws.root)
     with ws.lock:
@@ -83,6 +63,8 @@ def _create(ws: Workspace) -> Initialized:
 
             refresh_all(ws)
             result.created += ws.changed
+    if default:
+        set_default_vault(ws.root)
     return result
 
 

@@ -6,10 +6,10 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from memvault.core.store import layout
-from memvault.core.store.workspace import Workspace
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
 from memvault.records import Record
+from memvault.runner import run
 from memvault.vault import Vault
 
 if TYPE_CHECKING:
@@ -40,18 +40,14 @@ def require_room(root: str) -> bool:
     """Whether the demo has yet to be written. It runs batches unasked, so it never runs in a vault that is in use."""
     if not layout.detect_layout(root):
         return True
-    ws = Workspace(root)
-    try:
-        names = {summary.name for summary in ws.catalog.summaries() if summary.kind != "user"}
-    finally:
-        ws.close()
+    names = run(root, {}, lambda ws: {summary.name for summary in ws.catalog.summaries() if summary.kind != "user"})
     if names and _FIRST_SESSION not in names:
         raise MemvaultError("in_use", f"{root} is a vault in use, so no demo was put in it.", "Choose a new folder.")
     return not names
 
 
 def build_demo(root: str) -> Demo:
-    now = Workspace(root).now
+    now = run(root, {}, lambda ws: ws.now)
 
     def at(agent: str, days_ago: float) -> Vault:
         return Vault(root, agent=agent, now=now - timedelta(days=days_ago), yes=True)

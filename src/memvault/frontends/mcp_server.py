@@ -21,6 +21,7 @@ from memvault.core.store.workspace import Workspace
 from memvault.errors import MemvaultError, NeedsConfirmation
 from memvault.frontends.reasons import reason
 from memvault.records import plain
+from memvault.runner import run
 from memvault.vault import Vault
 
 _INSTRUCTIONS = (
@@ -233,9 +234,8 @@ def _without_blanks(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not False and value not in (None, "")}
 
 
-def _protocol(root: str) -> str:
+def _protocol(ws: Workspace) -> str:
     """The vault's own copy of each note, since the user may have added to it."""
-    ws = Workspace(root)
 
     def text(path: str) -> str:
         try:
@@ -261,6 +261,6 @@ def build_server(root: str, tools: Tools) -> MCPServer[Any]:
     @server.resource("memvault://protocol", name="protocol", mime_type="text/markdown")
     def protocol() -> str:
         """How to use this memory: the iron rules, the lifecycle, provenance, and where things go."""
-        return _protocol(root)
+        return run(root, {}, _protocol)
 
     return server

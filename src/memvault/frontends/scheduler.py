@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memvault.core.store import files
 from memvault.core.store.locks import Lock
@@ -18,7 +18,11 @@ from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
 from memvault.frontends.reasons import reason
 from memvault.records import Record, Result, Step
+from memvault.runner import run
 from memvault.vault import Vault
+
+if TYPE_CHECKING:
+    from memvault.runner import Options
 
 # In running order. The jobs that move or rewrite notes are off until the user sets them: that is their confirmation.
 DEFAULTS = {
@@ -91,9 +95,8 @@ def _describe(ws: Workspace, name: str, last: dict[str, Any]) -> Job:
 def run_due(ws: Workspace) -> Ran:
     """Run each job that is due, once, however many of its runs were missed."""
     if ws.dry_run:
-        planned = Ran([], [])
-        planned.plan = tuple(Step("run", job.job, f"every {job.every}") for job in status(ws).jobs if job.due)
-        return planned
+        ws.steps += [Step("run", job.job, f"every {job.every}") for job in status(ws).jobs if job.due]
+        return Ran([], [])
     try:
         with Lock(f"{_results_path(ws)}.lock", timeout=0):
             ran = list(_run_each(ws))
@@ -137,7 +140,7 @@ def _run_job(ws: Workspace, job: str) -> str:
     return "nothing to measure" if score is None else f"score {score:g}"
 
 
-def run_forever(workspace: Callable[[], Workspace], report: Callable[[Ran], None]) -> None:
+def run_forever(root: str, options: Options, report: Callable[[Ran], None], warn: Callable[[str], None]) -> None:
     """Look for due jobs until interrupted. The settings are read again each time, so a change needs no restart."""
     try:
         import schedule
@@ -147,17 +150,13 @@ def run_forever(workspace: Callable[[], Workspace], report: Callable[[Ran], None
             "`schedule run` needs the schedule package.",
             "Install it with `pip install schedule`, or use `memvault schedule run --once` from cron.",
         ) from None
-    clock, warn = schedule.Scheduler(), workspace().warn
+    clock = schedule.Scheduler()
 
     def tick() -> None:
         pause = _TICK_SECONDS
         try:  # The library lets an exception escape, and the job that raised it then starves the rest.
-            ws = workspace()
-            report(run_due(ws))
-            times = (timestamp(job.next_run) for job in status(ws).jobs)
-            pause = min([pause, *(max(1, round(moment - ws.time)) for moment in times if moment)])
-        except BrokenPipeError:
-            raise
+            report(run(root, options, run_due))
+            pause = run(root, options, _seconds_to_wait)
         except Exception as error:  # The vault's drive may be away for a while.
             warn(reason(error))
         timer.interval = pause
@@ -168,6 +167,11 @@ def run_forever(workspace: Callable[[], Workspace], report: Callable[[Ran], None
         time.sleep(min(max(clock.idle_seconds or 0, 0), _TICK_SECONDS))
         # The library counts in local time, so when the clocks go back it would wait an hour.
         (clock.run_all if (clock.idle_seconds or 0) > _TICK_SECONDS else clock.run_pending)()
+
+
+def _seconds_to_wait(ws: Workspace) -> int:
+    times = (timestamp(job.next_run) for job in status(ws).jobs)
+    return min([_TICK_SECONDS, *(max(1, round(moment - ws.time)) for moment in times if moment)])
 
 
 def _results_path(ws: Workspace) -> str:

@@ -10,14 +10,13 @@ from memvault.records import Finding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, TypeVar
+    from typing import TypeVar
 
     from memvault.core.policy.purged import Purges
     from memvault.core.policy.user_rules import Policy
     from memvault.core.store.workspace import Workspace
-    from memvault.records import Record
 
-    Shown = TypeVar("Shown", bound=Record | list[Any])
+    Shown = TypeVar("Shown")
     # start, end, kind, and what the policy puts there unasked (None if it refuses)
     Hit = tuple[int, int, str, str | None]
 
@@ -68,13 +67,21 @@ def admit(ws: Workspace, text: str, what: str, *, exact: bool = False) -> str:
     return _rewritten(text, hits)
 
 
-def hide_purged(ws: Workspace, result: Shown) -> Shown:
-    """What a reading command may show. Sync can bring a purged text back, and no write may have met it yet."""
-    if purges := _purges_of(ws):
-        from memvault.core.policy.purged import hide_in
+def hide_purged(ws: Workspace, shown: Shown) -> Shown:
+    """A text, record or list as it may be shown. Sync can bring a purged text back before any write has met it.
 
-        hide_in(purges, result)
-    return result
+    The runner does this to all that leaves an operation. Call it yourself only before you cut or count a text.
+    """
+    try:
+        purges = _purges_of(ws)
+    except OSError:  # A change that is saved, or an error on its way out, must not turn into this one.
+        purges = ws.purges
+    if not purges:
+        return shown
+    from memvault.core.policy.purged import hidden
+
+    shown = hidden(ws, purges, shown)
+    return shown
 
 
 def _kinds(hits: list[Hit]) -> list[str]:

@@ -11,11 +11,12 @@ from memvault.core.store.workspace import decode_note
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import encode
 from memvault.core.text.patterns import pattern
+from memvault.errors import MemvaultError
 from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable
     from typing import Any
 
     from memvault.core.store.drafts import Draft
@@ -43,6 +44,7 @@ class Purges:
         self.fingerprints: list[Fingerprint] = []
         self.erasers: dict[str, Eraser] = {}
         self.sessions: list[ErasedSession] = []
+        self.searched: set[str] = set()  # The notes that have been looked through for the texts.
 
     def add(self, event: Event) -> None:
         """Whatever is malformed in the event is ignored."""
@@ -62,6 +64,10 @@ class Purges:
         for fingerprint in unknown:
             if found := fingerprint.find(data):
                 self.erasers[fingerprint.hash] = Eraser(found)
+
+    @property
+    def all_known(self) -> bool:
+        return all(each.hash in self.erasers for each in self.fingerprints)
 
     def spans(self, text: str, *, derived: bool = False) -> list[tuple[int, int]]:
         return [span for eraser in self.erasers.values() for span in eraser.spans(text, derived=derived)]
@@ -86,24 +92,44 @@ def purges_of(ws: Workspace) -> Purges:
     return purges
 
 
-def hide_in(purges: Purges, result: Record | list[Any]) -> None:
-    """Erase, in place, each purged text that stands whole in a result, and its beginnings there."""
-    places = list(_texts_in(result))
-    purges.learn("\0".join(holder[key] for holder, key in places))
-    for holder, key in places if purges.erasers else ():
-        holder[key] = purges.clean(holder[key], derived=True)
+def hidden(ws: Workspace, purges: Purges, shown: Any) -> Any:
+    """A copy without each purged text, nor a beginning of one that was cut short."""
+    texts: list[str] = []
+    paths = set(ws.files_read)
+
+    def gather(name: str, text: str) -> str:
+        (paths.add if name == "path" else texts.append)(text)
+        return text
+
+    _with_texts(shown, gather)
+    purges.learn("\0".join(texts))
+    # A hash matches only a whole text. So where a text was cut, the whole is sought in the notes behind it.
+    if any("…" in text for text in texts):
+        for path in paths - purges.searched:
+            purges.searched.add(path)
+            try:
+                purges.learn("" if purges.all_known else ws.read_text(path) or "")
+            except MemvaultError:
+                continue
+    if not purges.erasers:
+        return shown
+    # Ids and paths are left, so that they still work.
+    return _with_texts(shown, lambda name, text: text if name in ("id", "path") else purges.clean(text, derived=True))
 
 
-def _texts_in(value: object) -> Iterator[tuple[Any, object]]:
-    """The list or dict that holds each text, and its key there. Ids and paths are left, so that they still work."""
-    holder = vars(value) if isinstance(value, Record) else value
-    if not isinstance(holder, dict | list):
-        return
-    for key, member in holder.items() if isinstance(holder, dict) else enumerate(holder):
-        if not isinstance(member, str):
-            yield from _texts_in(member)
-        elif key not in ("id", "path"):
-            yield holder, key
+def _with_texts(value: Any, change: Callable[[str, str], str], name: str = "") -> Any:
+    """A copy in which each text has gone through `change`, with the name of its field."""
+    if isinstance(value, str):
+        return change(name, value)
+    if isinstance(value, Record):
+        copy = object.__new__(type(value))
+        copy.__dict__ = _with_texts(value.__dict__, change)
+        return copy
+    if isinstance(value, dict):
+        return {key: _with_texts(member, change, key) for key, member in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_with_texts(member, change) for member in value)
+    return value
 
 
 def forget_purged(tx: Transaction, draft: Draft) -> None:

@@ -65,7 +65,7 @@ class Workspace:
         progress: Progress | None = None,
         layout: Layout | None = None,
     ) -> None:
-        """`layout` is given only by `init`, for a folder that is not yet a vault."""
+        """Only the runner makes one. `layout` is for a folder that is not yet a vault."""
         self.root = root
         self.layout = layout or detect_layout(root) or detect_layout(find_root(root)) or Layout(classic=False)
         self.agent_as_given = agent or _default_agent()
@@ -81,6 +81,7 @@ class Workspace:
         self.steps: list[Step] = []  # The plan of a batch or a dry run.
         self.committed: list[Event] = []  # What this operation has journaled.
         self.changed: list[str] = []  # The notes and files that it has written or moved.
+        self.files_read: set[str] = set()  # What it may quote from.
         self.unfinished: set[str] = set()  # Notes that are behind the journal because a write failed.
         self.views_fresh = False  # Whether the views have been refreshed since the last change.
         # The gate reads each of these once, and leaves None where the vault has no rule or no purge.
@@ -203,6 +204,7 @@ class Workspace:
                 raise Unreadable(
                     "too_large", f"{path} is over {MAX_NOTE_BYTES >> 20} MB.", "Split it into smaller notes."
                 )
+            self.files_read.add(path)
             return files.read_bytes(place)
         except FileNotFoundError:
             return None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from memvault.core.markdown.note import Note
-from memvault.core.policy.gate import hide_purged
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.summaries import summarize
@@ -138,7 +137,7 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
         _favour(lines, query)
         lines += hit_lines(ws, query, superseded, lines)
         again += f" --query {argument(query)}" if is_quotable(query) else ""
-    fitted = fit(hide_purged(ws, [title])[0], hide_purged(ws, lines), budget, again)
+    fitted = fit(ws, title, lines, budget, again)
     return Brief(fitted.text, count_tokens(fitted.text), draft.session if draft else None, project, fitted.omitted)
 
 

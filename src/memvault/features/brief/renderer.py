@@ -1,11 +1,16 @@
-"""Fitting recalled lines into a token budget, inside a frame that they cannot forge. No I/O."""
+"""Fitting recalled lines into a token budget, inside a frame that they cannot forge."""
 
 from __future__ import annotations
 
 from memvault.core.markdown.escapes import escape_text
+from memvault.core.policy.gate import hide_purged
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens, one_line, plural
 from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
 
 OPEN, CLOSE = "<memvault-brief>", "</memvault-brief>"
 
@@ -61,8 +66,10 @@ def inert(text: str, width: int = 0) -> str:
     return line.replace("##", "#\\#") if "##" in line else line
 
 
-def fit(title: str, lines: list[Line], budget: int, again: str) -> Fitted:
+def fit(ws: Workspace, title: str, lines: list[Line], budget: int, again: str) -> Fitted:
     """The brief. `title` says what it is about, and `again` is the command that made it, without a budget."""
+    # The runner would come too late: a hash matches only a whole text, and these are about to be cut and escaped.
+    title, lines = hide_purged(ws, (title, lines))
     whole = [_render(line) for line in lines]
     head = [OPEN, f"{_NOTICE} {_LEGEND}" if budget >= _LEGEND_FROM else _NOTICE, title]
     everything = _assemble(head, lines, dict(enumerate(whole)), [] if lines else ["Nothing is recorded yet."])

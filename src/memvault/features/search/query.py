@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from memvault.core.policy.gate import hide_purged
 from memvault.errors import MemvaultError
 from memvault.features.search.filters import Filters, Scope
 from memvault.features.search.hits import Hit, describe
@@ -39,4 +38,4 @@ def search(
         likeness = vectors.likeness(db, question.text, scope) if vectors else {}
         return describe(ws, db, rank(ws, db, question, scope, limit, likeness), question.words)
 
-    return hide_purged(ws, with_index(ws, work))
+    return with_index(ws, work)

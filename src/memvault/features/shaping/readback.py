@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 
-from memvault.core.policy.gate import hide_purged
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.shaping.signal_commands import READBACK, Shaping
@@ -63,15 +62,12 @@ def tail(ws: Workspace, session: str, limit: int | None) -> Signals:
     first = 0 if limit is None else max(0, len(shaping.signals) - limit)
     if any(shaping.was_read(shaping.signals[:end]) for end in range(first, len(shaping.signals))):
         _note_readback(shaping)
-    return Signals(
-        shaping.session, shaping.progress.state, len(shaping.signals) - first, hide_purged(ws, shaping.signals[first:])
-    )
+    return Signals(shaping.session, shaping.progress.state, len(shaping.signals) - first, shaping.signals[first:])
 
 
 def summary(ws: Workspace, session: str) -> ShapingSummary:
     shaping = Shaping(ws, session)
     _note_readback(shaping)
-    hide_purged(ws, shaping.signals)
     progress = shaping.progress
     return ShapingSummary(
         shaping.session, progress.state, len(shaping.signals), dict(Counter(signal.type for signal in shaping.signals)),

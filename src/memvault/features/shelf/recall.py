@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from memvault.core.markdown.escapes import unescape_text
 from memvault.core.markdown.note import Note
-from memvault.core.policy.gate import hide_purged
 from memvault.core.store.events import ACCESS
 from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
@@ -42,8 +41,7 @@ def recall(ws: Workspace, name: str, section: str | None) -> Recalled:
         section = _section_named(section, names, episode.id)
         text = "\n\n".join(_alone(each) for each in sections if each.name == section)
     _count_access(ws, path, section)
-    recalled = hide_purged(ws, Recalled(episode.id, path, episode.title, episode.agent, section, names, text, 0))
-    return recalled.replace(tokens=count_tokens(recalled.text))
+    return Recalled(episode.id, path, episode.title, episode.agent, section, names, text, count_tokens(text))
 
 
 def _alone(section: Section) -> str:

@@ -9,7 +9,7 @@ from memvault.core.writing.batches import commit_in_parts
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, as_error
 from memvault.features.sync.conflicts import copy_findings, flagged_findings
-from memvault.features.views.refresh import refresh_all, refresh_views
+from memvault.features.views.refresh import refresh_all
 from memvault.records import Finding, Result
 
 TYPE_CHECKING = False
@@ -140,5 +140,3 @@ def reconcile_unless_busy(ws: Workspace, note: str | None = None) -> None:
     except MemvaultError as error:
         if error.code not in ("locked", "newer_format"):
             raise
-    if ws.committed or ws.changed:
-        refresh_views(ws)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from types import SimpleNamespace
     from typing import Any
 
+    from memvault.runner import Options
     from memvault.vault import Vault
 
     Argument = tuple[tuple[str, ...], dict[str, Any]]
@@ -41,15 +42,24 @@ class Call:
         self.output = output
 
     @property
+    def options(self) -> Options:
+        """What the common flags ask of an operation."""
+        args = self.args
+        return {
+            "agent": args.agent,
+            "dry_run": args.dry_run,
+            "yes": args.yes,
+            "authorized": args.authorized,
+            "redact": args.redact,
+            "warn": self.output.warn,
+            "progress": self.output.progress,
+        }
+
+    @property
     def vault(self) -> Vault:
-        """The vault that the common flags name, with those flags as its options."""
         from memvault.vault import Vault
 
-        args, output = self.args, self.output
-        return Vault(
-            args.vault, agent=args.agent, dry_run=args.dry_run, yes=args.yes, authorized=args.authorized,
-            redact=args.redact, warn=output.warn, progress=output.progress,
-        )  # fmt: skip
+        return Vault(self.args.vault, **self.options)
 
 
 class Command(Record):

@@ -91,7 +91,7 @@ def _execute(program: str, declared: Command | dict[str, Command], words: list[s
         try:
             return _print(declared.run(call), call)
         except NeedsConfirmation as pending:
-            if output.as_json or not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            if output.as_json or not (sys.stdin and sys.stdin.isatty() and sys.stderr and sys.stderr.isatty()):
                 raise
             output.lines([plan_table(pending.plan)], to_stderr=True)
             print("Apply this plan? [y/N] ", end="", file=sys.stderr, flush=True)
@@ -126,21 +126,9 @@ def _guarded(words: Sequence[str], action: Callable[[Output], int]) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     output = Output("--json" in (words[: words.index("--")] if "--" in words else words))
     try:
-        code = _attempt(action, output)
-        sys.stdout.flush()
-    except OSError:  # The reader has gone, as `head` does. What the command changed stands.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    return code
-
-
-def _attempt(action: Callable[[Output], int], output: Output) -> int:
-    try:
         return action(output)
     except MemvaultError as error:
         return _report(error, output)
-    except BrokenPipeError:
-        raise
     except OSError as error:
         return _report(io_error(error), output)
     except KeyboardInterrupt:
@@ -156,6 +144,8 @@ def _attempt(action: Callable[[Output], int], output: Output) -> int:
             raise
         hint = "This is a bug. `memvault changes` shows what was saved; MEMVAULT_DEBUG=1 shows where it failed."
         return _report(MemvaultError("internal", f"Unexpected {type(error).__name__}: {error}", hint), output)
+    finally:
+        output.flush()
 
 
 def _report(error: MemvaultError, output: Output) -> int:

@@ -1,4 +1,7 @@
-"""What a command prints: results on stdout, warnings and progress on stderr. A pipe gets plain text."""
+"""What a command prints: results on stdout, warnings and progress on stderr. A pipe gets plain text.
+
+The exit code says what became of the vault. So a stream that is full or closed loses its text, and raises nothing.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from memvault.records import Record, Step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import TextIO
 
     from memvault.frontends.cli.terminal import ProgressBar
@@ -41,6 +44,7 @@ class Output:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
         self.warnings: list[str] = []
+        self.reader_gone = False  # Whether stdout's pipe was closed, as by `head`.
         self._next_report = time.monotonic() + _QUIET_SECONDS
         self._bar: ProgressBar | None = None
 
@@ -64,29 +68,47 @@ class Output:
         if self._bar:
             self._bar.update(task, done, total)
         else:
-            print(f"{task}: {done * 100 // total}%" if total else f"{task}: {done:,}", file=sys.stderr)
+            self.note(f"{task}: {done * 100 // total}%" if total else f"{task}: {done:,}")
         # An agent pays for each line that it reads, so a pipe gets few.
         self._next_report = now + (0.1 if self._bar else 5.0)
 
     def json(self, reply: dict[str, object]) -> None:
-        self._end_progress()
-        sys.stdout.writelines(_json_pieces({**reply, "warnings": self.warnings} if self.warnings else reply))
+        pieces = _json_pieces({**reply, "warnings": self.warnings} if self.warnings else reply)
+        self._write(sys.stdout, lambda stream: stream.writelines(pieces))
 
     def lines(self, lines: Iterable[str | Table], *, to_stderr: bool = False) -> None:
-        self._end_progress()
-        stream = sys.stderr if to_stderr else sys.stdout
-        coloured = _is_terminal(stream) and not os.environ.get("NO_COLOR")
-        for line in lines:
-            if isinstance(line, Table):
-                _print_table(line, stream)
-            else:
-                text = line.replace("\r\n", "\n").translate(_INERT)
-                print("\n".join(map(_colour, text.split("\n"))) if coloured else text, file=stream)
+        self._write(sys.stderr if to_stderr else sys.stdout, lambda stream: _print_lines(lines, stream))
 
-    def _end_progress(self) -> None:
-        if self._bar:
-            self._bar.stop()
-            self._bar = None
+    def flush(self) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            self._write(stream, lambda stream: stream.flush())
+
+    def _write(self, stream: TextIO | None, write: Callable[[TextIO], None]) -> None:
+        """Python gives None for a stream that was closed before it started."""
+        if stream is None:
+            return
+        try:
+            if bar := self._bar:
+                self._bar = None
+                bar.stop()
+            write(stream)
+        except OSError as error:
+            # Python flushes once more as it exits, and a failure there would make the exit code 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            if stream is sys.stdout:
+                self.reader_gone = isinstance(error, BrokenPipeError)
+                if not self.reader_gone:
+                    self.note(f"warning: The output is incomplete: {error.strerror}. The exit code still holds.")
+
+
+def _print_lines(lines: Iterable[str | Table], stream: TextIO) -> None:
+    coloured = _is_terminal(stream) and not os.environ.get("NO_COLOR")
+    for line in lines:
+        if isinstance(line, Table):
+            _print_table(line, stream)
+        else:
+            text = line.replace("\r\n", "\n").translate(_INERT)
+            print("\n".join(map(_colour, text.split("\n"))) if coloured else text, file=stream)
 
 
 def _json_pieces(reply: dict[str, object]) -> Iterator[str]:
@@ -104,8 +126,8 @@ def _json_pieces(reply: dict[str, object]) -> Iterator[str]:
     yield piece + "}\n"
 
 
-def _is_terminal(stream: TextIO) -> bool:
-    return stream.isatty() and os.environ.get("TERM") != "dumb"
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
 def _rich_terminal(stream: TextIO) -> bool:

@@ -11,9 +11,12 @@ from memvault.frontends.hooks.formats import AGENTS, HOOKS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, TypeVar
 
     from memvault.core.store.workspace import Workspace
+    from memvault.runner import Options
+
+    T = TypeVar("T")
 
 # Each is under the shortest time that a host allows by default. `install` raises the last where a host lets it.
 SECONDS = {"session-start": 20.0, "prompt": 4.0, "pre-tool": 4.0, "pre-compact": 20.0, "session-end": 1.2}
@@ -57,8 +60,8 @@ class HookCall:
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
-    def workspace(self) -> Workspace | None:
-        """None where the user has no vault. One that was named and is missing is an error."""
+    def run(self, operation: Callable[[Workspace], T]) -> T | None:
+        """Through the runner. None where the user has no vault; a named one that is missing is an error."""
         from memvault.core.store.layout import find_root
         from memvault.core.store.state import default_vault
 
@@ -68,9 +71,10 @@ class HookCall:
             if self._vault is None and not os.environ.get("MEMVAULT_VAULT") and default_vault() is None:
                 return None
             raise
-        from memvault.core.store.workspace import Workspace
+        from memvault.runner import run
 
-        return Workspace(root, agent=self.agent, cwd=self.cwd, dry_run=self.dry_run, lock_timeout=0.1)
+        options: Options = {"agent": self.agent, "cwd": self.cwd, "dry_run": self.dry_run, "lock_timeout": 0.1}
+        return run(root, options, operation, in_time=lambda refresh: self.attempt(refresh, 0.5))
 
     def attempt(self, step: Callable[[], object], share: float | None = 1.0) -> bool:
         """Run a step in `share` of the time that is left, or with None to its own end. A failure is logged."""

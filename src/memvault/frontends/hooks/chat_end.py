@@ -14,17 +14,17 @@ def handle(call: HookCall) -> None:
     # Gemini sends this event on every turn, before it knows whether it will compress.
     if call.host == "gemini" and call.hook == "pre-compact" and call.text("trigger") == "auto":
         return
-    if call.dry_run or (ws := call.workspace()) is None:
-        return
+    if not call.dry_run:
+        call.run(lambda ws: _end(call, ws))
+
+
+def _end(call: HookCall, ws: Workspace) -> None:
     from memvault.features.sync.sync import reconcile_unless_busy
 
-    try:
-        call.attempt(lambda: _keep_dialogue(call, ws), 0.8)
-        if call.attempt(lambda: reconcile_unless_busy(ws), 0.7) and ws.settings.flag("auto_push"):
-            # No alarm: git killed halfway through a commit would leave its lock behind. The push has its own limit.
-            call.attempt(lambda: _push(call, ws), None)
-    finally:
-        ws.close()
+    call.attempt(lambda: _keep_dialogue(call, ws), 0.8)
+    if call.attempt(lambda: reconcile_unless_busy(ws), 0.7) and ws.settings.flag("auto_push"):
+        # No alarm: git killed halfway through a commit would leave its lock behind. The push has its own limit.
+        call.attempt(lambda: _push(call, ws), None)
 
 
 def _keep_dialogue(call: HookCall, ws: Workspace) -> None:

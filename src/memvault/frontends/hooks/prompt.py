@@ -16,18 +16,15 @@ def handle(call: HookCall) -> dict[str, object] | None:
     chat = chat_of(call)
     chat.turns += 1
     save_chat(call, chat)
-    if (chat.turns % TURNS and not chat.needs_brief) or (ws := call.workspace()) is None:
+    if chat.needs_brief:
+        from memvault.frontends.hooks.start import introduction
+
+        text = call.run(lambda ws: introduction(call, ws, chat))
+    elif chat.turns % TURNS == 0:
+        from memvault.frontends.hooks.reminder import reminder
+
+        text = call.run(lambda ws: reminder(call, ws, chat))
+    else:
         return None
-    try:
-        if chat.needs_brief:
-            from memvault.frontends.hooks.start import introduction
-
-            text = introduction(call, ws, chat)
-        else:
-            from memvault.frontends.hooks.reminder import reminder
-
-            text = reminder(call, ws, chat)
-    finally:
-        ws.close()
     call.attempt(lambda: save_chat(call, chat))
     return context_reply(call.host, call.hook, text) if text else None

@@ -67,7 +67,7 @@ def _changes(ws: Workspace, chat: Chat, session: str) -> list[str]:
         if path == own or _concerns(draft, chat):
             lines += _note_lines(ws, draft, by_note[path])
     again = f"memvault brief {word(session)}" if session else "memvault brief"
-    return [fit("# Since you last looked", lines, _BUDGET, again).text] if lines else []
+    return [fit(ws, "# Since you last looked", lines, _BUDGET, again).text] if lines else []
 
 
 def _concerns(draft: Draft, chat: Chat) -> bool:

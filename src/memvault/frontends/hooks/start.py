@@ -27,18 +27,18 @@ def handle(call: HookCall) -> dict[str, object] | None:
     if not call.dry_run:
         call.attempt(lambda: forget_old(dialogues.folder()), 0.1)
         call.attempt(forget_old, 0.1)
-    if (ws := call.workspace()) is None:
-        return None
-    try:
-        chat = chat_of(call)
-        text = introduction(call, ws, chat)
-        # Last and briefly, since the user is waiting. The brief has already seen the hand edits, in memory.
-        if call.attempt(lambda: reconcile_unless_busy(ws), 0.15) and ws.committed:
-            call.attempt(lambda: mark_beginning(ws, chat))
-        call.attempt(lambda: save_chat(call, chat))
-    finally:
-        ws.close()
-    return context_reply(call.host, call.hook, text)
+    text = call.run(lambda ws: _begin(call, ws))
+    return context_reply(call.host, call.hook, text) if text else None
+
+
+def _begin(call: HookCall, ws: Workspace) -> str:
+    chat = chat_of(call)
+    text = introduction(call, ws, chat)
+    # Last and briefly, since the user is waiting. The brief has already seen the hand edits, in memory.
+    if call.attempt(lambda: reconcile_unless_busy(ws), 0.15) and ws.committed:
+        call.attempt(lambda: mark_beginning(ws, chat))
+    call.attempt(lambda: save_chat(call, chat))
+    return text
 
 
 def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:

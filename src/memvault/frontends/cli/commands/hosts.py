@@ -23,15 +23,15 @@ from memvault.frontends.hooks.formats import AGENTS, HOOKS
 def run_install(call: Call) -> Reply:
     """Connect an agent host: the skill, hooks, MCP server and a note in its instructions. A batch."""
     from memvault.core.store.layout import Layout, find_root
-    from memvault.core.store.workspace import Workspace
     from memvault.frontends.install.hosts import TITLES
     from memvault.frontends.install.install import install
+    from memvault.runner import run
 
     args = call.args
     # An uninstall must work when the vault is gone.
     root, layout = (os.getcwd(), Layout(classic=False)) if args.uninstall else (find_root(args.vault), None)
-    ws = Workspace(root, layout=layout, dry_run=args.dry_run, yes=args.yes, warn=call.output.warn)
-    result = install(ws, args.host, args.project, uninstall=args.uninstall, allow=args.allow, mcp=not args.no_mcp)
+    flags = {"uninstall": args.uninstall, "allow": args.allow, "mcp": not args.no_mcp}
+    result = run(root, call.options, lambda ws: install(ws, args.host, args.project, **flags), layout=layout)
     title = TITLES[args.host]
     done = f"Disconnected {title}. The vault is untouched." if args.uninstall else f"Connected {title} to {root}."
     summary = ["Nothing to change."] if not result.changed else [] if args.dry_run else [done]

@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator
 
 from memvault.core.store.layout import find_root
 from memvault.core.store.state_folder import state_folder
-from memvault.core.store.workspace import Workspace
 from memvault.core.text.digests import digest
 from memvault.frontends import scheduler
 from memvault.frontends.cli.command import Call, Reply, arg, command
 from memvault.frontends.cli.output import Table
 from memvault.frontends.launcher import base_python, own_script
 from memvault.frontends.timers import SYSTEMS, timer_files
+from memvault.runner import run
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.runner import Options
 
 
-def _workspace(call: Call) -> Workspace:
-    args = call.args
-    agent = args.agent or os.environ.get("MEMVAULT_AGENT") or "scheduler"
-    return Workspace(find_root(args.vault), agent=agent, dry_run=args.dry_run, warn=call.output.warn)
+def _options(call: Call) -> Options:
+    return {**call.options, "agent": call.args.agent or os.environ.get("MEMVAULT_AGENT") or "scheduler"}
 
 
 def _ran_lines(ran: scheduler.Ran) -> Iterator[str]:
@@ -33,8 +34,9 @@ def _ran_lines(ran: scheduler.Ran) -> Iterator[str]:
 )
 def run_jobs(call: Call) -> Reply:
     """Run the jobs at the intervals in SETTINGS.md, until interrupted."""
+    root = find_root(call.args.vault)
     if call.args.once or call.args.dry_run:
-        ran = scheduler.run_due(_workspace(call))
+        ran = run(root, _options(call), scheduler.run_due)
         idle = "Another run is still going." if ran.busy else "Nothing is due."
         return Reply(ran, _ran_lines(ran) if ran.ran or ran.plan else [idle])
     latest: dict[str, scheduler.Job] = {}
@@ -43,11 +45,12 @@ def run_jobs(call: Call) -> Reply:
         latest.update((job.job, job) for job in ran.ran)
         call.output.lines(_ran_lines(ran), to_stderr=call.output.as_json)
         call.output.warnings.clear()
-        sys.stdout.flush()
+        call.output.flush()
+        if call.output.reader_gone:
+            raise KeyboardInterrupt
 
-    call.args.vault = find_root(call.args.vault)
     try:
-        scheduler.run_forever(lambda: _workspace(call), report)
+        scheduler.run_forever(root, _options(call), report, call.output.warn)
     except KeyboardInterrupt:
         pass
     return Reply(scheduler.Ran(list(latest.values()), [name for name, job in latest.items() if not job.ok]))
@@ -56,7 +59,7 @@ def run_jobs(call: Call) -> Reply:
 @command(examples=("memvault schedule status",))
 def show_status(call: Call) -> Reply:
     """Show each job's interval, its last result on this device, and when it is next due."""
-    result = scheduler.status(_workspace(call))
+    result = run(find_root(call.args.vault), _options(call), scheduler.status)
     rows = [
         (
             job.job, job.every, job.last_run or "never", "now" if job.due else job.next_run or "",

@@ -7,9 +7,10 @@ import shlex
 
 from memvault.core.store.assets import asset_folder
 from memvault.core.text.tokens import plural
-from memvault.features.init import Initialized, init
+from memvault.features.init import Initialized
 from memvault.frontends.cli.command import Call, Reply, arg, command
 from memvault.frontends.cli.output import Table
+from memvault.vault import initialize
 
 _FLAGS = (
     arg("--layout", choices=("standard", "classic"), help="classic has 'user memory/' and 'work memory/' at the root"),
@@ -25,7 +26,7 @@ def _init(call: Call) -> Reply:
         from memvault.frontends.demo import require_room
 
         empty = require_room(os.path.realpath(os.path.expanduser(args.dir)))
-    result = init(args.dir, args.layout, default=args.default, dry_run=args.dry_run, warn=call.output.warn)
+    result = initialize(args.dir, args.layout, default=args.default, dry_run=args.dry_run, warn=call.output.warn)
     if args.dry_run:
         return Reply(result, [f"Would create {plural(len(result.created), 'file')} in {result.root}."])
     made = f"Vault at {result.root} ({plural(len(result.created), 'file')} created)."
