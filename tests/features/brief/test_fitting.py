@@ -3,8 +3,12 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memvault.core.store.layout import Layout
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.tokens import count_tokens
 from memvault.features.brief.renderer import CLOSE, OPEN, PARTS, Line, fit
+
+NO_VAULT = Workspace("/nowhere", layout=Layout(classic=False))  # So nothing is purged.
 
 PIECES = [
     "word ",
@@ -30,7 +34,7 @@ lines = st.builds(Line, st.sampled_from(list(PARTS)), texts, fetch=st.sampled_fr
 @settings(max_examples=250)
 @given(st.lists(lines, max_size=25), st.integers(0, 60) | st.integers(0, 900))
 def test_never_over_budget_and_never_a_forged_line(recalled, budget):
-    fitted = fit("# Session", recalled, budget, "memvault brief")
+    fitted = fit(NO_VAULT, "# Session", recalled, budget, "memvault brief")
     assert count_tokens(fitted.text) <= budget
     assert fitted.text.count(OPEN) == fitted.text.count(CLOSE) <= 1
     headings = [row for row in fitted.text.splitlines() if row.startswith("##")]
@@ -42,7 +46,7 @@ def test_never_over_budget_and_never_a_forged_line(recalled, budget):
 
 def test_one_huge_item_does_not_starve_the_rest():
     small = [Line(part, f"small {part} {n}") for part in ("goal", "todos", "decisions", "user") for n in range(4)]
-    fitted = fit("# Session", [Line("goal", "huge " * 20_000), *small], 400, "memvault brief")
+    fitted = fit(NO_VAULT, "# Session", [Line("goal", "huge " * 20_000), *small], 400, "memvault brief")
     assert all(line.text in fitted.text for line in small)
     assert "huge huge" in fitted.text and fitted.omitted == 1
     assert 350 <= count_tokens(fitted.text) <= 400
@@ -50,11 +54,11 @@ def test_one_huge_item_does_not_starve_the_rest():
 
 def test_one_long_part_does_not_starve_the_rest():
     many = [Line("user", f"preference {n}") for n in range(3000)]
-    fitted = fit("# Session", [*many, *(Line(part, f"only {part}") for part in PARTS)], 400, "memvault brief")
+    fitted = fit(NO_VAULT, "# Session", [*many, *(Line(part, f"only {part}") for part in PARTS)], 400, "memvault brief")
     assert all(f"only {part}" in fitted.text for part in PARTS if part != "user")
 
 
 def test_a_long_reason_does_not_cost_a_decision_its_place():
     decision = Line("decisions", "用 SQLite", tail=f" (because: {'理由' * 60})")
     facts = [Line("facts", f"fact {n}") for n in range(500)]
-    assert decision.tail in fit("# Session", [decision, *facts], 500, "memvault brief").text
+    assert decision.tail in fit(NO_VAULT, "# Session", [decision, *facts], 500, "memvault brief").text

@@ -80,8 +80,7 @@ def hide_purged(ws: Workspace, shown: Shown) -> Shown:
         return shown
     from memvault.core.policy.purged import hidden
 
-    shown = hidden(ws, purges, shown)
-    return shown
+    return hidden(ws, purges, shown)
 
 
 def _kinds(hits: list[Hit]) -> list[str]:
@@ -106,7 +105,7 @@ def _policy_of(ws: Workspace) -> Policy | None:
 
 def _purges_of(ws: Workspace) -> Purges | None:
     """A purged text that was accepted would only be erased again. Looked up once for each operation."""
-    if not ws.purges_read and ws.journal.has_purge():
+    if not ws.purges_read and ws.exists(layout.JOURNALS) and ws.journal.has_purge():
         from memvault.core.policy.purged import purges_of
 
         purges_of(ws)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from memvault.core.policy.gate import Shown
     from memvault.core.store.drafts import Draft
     from memvault.core.store.events import Event
     from memvault.core.store.workspace import Workspace
@@ -92,7 +93,7 @@ def purges_of(ws: Workspace) -> Purges:
     return purges
 
 
-def hidden(ws: Workspace, purges: Purges, shown: Any) -> Any:
+def hidden(ws: Workspace, purges: Purges, shown: Shown) -> Shown:
     """A copy without each purged text, nor a beginning of one that was cut short."""
     texts: list[str] = []
     paths = set(ws.files_read)
@@ -114,7 +115,10 @@ def hidden(ws: Workspace, purges: Purges, shown: Any) -> Any:
     if not purges.erasers:
         return shown
     # Ids and paths are left, so that they still work.
-    return _with_texts(shown, lambda name, text: text if name in ("id", "path") else purges.clean(text, derived=True))
+    copy: Shown = _with_texts(
+        shown, lambda key, text: text if key in ("id", "path") else purges.clean(text, derived=True)
+    )
+    return copy
 
 
 def _with_texts(value: Any, change: Callable[[str, str], str], name: str = "") -> Any:

@@ -36,12 +36,12 @@ def item_line(item: Item, part: str, origin: str = "", fetch: str = "", rank: fl
     lead = f"{box}[{item.tag}] " if item.tag else "[untagged] " if unsourced else box
     fields = {"confidence": item.confidence, "source": item.source, "because": item.why, "from": origin}
     # What a person wrote in their own words is already in the text.
-    said = (
-        f" ({name}: {inert(value, 240)})"
+    details = {
+        name: value
         for name, value in fields.items()
         if value and (name in ("confidence", "from") or not item.text.endswith(value))
-    )
-    return Line("verify" if item.hypothesis else part, item.text, lead, f"{''.join(said)} ^{item.id}", fetch, rank)
+    }
+    return Line("verify" if item.hypothesis else part, item.text, lead, f" ^{item.id}", fetch, rank, details)
 
 
 def visible_text(block: Block) -> str:

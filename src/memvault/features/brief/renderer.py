@@ -50,6 +50,7 @@ class Line(Record):
     tail: str = ""
     fetch: str = ""  # The command that prints it whole. Without one, a larger brief does.
     rank: float = 0  # Within a part, the lowest is kept first. Lines are printed in the order given.
+    details: dict[str, str] = {}  # As they were written. Each is printed after the text, as `(name: value)`.
 
 
 class Fitted(Record):
@@ -101,7 +102,11 @@ def _cost(line: str) -> int:
 
 
 def _render(line: Line, width: int = 0) -> str:
-    return f"- {line.lead}{inert(line.text, width)}{line.tail}"
+    return f"- {line.lead}{inert(line.text, width)}{_ending(line)}"
+
+
+def _ending(line: Line) -> str:
+    return "".join(f" ({name}: {inert(value, 240)})" for name, value in line.details.items()) + line.tail
 
 
 def _cut(line: Line, tokens: int) -> str | None:
@@ -122,7 +127,7 @@ def _choose(lines: list[Line], whole: list[str], room: int) -> dict[int, str]:
     """
     slice_ = max(2 * _SHORTEST_CUT, room // 12)
     costs = [_cost(text) for text in whole]
-    slices = [slice_ + count_tokens(line.lead + line.tail) for line in lines]
+    slices = [slice_ + count_tokens(line.lead + _ending(line)) for line in lines]
     spent = dict.fromkeys(PARTS, 0)
     turns = []
     for n in sorted(range(len(lines)), key=lambda n: lines[n].rank):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from memvault.frontends.cli.command import Call, Reply, amount, arg, command
 from memvault.frontends.hooks.formats import AGENTS, HOOKS
 
@@ -23,13 +21,14 @@ from memvault.frontends.hooks.formats import AGENTS, HOOKS
 def run_install(call: Call) -> Reply:
     """Connect an agent host: the skill, hooks, MCP server and a note in its instructions. A batch."""
     from memvault.core.store.layout import Layout, find_root
+    from memvault.core.store.state_folder import state_folder
     from memvault.frontends.install.hosts import TITLES
     from memvault.frontends.install.install import install
     from memvault.runner import run
 
     args = call.args
-    # An uninstall must work when the vault is gone.
-    root, layout = (os.getcwd(), Layout(classic=False)) if args.uninstall else (find_root(args.vault), None)
+    # An uninstall must work when the vault is gone, so it runs in a folder that is none.
+    root, layout = (state_folder(), Layout(classic=False)) if args.uninstall else (find_root(args.vault), None)
     flags = {"uninstall": args.uninstall, "allow": args.allow, "mcp": not args.no_mcp}
     result = run(root, call.options, lambda ws: install(ws, args.host, args.project, **flags), layout=layout)
     title = TITLES[args.host]
