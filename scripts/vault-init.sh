@@ -8,6 +8,8 @@ for python in "${PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 p
     exec "$python" -S "$here/vault-init.py" "$@"
   fi
 done
-echo "error: memvault needs Python 3.11 or later, and none is on the PATH." >&2
-echo "Install one, or name it: PYTHON=/path/to/python3 bash vault-init.sh ..." >&2
+found=$("${PYTHON:-python3}" --version 2>/dev/null) || found="no Python"
+echo "error: memvault needs Python 3.11 or later, and found $found." >&2
+echo 'Get one from python.org, with `brew install python` or with `uv python install`.' >&2
+echo "To name one that is not on the PATH: PYTHON=/path/to/python3 bash vault-init.sh ..." >&2
 exit 2

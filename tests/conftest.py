@@ -4,7 +4,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Device
+from support import ONLY_ON_WINDOWS, Device
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -52,12 +52,13 @@ def vault(device):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail a test that skips for anything but the public data")
+    parser.addoption("--no-skips", action="store_true", help="fail a skip for anything but the public data or Windows")
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and item.config.getoption("--no-skips") and "TEST_DATA" not in str(report.longrepr):
+    excused = report.skipped and any(reason in str(report.longrepr) for reason in ("TEST_DATA", ONLY_ON_WINDOWS))
+    if report.skipped and not excused and item.config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", f"Skipped, which --no-skips forbids: {report.longrepr}"
     return report

@@ -21,6 +21,7 @@ needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="set TEST_DATA to the folder of public vaults and transcripts"
 )
 WINDOWS = sys.platform == "win32"
+ONLY_ON_WINDOWS = "only on Windows: run `make test-windows`"
 WINE = WINDOWS and "WINEPREFIX" in os.environ
 
 
@@ -38,6 +39,7 @@ def wine_gap(lack):
     return pytest.mark.skipif(WINE, reason=f"Wine has no {lack}")
 
 
+only_on_windows = pytest.mark.skipif(not WINDOWS, reason=ONLY_ON_WINDOWS)
 needs_symlinks = wine_gap("symbolic links")
 needs_fork = not_on_windows("fork")
 needs_sh = not_on_windows("POSIX shell")

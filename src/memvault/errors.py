@@ -47,12 +47,16 @@ class NotPushed(MemvaultError):
 
 
 def io_error(error: OSError) -> MemvaultError:
+    import errno
+
     where = f" {error.filename}" if error.filename else " a file"
-    return MemvaultError(
-        "io_error",
-        f"Could not use{where}: {error.strerror or error}.",
-        "Check the path, its permissions and the free disk space, then run the command again.",
-    )
+    hint = "Check the path, its permissions and the free disk space, then run the command again."
+    if error.errno in (errno.EROFS, errno.EPERM, errno.EACCES):
+        hint = (
+            "If an agent's sandbox forbids the write, use memvault's MCP tools, which run outside it, or have the user "
+            "run `memvault install HOST --allow` and start a new chat. Otherwise check the path and its permissions."
+        )
+    return MemvaultError("io_error", f"Could not use{where}: {error.strerror or error}.", hint)
 
 
 def as_error(error: OSError | MemvaultError) -> MemvaultError:

@@ -1,4 +1,5 @@
 import pytest
+from support import needs_symlinks, only_on_windows
 
 
 @pytest.fixture
@@ -11,12 +12,17 @@ def verdict(chat, device, failures):
     return ask
 
 
-def test_file_tools(verdict, device, tmp_path, setting):
+@needs_symlinks
+def test_a_link_into_the_vault_is_followed(verdict, device, tmp_path):
     (tmp_path / "shortcut").symlink_to(device.root / "references")
+    assert verdict("Write", {"file_path": f"{tmp_path}/shortcut/a.md"}) == "ask"
+
+
+def test_file_tools(verdict, device, tmp_path, setting):
     setting(private="[Diary]")
     cases = {
         "references/notes/a.md": "ask", f"{device.root}/context/../references/new/a.md": "ask",
-        f"{tmp_path}/shortcut/a.md": "ask", "Diary/monday.md": "ask", "dashboard.md": "deny",
+        "Diary/monday.md": "ask", "dashboard.md": "deny",
         "context/_index.md": "deny", "context/_changes.log": "deny", "context/_changes/laptop/a.ndjson": "deny",
         "memory/episodes/INDEX.md": "deny", "context/auth/CONTEXT.md": None, "references-old/a.md": None,
         f"{tmp_path}/references/a.md": None,
@@ -73,3 +79,33 @@ def test_hosts_that_cannot_ask_refuse_and_name_the_command(chat, device):
     given = {"file_path": "references/a.md"}
     assert chat("cursor", device.root).send("pre-tool", tool_name="Write", tool_input=given)["permission"] == "deny"
     assert chat("gemini", device.root).send("pre-tool", tool_name="write_file", tool_input=given)["decision"] == "ask"
+
+
+POWERSHELL = {
+    r"Set-Content -Value x -Path references\a.md": "ask", r"'x' | Out-File -Encoding utf8 .\dashboard.md": "deny",
+    r"remove-item -Recurse -Force context\_changes": "deny", r"Remove-Item a.md, dashboard.md": "deny",
+    r"echo hi > context\_index.md": "deny", r"Copy-Item -Dest references\ -LiteralPath a.md": "ask",
+    r"Copy-Item references\a.md b.md": None, r"Get-Content dashboard.md": None, r"del /q dashboard.md": "deny",
+    r"Set-Content a.md dashboard.md": None, r"Add-Content MOC.md mine": None, r"Set-Content MOC.md gone": "deny",
+    r"Set-Location references; ni -ItemType File a.md": "ask", r"New-Item -Path references -Name a.md": "ask",
+    r"Rename-Item context\mine.md _index.md": "deny", r"if ($x) { Clear-Content -Path:dashboard.md }": "deny",
+    r'sc "$env:USERPROFILE\..\vault\references\a.md" x': "ask", "Set-Content `\n  dashboard.md x": "deny",
+    r"[IO.File]::WriteAllText('dashboard.md', $x)": "deny", "@'\nrm dashboard.md\nit's\n'@ | sc a.md": None,
+    r"cmd /c del context\_index.md": "deny", "Remove-Item": None, "Rename-Item -NewName": None,
+}  # fmt: skip
+
+
+def test_powershell_lines(verdict):
+    assert {line: verdict("PowerShell", {"command": line}) for line in POWERSHELL} == POWERSHELL
+    handed_on = ["powershell.exe", "-NoProfile", "-Command", r"Remove-Item context\_index.md"]
+    assert verdict("shell", {"command": handed_on}, "codex") == "deny"
+    assert verdict("Monitor", {"command": "tail -f log > dashboard.md"}) == "deny"
+
+
+@only_on_windows
+def test_every_windows_spelling_of_a_path(verdict, device, tmp_path):
+    drive, rest = device.root.drive[0], device.root.as_posix()[2:]
+    for root in (device.root, f"/{drive.lower()}{rest}", f"/cygdrive/{drive}{rest}", str(device.root).upper()):
+        assert verdict("Bash", {"command": f"echo > {root}/dashboard.md"}, cwd=tmp_path) == "deny", root
+        assert verdict("Bash", {"command": f"cd {root}; Remove-Item References\\a.md"}, cwd=tmp_path) == "ask", root
+        assert verdict("Write", {"file_path": f"{root}/context/_index.md"}, cwd=tmp_path) == "deny", root

@@ -57,7 +57,7 @@ class Cache:
             except OSError as error:
                 raise sqlite3.OperationalError(str(error)) from None
         db = self._db = sqlite3.connect(path, timeout=self._patience, isolation_level="IMMEDIATE")
-        db.execute("PRAGMA synchronous=NORMAL")
+        db.execute("PRAGMA synchronous=NORMAL" if path == self.path else "PRAGMA temp_store=MEMORY")
         found = db.execute("PRAGMA user_version").fetchone()[0]
         if not found:
             db.execute("PRAGMA journal_mode=WAL")

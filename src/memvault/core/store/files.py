@@ -14,15 +14,18 @@ TEMPORARY_PREFIX = ".memvault-"
 
 
 def signature(stat: os.stat_result) -> str:
-    """Changes whenever the file does. `ctime` catches a tool that puts the old `mtime` back."""
+    """Changes whenever the file does. Except on Windows, `ctime` catches a tool that puts the old `mtime` back."""
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
 def trusted(signature: str) -> str:
     """The signature to cache: none if the file is so new that another write could leave it the same."""
-    changed = int(signature.rpartition(":")[2])
-    tick = 0.02 if changed % 10**7 else 2.0  # FAT and some network mounts keep whole seconds.
-    return "" if abs(time.time() - changed / 1e9) < tick else signature
+    # On Windows `ctime` is when the file was made, and only `mtime` shows an edit in place.
+    for changed in map(int, signature.split(":")[-2 if os.name == "nt" else -1 :]):
+        tick = 0.02 if changed % 10**7 else 2.0  # FAT and some network mounts keep whole seconds.
+        if abs(time.time() - changed / 1e9) < tick:
+            return ""
+    return signature
 
 
 def read_bytes(path: str) -> bytes | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.store.paths import ignores_case
 from memvault.core.store.state import default_vault
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
@@ -50,6 +51,8 @@ class Layout:
         self.link_pages = f"{self.work}/_links"
         self.views = (DASHBOARD, INDEX, CHANGES_LOG, ARCHIVE_INDEX, self.links, EPISODE_INDEX, LEDGER)
         self.view_folders = (INDEX_PAGES, ARCHIVE_INDEX_PAGES, self.link_pages, EPISODE_INDEX_PAGES)
+        folders = (CONTEXT, JOURNALS, ARCHIVE, CONFLICTS, "memory", self.user, self.work, EPISODES, SHAPING)
+        self.folders = (*folders, *self.view_folders, REFERENCES, TEMPLATES, ATTACHMENTS)
         self._view_prefixes = tuple(f"{folder}/" for folder in self.view_folders)
 
     def project_note(self, project: str) -> str:
@@ -57,6 +60,17 @@ class Layout:
 
     def daily_log(self, project: str, day: str) -> str:
         return f"{self.work}/{project}/{day}.md"
+
+    def respelled(self, path: str) -> str:
+        """`Context/a` as `context/a`: what the path is called here, on a disk that ignores case."""
+        lower = f"{path.lower()}/"
+        own = max((folder for folder in self.folders if lower.startswith(f"{folder}/")), key=len, default="")
+        return own + path[len(own) :]
+
+    def spelled(self, root: str, path: str) -> str:
+        """The user's `Context/` is our `context/` where the disk cannot tell them apart, and theirs elsewhere."""
+        ours = self.respelled(path)
+        return ours if ours != path and ignores_case(root) else path
 
     def kind_of(self, path: str) -> str:
         """One of MANAGED_KINDS, or episode, view, journal, conflict, protocol, template, reference or note."""

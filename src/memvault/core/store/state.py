@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 def writable_state_folder() -> str:
-    """The state folder, or a private temporary one where a sandbox forbids writing there."""
+    """The state folder, or a private temporary one where a sandbox forbids writing there.
+
+    Where it forbids both, this is the state folder all the same: a read needs neither, and its caches stay in memory.
+    """
     folder = state_folder()
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -24,6 +27,13 @@ def writable_state_folder() -> str:
             return folder
     except OSError:
         pass
+    try:
+        return _spare_folder(folder)
+    except OSError:
+        return folder
+
+
+def _spare_folder(folder: str) -> str:
     import tempfile
 
     spare = os.path.join(tempfile.gettempdir(), f"memvault-{digest(folder, 12)}")
@@ -40,7 +50,10 @@ def _remembered(state: str, name: str, make: Callable[[], str]) -> str:
     if value.replace(b"-", b"").isalnum() and len(value) < 60:
         return value.decode()
     made = make()
-    files.write_atomically(path, f"{made}\n".encode())
+    try:
+        files.write_atomically(path, f"{made}\n".encode())
+    except OSError:
+        pass  # The value then serves this one command.
     return made
 
 

@@ -7,6 +7,7 @@ from stat import S_ISREG
 
 from memvault.core.store.files import signature
 from memvault.core.store.layout import CONFLICTS, JOURNALS
+from memvault.core.store.paths import leads_elsewhere
 from memvault.errors import MemvaultError, Refused
 from memvault.records import Finding
 
@@ -57,7 +58,7 @@ def walk(ws: Workspace, *tops: str, skip: tuple[str, ...] = (JOURNALS, CONFLICTS
                 except OSError as error:
                     listing.findings.append(_unreadable(path, error))
             elif entry.is_dir(follow_symlinks=False):
-                pending.append(path)
+                pending.append(ws.layout.spelled(ws.root, path) if path.lower() in ws.layout.folders else path)
             elif entry.is_symlink():
                 listing.findings.append(_symlink(path))
     return listing
@@ -69,7 +70,7 @@ def _is_unicode(name: str) -> bool:
 
 def _is_linked(ws: Workspace, top: str, listing: Listing) -> bool:
     place = os.path.join(ws.root, *top.split("/"))
-    if linked := os.path.realpath(place) != place:
+    if linked := leads_elsewhere(place):
         listing.findings.append(_symlink(top))
     return linked
 
@@ -89,7 +90,7 @@ def notes_named(ws: Workspace, name: str, *parents: str, hidden: str = ".") -> d
     found = {}
     for parent in parents:
         place = os.path.join(ws.root, *parent.split("/"))
-        if os.path.realpath(place) != place or ws.settings.is_private(parent):
+        if leads_elsewhere(place) or ws.settings.is_private(parent):
             continue
         try:
             with os.scandir(place) as scan:

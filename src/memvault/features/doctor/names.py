@@ -31,9 +31,23 @@ def check_names(ws: Workspace, listing: Listing) -> list[Finding]:
         if (twin := seen.setdefault(f"{folder}/{fold(name)}", path)) != path:
             message = f"macOS and Windows cannot tell this name from {twin}."
             findings.append(Finding(path, 1, "name_collision", message, "Rename one of them."))
+        if path in folders and (stray := _other_case(ws, path, listing)):
+            findings.append(stray)
         if path not in folders and (original := certain_original(name)):
             findings.append(_copy(ws, path, f"{folder}/{original}".lstrip("/")))
     return findings + [finding for path in listing.hidden if (finding := _hidden(ws, path))]
+
+
+def _other_case(ws: Workspace, folder: str, listing: Listing) -> Finding | None:
+    """A `Context/` that came from a disk which ignores case, with memvault's notes in it."""
+    name = folder.rpartition("/")[2]
+    if folder.lower() not in ws.layout.folders or name == name.lower():
+        return None
+    inside = (ws.layout.respelled(path) for path in listing.files if path.startswith(f"{folder}/"))
+    if not any(ws.layout.kind_of(path) in (*layout.MANAGED_KINDS, "episode", "journal") for path in inside):
+        return None
+    message = f"memvault's notes in it are not found on this disk, where {folder.lower()} is another folder."
+    return Finding(folder, 1, "folder_case", message, f"Rename it {folder.lower()}, or move them there.")
 
 
 def _copy(ws: Workspace, path: str, original: str) -> Finding:

@@ -11,6 +11,7 @@ from memvault.core.markdown.note import Note
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
+from memvault.core.store.paths import relative
 from memvault.core.store.workspace import MAX_NOTE_BYTES, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.names import fold, portability_fault
@@ -60,9 +61,14 @@ def _stem(path: str) -> str:
     return path.rpartition("/")[2].removesuffix(".md")
 
 
+def _vault_path(ws: Workspace, typed: str) -> str:
+    path = relative(ws.root, typed) if os.path.isabs(typed) else typed.replace("\\", "/").removeprefix("./")
+    return ws.layout.spelled(ws.root, path)
+
+
 def _read_source(ws: Workspace, source: str) -> tuple[str, Note]:
     """A note by its path in the vault, or a session by its name."""
-    path = ws.relative(os.path.realpath(source)) if os.path.isabs(source) else source.removeprefix("./")
+    path = _vault_path(ws, os.path.realpath(source) if os.path.isabs(source) else source)
     for candidate in (path, f"{path}.md"):
         if candidate.lower().endswith(".md") and (text := ws.read_text(candidate)) is not None:
             managed = ws.layout.kind_of(candidate) in layout.MANAGED_KINDS
@@ -103,7 +109,7 @@ def _without_ids(block: Block) -> str:
 
 
 def _target(ws: Workspace, to: str, name: str) -> str:
-    to = ws.relative(to) if os.path.isabs(to) else to.replace("\\", "/").removeprefix("./")
+    to = _vault_path(ws, to)
     if to.endswith("/") or to == layout.REFERENCES or os.path.isdir(ws.locate(to)):
         to = f"{to.rstrip('/')}/{name}"
     path = to if to.endswith(".md") else f"{to}.md"

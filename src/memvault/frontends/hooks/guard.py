@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import sys
 
+from memvault.core.store.paths import ignores_case, relative
 from memvault.frontends.hooks.formats import can_ask, decision_reply
 from memvault.frontends.hooks.tools import read_tool_use
 
@@ -48,9 +48,9 @@ def _judge(call: HookCall, root: str, place: str, change: FileChange) -> tuple[s
     def command(words: str) -> str:
         return command_line(root, call.agent, words)
 
-    path = os.path.relpath(place, root).replace(os.sep, "/")
     shape, settings = layout.detect_layout(root) or layout.Layout(classic=False), Settings(root)
-    if sys.platform != "linux":  # References/ and references/ are one folder there.
+    path = relative(root, place)
+    if ignores_case(root):  # Then References/ and references/ are one folder.
         path = next((view for view in (*shape.views, layout.MOC) if view.lower() == path.lower()), path.lower())
     kind = shape.kind_of(path)
     if kind == "note":  # It may be one of the guarded folders itself.

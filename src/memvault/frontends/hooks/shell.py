@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from memvault.core.store.paths import place_of
+from memvault.frontends.hooks.windows_shells import posix_line, posix_words
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _HEREDOC = r"""(?ms)(?<!<)<<-?\s*(['"]?)(\w+)\1([^\n]*)\n.*?^\s*\2$"""
+_HERE_STRING = r"""(?ms)@(['"])\s*$.*?^\1@"""
 _TOKEN = r"""(?s)\#[^\n]*|(\d*>&[\d-]+|&?>>|[&\d]?>[|&]?|\d?<+|[;&|()\n`])|((?:[^\s;&|()<>`'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)"""  # noqa: E501
 _QUOTED = r"""(?s)\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"|([^\\'"]+)"""
 _PREFIXES = ("sudo", "env", "command", "nice", "nohup", "time", "then", "do", "else", "{", "git")
@@ -25,7 +28,10 @@ class Simple(Record):
     redirects: list[tuple[str, str]] = []  # A path, and "append" or "replace".
 
 
-def commands(line: str, cwd: str, depth: int = 3) -> Iterator[Simple]:
+def commands(line: str, cwd: str, depth: int = 3, *, windows: bool = False) -> Iterator[Simple]:
+    """With `windows`, the line is read as PowerShell or cmd would read it."""
+    if windows:
+        line = posix_line(re.sub(_HERE_STRING, "''", line))
     if "<<" in line:
         line = re.sub(_HEREDOC, r"\3", line)
     simple, operator = Simple(cwd), ""
@@ -42,17 +48,28 @@ def commands(line: str, cwd: str, depth: int = 3) -> Iterator[Simple]:
         elif mark and ("<" in mark or ">" in mark):
             operator = "" if ">&" in mark[:-1] else mark
         elif mark:
+            simple.words = posix_words(simple.words) if windows else simple.words
             yield simple
             name, *rest = simple.words or [""]
             if name in ("cd", "pushd"):
-                cwd = os.path.join(cwd, rest[-1] if rest else os.path.expanduser("~"))
-            elif depth and os.path.basename(name) in ("sh", "bash", "zsh") and rest[1:] and rest[0].endswith("c"):
-                yield from commands(rest[1], cwd, depth - 1)
+                cwd = place_of(cwd, rest[-1] if rest else os.path.expanduser("~"))
+            elif depth:
+                yield from _inner_commands(name, rest, cwd, depth - 1)
             if mark == "(":
                 folders.append(cwd)
             elif mark == ")" and folders:
                 cwd = folders.pop()
             simple, operator = Simple(cwd), ""
+
+
+def _inner_commands(program: str, rest: list[str], cwd: str, depth: int) -> Iterator[Simple]:
+    """Those of a line that is handed to another shell."""
+    shell = program.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+    if shell in ("sh", "bash", "zsh") and rest[1:] and rest[0].endswith("c"):
+        yield from commands(rest[1], cwd, depth)
+    elif shell in ("powershell", "pwsh", "cmd"):
+        start = next((n + 1 for n, word in enumerate(rest) if word.lower() in ("-c", "-command", "/c", "//c")), 0)
+        yield from commands(" ".join(rest[start:]), cwd, depth, windows=True)
 
 
 def _unquote(word: str) -> str:
@@ -79,13 +96,13 @@ def written(simple: Simple) -> Iterator[tuple[str, str]]:
         found += [(path, "edit") for path in operands[1:] if "*" in path or _exists(simple, path)]
     elif name in ("cp", "mv", "ln", "rsync", "install") and len(operands) > 1:
         *sources, target = [*operands[1:], operands[0]] if rest[0] == "-t" else operands
-        into = os.path.isdir(os.path.join(simple.cwd, target))
+        into = os.path.isdir(place_of(simple.cwd, target))
         found += [(os.path.join(target, os.path.basename(path)) if into else target, "replace") for path in sources]
         found += [(path, "replace") for path in sources if name == "mv"]
     elif name == "dd":
         found += [(word[3:], "replace") for word in operands if word.startswith("of=")]
-    return ((os.path.join(simple.cwd, path), how) for path, how in found if not path.startswith("/dev/"))
+    return ((place_of(simple.cwd, path), how) for path, how in found if not path.startswith("/dev/"))
 
 
 def _exists(simple: Simple, path: str) -> bool:
-    return "\0" not in path and os.path.lexists(os.path.join(simple.cwd, path))
+    return "\0" not in path and os.path.lexists(place_of(simple.cwd, path))

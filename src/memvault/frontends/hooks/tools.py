@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.store.paths import place_of
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -20,7 +21,7 @@ EDIT_TOOLS = {
     "gemini": ("write_file", "replace"),
 }
 SHELL_TOOLS = {
-    "claude-code": ("Bash",),
+    "claude-code": ("Bash", "PowerShell", "Monitor"),
     "codex": ("Bash", "shell", "shell_command", "exec_command"),
     "cursor": ("Shell",),
     "gemini": ("run_shell_command",),
@@ -28,7 +29,7 @@ SHELL_TOOLS = {
 _SESSION_COMMANDS = ("open", "add", "apply", "edit", "tick", "remove", "log", "close")
 # A shell line with none of these is not even parsed.
 _TELLTALES = (">", "memvault", "tee", "rm", "unlink", "truncate", "touch", "sed", "perl", "cp", "mv", "ln ", "rsync",
-              "install", "dd ")  # fmt: skip
+              "install", "dd ", "pwsh", "powershell", "cmd")  # fmt: skip
 _PATCH_FILES = {"Add File": "replace", "Delete File": "replace", "Move to": "replace", "Update File": "edit"}
 
 
@@ -50,7 +51,7 @@ def read_tool_use(call: HookCall) -> ToolUse:
     if "memvault" in tool:
         writes = tool.endswith((*_SESSION_COMMANDS, "shape"))
         return ToolUse(session=_text(given, "session") if writes else "")
-    cwd = os.path.join(call.cwd, _text(given, "workdir", "working_directory", "dir_path", "cwd"))
+    cwd = place_of(call.cwd, _text(given, "workdir", "working_directory", "dir_path", "cwd"))
     line = _text(given, "command", "cmd", "input", "patch")
     if isinstance(words := given.get("command"), list):
         import shlex
@@ -58,17 +59,26 @@ def read_tool_use(call: HookCall) -> ToolUse:
         line = str(words[-1]) if words and "*** Begin Patch" in str(words[-1]) else shlex.join(map(str, words))
     if any(tool in tools for tools in EDIT_TOOLS.values()):
         path = _text(given, "file_path", "notebook_path", "path", "target_file", "target_notebook")
-        return ToolUse([_edit(os.path.join(cwd, os.path.expanduser(path)), given)] if path else _patch(line, cwd))
+        return ToolUse([_edit(place_of(cwd, os.path.expanduser(path)), given)] if path else _patch(line, cwd))
     if not any(tool in tools for tools in SHELL_TOOLS.values()):
         return ToolUse()
     use = ToolUse(_patch(line, cwd) if "apply_patch" in line or line.startswith("*** ") else [])
-    if any(telltale in line for telltale in _TELLTALES):
+    for windows in _readings(tool, line):
         from memvault.frontends.hooks.shell import commands, written
 
-        for simple in commands(line, cwd):
+        for simple in commands(line, cwd, windows=windows):
             use.changes += [FileChange(path, how) for path, how in written(simple)]
             use.session = _session_named(simple) or use.session
     return use
+
+
+def _readings(tool: str, line: str) -> tuple[bool, ...]:
+    """For each way in which the line may be read, whether it is that of PowerShell and cmd."""
+    if tool.lower() == "powershell":
+        return (True,)
+    if os.name == "nt":  # There a tool called Bash may run Git Bash or PowerShell, and the event does not say.
+        return (False, True)
+    return (False,) if any(telltale in line for telltale in _TELLTALES) else ()
 
 
 def _text(given: dict[str, Any], *names: str) -> str:
@@ -93,7 +103,7 @@ def _patch(patch: str, cwd: str) -> list[FileChange]:
         if line.lstrip().startswith("*** ") and header in _PATCH_FILES:
             if header == "Move to" and changes:
                 changes[-1].how = "replace"
-            changes.append(FileChange(os.path.join(cwd, path), _PATCH_FILES[header], edits=[("", "", False)]))
+            changes.append(FileChange(place_of(cwd, path), _PATCH_FILES[header], edits=[("", "", False)]))
         elif changes and line.startswith("@@"):
             changes[-1].edits.append(("", "", False))
         elif changes and line[:1] in ("", " ", "+", "-") and os.path.basename(changes[-1].path) == "MOC.md":

@@ -72,7 +72,7 @@ def show_status(call: Call) -> Reply:
 
 @command(
     arg("system", choices=SYSTEMS, help="whose format to print"),
-    examples=("memvault schedule print cron", "memvault schedule print systemd"),
+    examples=("memvault schedule print cron", "memvault schedule print task-scheduler"),
 )
 def print_entry(call: Call) -> Reply:
     """Print the entry that has the system run the due jobs every five minutes. Installs nothing."""
@@ -81,10 +81,13 @@ def print_entry(call: Call) -> Reply:
     environment = {"MEMVAULT_STATE": state_folder()}
     environment |= {"MEMVAULT_DEVICE": device} if (device := os.environ.get("MEMVAULT_DEVICE")) else {}
     words = [base_python(), "-S", own_script(), "schedule", "run", "--once", "--vault", root]
-    made = timer_files(call.args.system, f"memvault-{digest(root, 6)}", words, environment)
+    task = f"memvault-{digest(root, 6)}"
+    made = timer_files(call.args.system, task, words, environment)
     text = "\n".join(f"# {name}\n{body}" if len(made) > 1 else body for name, body in made.items())
     if call.args.system == "launchd":
         call.output.note(f"Save this as {next(iter(made))}, and load it with `launchctl load`.")
+    if call.args.system == "task-scheduler":
+        call.output.note(f"Save this as {task}.xml, and run: schtasks /create /tn {task} /xml {task}.xml")
     return Reply({"text": text, "files": made}, [text.rstrip("\n")])
 
 
