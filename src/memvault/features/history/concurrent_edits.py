@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memvault.core.merge.change_summaries import describe
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
 from memvault.core.text.tokens import plural
@@ -9,7 +10,6 @@ from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.history.item_history import no_item
 from memvault.features.history.line_changes import RESOLVE
-from memvault.features.sessions.items import describe
 from memvault.features.sessions.lookup import notes_holding
 from memvault.records import Record, Result
 
@@ -51,7 +51,7 @@ def resolve(ws: Workspace, item_id: str, keep: int | None) -> Resolved:
         for block in draft.note.blocks_with_id(item_id):
             if block.key != kept.key:
                 draft.note.remove(block)
-        event = tx.record(draft, RESOLVE, item_id, describe("resolved", kept.item))
+        event = tx.record(draft, RESOLVE, item_id, describe(RESOLVE, kept.item))
         assert event is not None
         # Another device may be choosing the other version. Then both must stay, not both go.
         draft.state.counts[kept.key] += 2

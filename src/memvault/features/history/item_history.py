@@ -8,7 +8,7 @@ from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import RECEIVED
 from memvault.errors import MemvaultError, did_you_mean
-from memvault.features.history.timeline import Happened, Teller, Touched, scope_of, touched_item
+from memvault.features.history.timeline import Happened, Timeline, Touched, scope_of, touched_item
 from memvault.features.sessions.lookup import find_session, notes_holding
 from memvault.records import Record, Result
 
@@ -88,10 +88,9 @@ def no_item(item_id: str) -> MemvaultError:
 
 
 def _all_events(ws: Workspace, draft: Draft) -> list[Happened]:
-    teller = Teller(ws)
-    teller.add_events(ws.journal.latest_events(*scope_of(draft)))
-    teller.add_note(draft)
-    return teller.events()
+    timeline = Timeline(ws, ws.journal.latest_events(*scope_of(draft)))
+    timeline.add_note(draft)
+    return timeline.events()
 
 
 def _about(events: list[Happened], item_id: str) -> list[Happened]:

@@ -8,7 +8,7 @@ from memvault.core.merge.keys import Entry
 from memvault.core.merge.placement import property_name
 from memvault.core.merge.rev import ARCHIVED
 from memvault.core.store import layout
-from memvault.core.store.events import HAND_EDIT, RECEIVED
+from memvault.core.store.events import FOUND
 from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
 from memvault.records import Record
@@ -104,7 +104,7 @@ def identity(block: Block) -> str:
 
 def public_id(event: Event) -> str:
     """What a reconcile finds is named by its content: the same before it is journaled, and on every device."""
-    if event.action not in (HAND_EDIT, RECEIVED) or not event.changes:
+    if event.action not in FOUND or not event.changes:
         return event.id
     pairs = " ".join(sorted(f"{change.key}={change.count}" for change in event.changes))
     return EDIT_PREFIX + digest(f"{event.note} {pairs}", 10)

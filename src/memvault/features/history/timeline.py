@@ -1,4 +1,6 @@
-"""Events as `changes`, `history` and `why` tell them: each change once, from the best source that is here.
+"""What happened: each change once, from the best source that is here.
+
+`changes`, `history`, `why`, the brief, the reminder and the dashboard's notices all render this.
 
 The journals come first. What they lack is read from the note: its `rev` shows hand edits and what
 arrived, its block ids name the authors, and its Change Log dates the latest five changes.
@@ -10,11 +12,13 @@ from collections import Counter
 
 from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY
 from memvault.core.markdown.items import Item
-from memvault.core.merge.changelog import Logged, logged_changes
+from memvault.core.merge.change_summaries import action_of, is_about, item_action_of
+from memvault.core.merge.changelog import logged_changes
 from memvault.core.merge.rev import ARCHIVED
-from memvault.core.store.events import HAND_EDIT, RECEIVED, Event
+from memvault.core.store.events import FOUND, HAND_EDIT, RECEIVED, Event
+from memvault.core.store.journal import AFTER_EVERY_ID
 from memvault.core.text.dates import timestamp, utc_iso
-from memvault.core.text.tokens import one_line, plural
+from memvault.core.text.tokens import plural
 from memvault.features.history.line_changes import Swap, SwapReader, absent_ids, public_id, restoring_command
 from memvault.records import Record
 
@@ -25,11 +29,7 @@ if TYPE_CHECKING:
     from memvault.core.store.drafts import Draft
     from memvault.core.store.workspace import Workspace
 
-_LOGGED_ACTIONS = {
-    "+": "add", "~": "edit", "✓": "tick", "-": "remove", "opened": "open", "reopened": "open", "closed": "close",
-    "undid": "undo", "resolved": "resolve",
-}  # fmt: skip
-_AFTER_EVERY_ID = "~"
+_CHANGES = {"add": "added", "edit": "edited", "tick": "ticked", "remove": "removed"}
 
 
 class Touched(Record):
@@ -59,8 +59,8 @@ class Happened(Record):
     agent: str
     summary: str
     note: str
-    device: str
-    authorized: str
+    device: str = ""
+    authorized: str = ""
     lines: list[Touched] = []
     dropped: list[str] = []  # Agents' items that this direct edit took out, and that are still out.
     restore: str | None = None  # The command that puts them back.
@@ -70,53 +70,64 @@ def pending_events(ws: Workspace, draft: Draft) -> list[Event]:
     """What the next reconcile of the note will journal."""
     found = ((RECEIVED, draft.state.received), (HAND_EDIT, draft.state.by_hand)) if draft.adopted else ()
     return [
-        Event(utc_iso(ws.time), draft.session, action, draft.name, note=draft.name, id=_AFTER_EVERY_ID, changes=changes)
+        Event(utc_iso(ws.time), draft.session, action, draft.name, note=draft.name, id=AFTER_EVERY_ID, changes=changes)
         for action, changes in found
         if changes
     ]
 
 
-class Teller:
+class Timeline:
     """Gathers events from any source, and gives them back oldest first."""
 
-    def __init__(self, ws: Workspace) -> None:
+    def __init__(self, ws: Workspace, events: Iterable[Event] = ()) -> None:
         self._ws = ws
         self._reader = SwapReader(ws)
-        self.told: list[tuple[str, Happened]] = []  # Each after the id that orders it.
+        self._entries: list[tuple[str, Happened]] = []  # Each after the id that orders it.
+        self.add_events(events)
 
     def add_events(self, events: Iterable[Event]) -> None:
         for event in events:
             if (self._reader.own_changes(event) or not event.changes) and not _is_only_a_title(event):
-                self.told.append((event.id, self._tell(event)))
+                self._entries.append((event.id, self._happened(event)))
 
     def add_note(self, draft: Draft) -> None:
         """Add what only the note's files know. Call it after `add_events`."""
         self.add_events(pending_events(self._ws, draft))
-        arrivals = [told for _, told in self.told if told.action == RECEIVED and told.note == draft.name]
+        self.add_change_log(draft)
+
+    def add_change_log(self, draft: Draft, after: str = "") -> None:
+        """Add the changes whose journal has not arrived: those after an event, and those that explain an arrival."""
+        arrivals = [each for _, each in self._entries if each.action == RECEIVED and each.note == draft.name]
         unknown = [line for line in logged_changes(draft.note) if not self._ws.journal.has_event(line.event)]
         for line in reversed(unknown):
-            self.told.append((line.event, _from_change_log(draft, line, arrivals)))
+            ts, action = utc_iso(timestamp(line.when) or 0), action_of(line.summary)
+            logged = Happened(line.event, ts, draft.session, action, draft.name, line.agent, line.summary, draft.name)
+            if _find_item(logged, draft, arrivals) or line.event > after:
+                self._entries.append((line.event, logged))
         for arrival in arrivals if unknown else ():
             arrival.lines = [line for line in arrival.lines if line.kind != PROPERTY]
             _summarize(arrival)
 
-    def events(self) -> list[Happened]:
-        ordered = (told for _, told in sorted(self.told, key=lambda pair: pair[0]))
-        return [told for told in ordered if told.summary or told.action not in (RECEIVED, HAND_EDIT)]
+    def event_ids(self) -> set[str]:
+        return {event_id for event_id, _ in self._entries}
 
-    def _tell(self, event: Event) -> Happened:
+    def events(self) -> list[Happened]:
+        ordered = (each for _, each in sorted(self._entries, key=lambda pair: pair[0]))
+        return [each for each in ordered if each.summary or each.action not in FOUND]
+
+    def _happened(self, event: Event) -> Happened:
         swaps = self._reader.swaps(event)
-        told = Happened(
+        happened = Happened(
             public_id(event), event.ts, event.session, event.action, event.target, event.agent, event.summary,
             event.note, event.device, event.authorized, [_touched(swap) for swap in swaps],
         )  # fmt: skip
-        if event.action in (HAND_EDIT, RECEIVED) and event.changes:
-            _summarize(told)
-            told.summary = told.summary or _unspoken(event, self._reader)
+        if event.action in FOUND and event.changes:
+            _summarize(happened)
+            happened.summary = happened.summary or _unspoken(event, self._reader)
         if event.action == HAND_EDIT and (ids := [item.id for swap in swaps if (item := swap.dropped)]):
-            told.dropped = absent_ids(self._ws, event.note, ids) or []
-            told.restore = restoring_command(event, swaps) if told.dropped else None
-        return told
+            happened.dropped = absent_ids(self._ws, event.note, ids) or []
+            happened.restore = restoring_command(event, swaps) if happened.dropped else None
+        return happened
 
 
 def _is_only_a_title(event: Event) -> bool:
@@ -144,14 +155,14 @@ def touched_item(change: str, item: Item) -> Touched:
     )  # fmt: skip
 
 
-def _summarize(told: Happened) -> None:
+def _summarize(happened: Happened) -> None:
     """Describe a change that no command here described."""
-    tally = Counter((line.change, "item" if line.kind == ITEM else "line") for line in told.lines)
-    told.summary = ", ".join(f"{change} {plural(count, noun)}" for (change, noun), count in tally.items())
-    items = [line for line in told.lines if line.kind == ITEM]
+    tally = Counter((line.change, "item" if line.kind == ITEM else "line") for line in happened.lines)
+    happened.summary = ", ".join(f"{change} {plural(count, noun)}" for (change, noun), count in tally.items())
+    items = [line for line in happened.lines if line.kind == ITEM]
     authors = {line.author if line.change == "added" else None for line in items}
-    if told.action == RECEIVED:  # A block id says who added an item, and not who changed it.
-        told.agent = (authors.pop() or "") if len(authors) == 1 else ""
+    if happened.action == RECEIVED:  # A block id says who added an item, and not who changed it.
+        happened.agent = (authors.pop() or "") if len(authors) == 1 else ""
 
 
 def _unspoken(event: Event, reader: SwapReader) -> str:
@@ -162,22 +173,24 @@ def _unspoken(event: Event, reader: SwapReader) -> str:
     return f"removed {plural(len(changes), 'line')} that this device never saw" if event.action == HAND_EDIT else ""
 
 
-def _from_change_log(draft: Draft, line: Logged, arrivals: list[Happened]) -> Happened:
-    """A change whose journal has not arrived. It takes its item away from the arrival that brought it."""
-    label, _, start = line.summary.partition(": ")
-    action = _LOGGED_ACTIONS.get(label.partition(" ")[0], "note")
-    ts = utc_iso(timestamp(line.when) or 0)
-    told = Happened(line.event, ts, draft.session, action, draft.name, line.agent, line.summary, draft.name, "", "")
-    start = start.removeprefix("(hypothesis) ")
+def _find_item(logged: Happened, draft: Draft, arrivals: list[Happened]) -> bool:
+    """Give a Change Log line the item that it names. Returns whether that was taken away from an arrival."""
+    change = _CHANGES.get(item_action_of(logged.summary))
+    if change is None:
+        return False
     for arrival in arrivals:
-        for touched in arrival.lines:
-            text = one_line(touched.text)
-            same = text == start or (start.endswith("…") and text.startswith(start[:-1]))
-            if same and touched.kind == ITEM and label.endswith(f" {touched.section}"):
-                told.target, told.lines = touched.id, [touched]
-                arrival.lines.remove(touched)
-                return told
-    return told
+        for line in arrival.lines:
+            # An item that is new here was added by someone, whoever ticked it afterwards.
+            fits = line.change == change or not {"added", "removed"} & {line.change, change}
+            if fits and line.kind == ITEM and is_about(logged.summary, line.section, line.text):
+                logged.target, logged.lines = line.id, [line]
+                arrival.lines.remove(line)
+                return True
+    for item in draft.note.items() if change != "removed" else ():
+        if is_about(logged.summary, item.section, item.text):
+            logged.target, logged.lines = item.id, [touched_item(change, item)]
+            break
+    return False
 
 
 def scope_of(draft: Draft) -> tuple[str, str]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE
+from memvault.core.merge.change_summaries import MARKS, describe
 from memvault.core.merge.placement import rearrange
 from memvault.core.merge.rev import ARCHIVED
 from memvault.core.store import layout
-from memvault.core.store.events import HAND_EDIT, RECEIVED
+from memvault.core.store.events import FOUND, HAND_EDIT
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import SHARED_SECTIONS
@@ -14,12 +15,13 @@ from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
 from memvault.features.history.line_changes import EDIT_PREFIX, RESOLVE, Swap, SwapReader, identity, public_id
 from memvault.features.history.timeline import pending_events
-from memvault.features.history.unjournaled import drafts_with_news
-from memvault.features.sessions.items import describe
+from memvault.features.history.unjournaled import unjournaled_drafts
 from memvault.records import Result, Step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from memvault.core.merge.keys import Entry
     from memvault.core.store.drafts import Draft
     from memvault.core.store.events import Event
@@ -57,7 +59,7 @@ def undo(ws: Workspace, event_id: str, dropped_only: bool) -> Undone:
             f"{steps[0].action}d {steps[0].detail}" if len(steps) == 1 else f"{plural(len(steps), 'line')} changed back"
         )
         target = items[0].block.item.id if len(items) == 1 else draft.name
-        made = tx.record(draft, UNDO, target, f"undid {event.action}, {said}", always=True, data=_naming(event))
+        made = tx.record(draft, UNDO, target, f"{MARKS[UNDO]} {event.action}, {said}", always=True, data=_naming(event))
         tx.commit()
     assert made is not None
     back, gone = ([s.block.item.id for s in items if bool(s.old) == wanted] for wanted in (True, False))
@@ -68,18 +70,21 @@ def _naming(event: Event) -> dict[str, str]:
     return {"undone": public_id(event)}
 
 
+def _found_events(ws: Workspace) -> Iterator[Event]:
+    """What reconciles have found, and then what the next will find."""
+    for action in FOUND:
+        yield from ws.journal.of_action(action)
+    for draft in unjournaled_drafts(ws, 0, []):
+        yield from pending_events(ws, draft)
+
+
 def _find_event(ws: Workspace, event_id: str) -> Event:
     if event_id.startswith(EDIT_PREFIX):
-        journaled = [*ws.journal.of_action(HAND_EDIT), *ws.journal.of_action(RECEIVED)]
-        found = [event for event in journaled if public_id(event) == event_id]
-        pending = (
-            event for draft in ([] if found else drafts_with_news(ws, 0, [])) for event in pending_events(ws, draft)
-        )
-        found += [event for event in pending if public_id(event) == event_id]
-    else:
-        found = [event] if (event := ws.journal.event(event_id)) else []
-    if found:
-        return found[0]
+        for event in _found_events(ws):
+            if public_id(event) == event_id:
+                return event
+    elif journaled := ws.journal.event(event_id):
+        return journaled
     lead = f"That is an item; `memvault why {event_id}` lists its events. " if ws.journal.knows_item(event_id) else ""
     raise MemvaultError(
         "no_event",
@@ -110,7 +115,7 @@ def _undo_move(tx: Transaction, draft: Draft, event: Event) -> Undone:
     if draft.state.archived != bool(move.count % 2):
         raise _already_undone(event)
     made = tx.record(
-        draft, UNDO, draft.name, f"undid {event.action}",
+        draft, UNDO, draft.name, f"{MARKS[UNDO]} {event.action}",
         logged=False, archived=not draft.state.archived, always=True, data=_naming(event),
     )  # fmt: skip
     tx.commit()

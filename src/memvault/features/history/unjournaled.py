@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
 
 
-def drafts_with_news(ws: Workspace, latest: int, findings: list[Finding]) -> list[Draft]:
+def unjournaled_drafts(ws: Workspace, latest: int, findings: list[Finding]) -> list[Draft]:
     """The notes edited by hand since their last reconcile, and those of the `latest` that are ahead of the journals."""
-    marks = ws.catalog.derive("news", ws.catalog.files(*layout.MANAGED_KINDS), _news)
+    marks = ws.catalog.derive("news", ws.catalog.files(*layout.MANAGED_KINDS), _signs)
     findings += ws.catalog.unreadable.values()
     paths = {path for path, (edited, _) in marks.items() if edited}
     if bare := [path for path, (edited, _) in marks.items() if edited is None]:
@@ -36,7 +36,7 @@ def drafts_with_news(ws: Workspace, latest: int, findings: list[Finding]) -> lis
     return drafts
 
 
-def _news(_: str, note: Note) -> tuple[bool | None, str]:
+def _signs(_: str, note: Note) -> tuple[bool | None, str]:
     """Whether the text differs from its `rev` (None without one), and the Change Log's event ids, latest first."""
     reading = Reading(note.render())
     logged = " ".join(sorted((event_of(block.text) for block in note.of_kind(CHANGE)), reverse=True))

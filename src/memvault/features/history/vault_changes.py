@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from memvault.core.store.journal import AFTER_EVERY_ID
 from memvault.core.text.dates import timestamp
 from memvault.core.text.since import parse_since
 from memvault.errors import MemvaultError
 from memvault.features.history.changes_log import events_in_log
 from memvault.features.history.item_history import named_note
-from memvault.features.history.timeline import Happened, Teller, scope_of
-from memvault.features.history.unjournaled import drafts_with_news
+from memvault.features.history.timeline import Happened, Timeline, scope_of
+from memvault.features.history.unjournaled import unjournaled_drafts
 from memvault.records import Finding, Result
 
 TYPE_CHECKING = False
@@ -35,24 +36,24 @@ def changes(ws: Workspace, since: str | float | date | None, session: str | None
         raise MemvaultError("usage", f"The limit is {limit}.", "Give a whole number, one or more.")
     chosen = None if session is None else named_note(ws, session)
     note, of_session = scope_of(chosen) if chosen else ("", "")
-    teller, before = Teller(ws), "~"
+    timeline, before = Timeline(ws), AFTER_EVERY_ID
     # Events that repeat another's change are not told, so one page may not be enough.
-    while len(teller.events()) <= limit:
+    while len(timeline.events()) <= limit:
         page = ws.journal.latest_events(note, of_session, since=start, before=before, limit=limit + 1)
         if not page:
             break
-        teller.add_events(page)
+        timeline.add_events(page)
         before = page[0].id
     findings: list[Finding] = []
-    for draft in [chosen] if chosen else drafts_with_news(ws, limit + 1, findings):
-        teller.add_note(draft)
-    told = {event_id for event_id, _ in teller.told}
-    teller.add_events(
+    for draft in [chosen] if chosen else unjournaled_drafts(ws, limit + 1, findings):
+        timeline.add_note(draft)
+    told = timeline.event_ids()
+    timeline.add_events(
         event
         for event in events_in_log(ws)
         if event.id not in told
         and not ws.journal.has_event(event.id)
         and (not chosen or event.session == chosen.session != "")
     )
-    events = [event for event in teller.events() if (timestamp(event.ts) or 0) >= start]
+    events = [event for event in timeline.events() if (timestamp(event.ts) or 0) >= start]
     return Changes(events[-limit:], len(events) > limit, findings)

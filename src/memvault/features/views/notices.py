@@ -28,8 +28,7 @@ _NAMED = 3
 
 _MARK = "<!-- dropped "
 # The day, the edit, the first ids and the note's path in hex, since a name may hold anything.
-_NOTICE = pattern(rf"- .* {_MARK}(\d{{4}}-\d\d-\d\d) (\S+) (\S+) ((?:[0-9a-f]{{2}})+) -->")
-_QUOTATION = pattern(r": “.*”(?: and \d+ more)?(?=\. Restore)")
+_NOTICE = pattern(rf"- .* ({_MARK}(\d{{4}}-\d\d-\d\d) (\S+) (\S+) ((?:[0-9a-f]{{2}})+) -->)")
 
 
 def notice_lines(ws: Workspace) -> list[str]:
@@ -43,11 +42,13 @@ def notice_lines(ws: Workspace) -> list[str]:
     purged = ws.journal.last_time(PURGE)
     kept: dict[str, tuple[str, str]] = {}
     for notice in filter(None, map(_NOTICE.fullmatch, lines)):
-        day, edit, ids, note = notice.groups()
+        mark, day, edit, ids, note = notice.groups()
+        note = bytes.fromhex(note).decode(errors="replace")
         current = edit not in kept and day >= utc_iso(ws.time - KEPT_DAYS * DAY)[:10]
-        if current and absent_ids(ws, bytes.fromhex(note).decode(errors="replace"), ids.split(",")) != []:
+        if current and absent_ids(ws, note, ids.split(",")) != []:
             # A line that is kept as it was found could outlive the purge of what it quotes.
-            kept[edit] = day, _QUOTATION.sub("", notice[0]) if purged and utc_iso(purged) >= day else notice[0]
+            unquoted = _notice(ws, note, "what an agent wrote", f"memvault undo {edit} --dropped --yes", mark)
+            kept[edit] = day, unquoted if purged and utc_iso(purged) >= day else notice[0]
     return [line for _, line in sorted(kept.values(), reverse=True)[:NOTICES]]
 
 
@@ -55,22 +56,22 @@ def _fresh(ws: Workspace, shown: str) -> Iterator[str]:
     events = ws.journal.dropping_edits(ws.time - ADDED_DAYS * DAY, limit=2 * NOTICES)
     if not events:
         return
-    from memvault.features.history.line_changes import SwapReader, absent_ids, public_id, restoring_command
+    from memvault.features.history.line_changes import public_id
+    from memvault.features.history.timeline import Timeline
 
-    reader = SwapReader(ws)
-    for event in events:
-        swaps = [] if public_id(event) in shown else reader.swaps(event)
-        items = [item for swap in swaps if (item := swap.dropped)]
-        absent = absent_ids(ws, event.note, [item.id for item in items]) if items else None
-        if not (items := [item for item in items if item.id in (absent or ())]):
+    for edit in Timeline(ws, (event for event in events if public_id(event) not in shown)).events():
+        items = [line for line in edit.lines if line.id in edit.dropped]
+        if not edit.restore:
             continue
-        owner = "user memory" if event.note == ws.layout.user_note else layout.owner_of(event.note)
         authors = ", ".join(sorted({quote(item.author or "") for item in items}))
         texts = ", ".join(f"“{'(hypothesis) ' * item.hypothesis}{quote(item.text, 60)}”" for item in items[:_NAMED])
         more = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
-        ids = ",".join(item.id for item in items[:_NAMED])
-        yield (
-            f"- A direct edit of {wikilink(layout.lasting_target(event.note), owner)} dropped "
-            f"{plural(len(items), 'item')} by {authors}: {texts}{more}. Restore: `{restoring_command(event, swaps)}` "
-            f"{_MARK}{event.ts[:10]} {public_id(event)} {ids} {event.note.encode().hex()} -->"
-        )
+        mark = f"{_MARK}{edit.ts[:10]} {edit.id} {','.join(edit.dropped[:_NAMED])} {edit.note.encode().hex()} -->"
+        yield _notice(ws, edit.note, f"{plural(len(items), 'item')} by {authors}: {texts}{more}", edit.restore, mark)
+
+
+def _notice(ws: Workspace, note: str, what: str, restore: str, mark: str) -> str:
+    """Only `mark` is ever read back."""
+    owner = "user memory" if note == ws.layout.user_note else layout.owner_of(note)
+    link = wikilink(layout.lasting_target(note), owner)
+    return f"- A direct edit of {link} dropped {what}. Restore: `{restore}` {mark}"

@@ -1,0 +1,96 @@
+"""What others have done to a note since a reader last looked.
+
+Each item is given once, as it stands now, and never as it was journaled: it may since have been
+reworded, corrected or called a guess. One that was removed is given as it last stood.
+"""
+
+from __future__ import annotations
+
+from memvault.core.markdown.blocks import ITEM, PROSE
+from memvault.core.merge.changelog import logged_changes
+from memvault.core.store.events import FOUND, RECEIVED
+from memvault.core.store.journal import AFTER_EVERY_ID, Bookmark
+from memvault.features.history.timeline import Happened, Timeline, Touched, pending_events, touched_item
+from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.drafts import Draft
+    from memvault.core.store.events import Event
+    from memvault.core.store.workspace import Workspace
+
+_EVENTS_READ = 200
+
+
+class Unseen(Record):
+    event: Happened  # The latest that touched the line.
+    agent: str  # Empty for a hand edit, and where nothing here says who it was.
+    line: Touched | None  # An item or prose. None stands for the event itself, such as a session's closing.
+
+    @property
+    def fallen(self) -> str | None:
+        """The id of the item that this removed or corrected."""
+        if self.line is None:
+            return None
+        return self.line.id if self.line.change == "removed" else self.line.supersedes
+
+
+def since_bookmark(ws: Workspace, draft: Draft, seen: Bookmark, *, not_by: str | None) -> list[Unseen]:
+    """Oldest first. A hand edit waits until it is journaled, since only then can a bookmark pass it."""
+    return _unseen(ws, draft, _events_after(ws, draft, seen), seen, not_by)
+
+
+def since_last_look(ws: Workspace, draft: Draft) -> tuple[list[Unseen], bool]:
+    """Since this agent last wrote to the note or opened it, and whether it ever has, on any device."""
+    this_command = min((event.id for event in ws.committed), default=AFTER_EVERY_ID)
+    here = ws.journal.last_look(draft.name, ws.agent, before=this_command)
+    seen = Bookmark(max([here, *(line.event for line in logged_changes(draft.note) if line.agent == ws.agent)]))
+    events = [*_events_after(ws, draft, seen), *pending_events(ws, draft)]
+    # Without an earlier look on this device, all of the note would count as received.
+    events = [event for event in events if here or event.action != RECEIVED]
+    return _unseen(ws, draft, events, seen, ws.agent), bool(seen.event)
+
+
+def _events_after(ws: Workspace, draft: Draft, seen: Bookmark) -> list[Event]:
+    """A change that this device found after the bookmark is new here, however long ago its journal says it was made."""
+    events = ws.journal.writes_after(seen, notes=[draft.name], limit=_EVENTS_READ)
+    found = [c for event in events if event.action in FOUND and event.device == ws.device for c in event.changes]
+    owners = ws.journal.owners(draft.name) if found else {}
+    earlier = {owners.get((change.key, change.count), "") for change in found} - {event.id for event in events}
+    return [*events, *filter(None, map(ws.journal.event, sorted(earlier)[-_EVENTS_READ:]))]
+
+
+def _unseen(ws: Workspace, draft: Draft, events: list[Event], seen: Bookmark, not_by: str | None) -> list[Unseen]:
+    timeline = Timeline(ws, (event for event in events if event.agent != not_by))
+    timeline.add_change_log(draft, after=seen.event)
+    happened = timeline.events()
+    items = {item.id: item for item in draft.note.items()} if happened else {}
+    prose = {block.text for block in draft.note.of_kind(PROSE)}
+    latest: dict[str, Unseen] = {}  # By what changed.
+    added: set[str] = set()
+    # An arrival goes first, so that the writer's own record of a change has the last word.
+    for event in sorted(happened, key=lambda event: event.action != RECEIVED):
+        changes: list[tuple[str, Touched | None]] = [] if event.action == RECEIVED else [(event.id, None)]
+        for line in event.lines:
+            if line.kind == PROSE and line.change == "added" and line.text in prose:
+                changes.append((f"prose under {line.section}", line))
+            elif line.kind == ITEM and line.change != "removed":
+                if line.change == "added":
+                    added.add(line.id)
+                if line.id in items:
+                    changes.append((line.id, touched_item(line.change, items[line.id])))
+            # Nobody needs to unlearn what they never saw.
+            elif line.kind == ITEM and seen.event and line.id not in items and line.id not in added:
+                changes.append((line.id, line))
+        for subject, touched in changes:
+            latest.pop(subject, None)
+            if (agent := _agent(event, touched)) != not_by:
+                latest[subject] = Unseen(event, agent, touched)
+    return sorted(latest.values(), key=lambda each: each.event.ts)
+
+
+def _agent(event: Happened, line: Touched | None) -> str:
+    """Of what arrived without its journal, a block id says who added an item, and not who changed it."""
+    if event.action != RECEIVED:
+        return event.agent
+    return (line.author or "") if line and line.change == "added" else ""
