@@ -13,6 +13,7 @@ from memvault.core.markdown.items import (
     with_checkbox,
 )
 from memvault.core.markdown.sections import TAGGED_SECTIONS
+from memvault.core.merge.change_summaries import describe
 from memvault.core.text.digests import random_hex
 from memvault.core.text.tokens import one_line
 from memvault.core.writing.rules import accept_text, require_own, require_provenance
@@ -59,11 +60,6 @@ class Edit(Record):
     summary: str
 
 
-def describe(mark: str, item: Item) -> str:
-    """A change in one line. A guess is called one here too, since this line travels without its item."""
-    return f"{mark} {item.section}: {'(hypothesis) ' if item.hypothesis else ''}{one_line(item.text, 200)}"
-
-
 def commit_edit(tx: Transaction, draft: Draft, edit: Edit) -> ItemChanged:
     event = tx.record(draft, edit.action, edit.id, edit.summary)
     tx.commit()
@@ -86,7 +82,7 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, provenance: P
             return Edit("add", block.item.id, "")
     item.id = _new_id(ws, draft)
     draft.note.append(section, render_item(item))
-    return Edit("add", item.id, describe("+", item))
+    return Edit("add", item.id, describe("add", item))
 
 
 def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, provenance: Provenance) -> Edit:
@@ -112,7 +108,7 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, prove
         indent = block.raw[: len(block.raw) - len(block.raw.lstrip(" \t"))]
         lines = "\n".join(line and indent + line for line in render_item(new).split("\n"))
         draft.note.replace(block, lines + split_details(block.text)[1])
-    return Edit("edit", old.id, describe("~", new))
+    return Edit("edit", old.id, describe("edit", new))
 
 
 def tick_item(draft: Draft, item_id: str, done: bool = True) -> Edit:
@@ -125,7 +121,7 @@ def tick_item(draft: Draft, item_id: str, done: bool = True) -> Edit:
     for block in blocks:
         if bool(block.item.done) != done:
             draft.note.replace(block, with_checkbox(block.text, item.id, done))
-    return Edit("tick", item.id, describe("✓" if done else "~", item))
+    return Edit("tick", item.id, describe("tick" if done else "edit", item))
 
 
 def remove_item(ws: Workspace, draft: Draft, item_id: str) -> Edit:
@@ -140,7 +136,7 @@ def remove_item(ws: Workspace, draft: Draft, item_id: str) -> Edit:
         )
     for block in blocks:
         draft.note.remove(block)
-    return Edit("remove", item.id, describe("-", item))
+    return Edit("remove", item.id, describe("remove", item))
 
 
 def find_item(draft: Draft, item_id: str, *, single: bool = False) -> list[Block]:

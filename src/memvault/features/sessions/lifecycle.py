@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.items import Item
+from memvault.core.merge.change_summaries import MARKS
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
@@ -114,7 +115,7 @@ def _create(tx: Transaction, draft: Draft, name: str, wanted: dict[str, str | fl
     note.set_property("updated", ws.ts, bare=True)
     for key, value in wanted.items():
         note.set_property(key, value)
-    tx.record(draft, "open", draft.name, f"opened: {topic}")
+    tx.record(draft, "open", draft.name, f"{MARKS['open']}: {topic}")
 
 
 def _inherit(tx: Transaction, draft: Draft, wanted: dict[str, str | float]) -> None:
@@ -124,7 +125,7 @@ def _inherit(tx: Transaction, draft: Draft, wanted: dict[str, str | float]) -> N
         draft.note.set_property(key, value)
     if changes or draft.state.archived:
         said = ", ".join(f"{key} {value}" for key, value in changes.items() if key != "status")
-        tx.record(draft, "open", draft.name, f"reopened{': ' if said else ''}{said}", always=True)
+        tx.record(draft, "open", draft.name, f"{MARKS['reopen']}{': ' if said else ''}{said}", always=True)
     tx.event(ACCESS, draft.name, "picked up the session", session=draft.session)
 
 
@@ -163,7 +164,7 @@ def close(ws: Workspace, name: str, handoff: str | None) -> Closed:
         summary = _summary(draft)
         if summary.status != "done":
             draft.note.set_property("status", "done")
-        tx.record(draft, "close", draft.name, f"closed {said}".strip())
+        tx.record(draft, "close", draft.name, f"{MARKS['close']} {said}".strip())
         tx.commit()
     if summary.open_todos:
         listed = "; ".join(f"{one_line(todo.text, 140)} ({todo.id})" for todo in open_todos(draft.note)[:3])
