@@ -80,7 +80,7 @@ def linked(scratch, names, texts, method, threshold=None):
 
 
 def plain_tfidf(texts):
-    counts = [Counter(words(text)) for text in texts]
+    counts = [Counter(words(text, characters=False)) for text in texts]
     holders = Counter(word for count in counts for word in count)
     vectors = [{w: (1 + math.log(n)) * math.log(len(texts) / holders[w]) for w, n in c.items()} for c in counts]
     lengths = [math.hypot(*vector.values()) or 1 for vector in vectors]

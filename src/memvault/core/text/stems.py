@@ -43,7 +43,7 @@ _RUSSIAN_ENDINGS = """
 """
 _RUSSIAN = tuple(_RUSSIAN_ENDINGS.split())
 _ARABIC_ARTICLES = ("وال", "بال", "كال", "فال", "لل", "ال")
-_ARABIC_ENDINGS = ("ات", "ون", "ين", "ان", "ها", "ية", "ة", "ه", "ي")
+_ARABIC_ENDINGS = ("ات", "ون", "ين", "ان", "ها", "يه", "ه", "ي")
 
 
 def stem(word: str) -> str:

@@ -1,45 +1,43 @@
-"""Text as search terms: folded, stemmed and separated by spaces.
-
-Scripts that are written without spaces give each character and each pair, interleaved, so that the
-terms of any part of a sentence are a contiguous run of the terms of the whole.
-"""
+"""The form in which words are compared. A term is a word's stem, with one spelling of each letter."""
 
 from __future__ import annotations
 
-from memvault.core.text.patterns import pattern
 from memvault.core.text.stems import stem
-from memvault.core.text.tokens import CJK
+from memvault.core.text.words import BREAK, inner_words, runs, words, words_of_run
 
-BREAK = "|"  # The term that stands for a line break.
-
-_UNSPACED = pattern(f"([{CJK}\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]+)")  # With Thai, Lao, Burmese and Khmer.
-_SYMBOLS = pattern(r"\+\+(?<=[A-Za-z]\+\+)|#(?<=\b[A-Za-z]#)(?![A-Za-z^])")
-_SEPARATED = bytes(c if c > 127 or c == 10 or chr(c).isalnum() else 32 for c in range(256)).lower()
-_SPELLED = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "\xad": "", "\u200d": "", "\u0640": ""}
+# Letters that have no accent to drop, each with the plain letter that people type for it.
+_PLAIN = {
+    **dict(zip("øłđðħı", "olddhi", strict=True)),
+    **dict(zip("ßþæœ", ("ss", "th", "ae", "oe"), strict=True)),
+    **dict(zip("ςךםןףץ", "σכמנפצ", strict=True)),  # Greek and Hebrew letters at the end of a word.
+    **dict(zip("ىیکٱةۀ", "ييكاهه", strict=True)),  # Arabic and Persian.
+    "\u093c": "",  # Devanagari's optional dot,
+    "\u0901": "\u0902",  # and its two signs for a nasal.
+}
+_INNER = "\0"  # On both sides of an identifier's inner words, until they are moved to the end of their line.
 _REMEMBERED = 200_000
 
 
-class _Letters(dict[int, str]):
-    """A `str.translate` table that drops accents, spaces out emoji and turns punctuation into spaces."""
+class _PlainLetters(dict[int, str]):
+    """A `str.translate` table that drops accents, and gives every script's digits as 0 to 9."""
 
     def __missing__(self, code: int) -> str:
         import unicodedata
 
         char = chr(code)
-        category = unicodedata.category(char)
-        if char in _SPELLED:
-            folded = _SPELLED[char]
-        elif category[0] == "M":  # In Indic scripts and Thai a mark is a vowel, not an accent.
-            folded = char if 0x900 <= code < 0x1AB0 else ""
-        elif category[0] not in "LN":
-            folded = f" {char} " if category == "So" and code >= 0x2600 else " "
+        if char in _PLAIN:
+            plain = _PLAIN[char]
+        elif char.isdecimal():
+            plain = str(int(char))
+        elif unicodedata.category(char)[0] == "M":  # In Indic scripts and Thai a mark is a vowel, not an accent.
+            plain = char if 0x900 <= code < 0x1AB0 else ""
         elif code < 0x900 or 0x1E00 <= code < 0x2000:
             base = unicodedata.normalize("NFD", char)[0]
-            folded = _SPELLED.get(base, base)
+            plain = _PLAIN.get(base, base)
         else:
-            folded = char
-        self[code] = folded
-        return folded
+            plain = char
+        self[code] = plain
+        return plain
 
 
 class _Terms(dict[bytes, str]):
@@ -47,7 +45,12 @@ class _Terms(dict[bytes, str]):
 
     def __missing__(self, run: bytes) -> str:
         text = run.decode()
-        found = stem(text) if text.isascii() else " ".join(map(stem, _split(text)))
+        if text.isascii():
+            found = self[run.lower()] if run != run.lower() else stem(text)
+        else:
+            found = _joined(words_of_run(text))
+        if not text.islower() and (inner := inner_words(text)):
+            found += f"{_INNER} {_joined(inner)}{_INNER}"
         if len(self) > _REMEMBERED:
             self.clear()
         if len(run) < 40:
@@ -55,43 +58,43 @@ class _Terms(dict[bytes, str]):
         return found
 
 
-_LETTERS = _Letters()
+_PLAIN_LETTERS = _PlainLetters()
 _TERMS = _Terms()
 
 
-def _runs(text: str) -> list[bytes]:
-    if "++" in text or "#" in text:
-        text = _SYMBOLS.sub(lambda found: "sharp " if found[0] == "#" else "plusplus ", text)
-    return text.encode(errors="replace").translate(_SEPARATED).replace(b"\n", b" | ").split()
+def plain(word: str) -> str:
+    """One of `words`, without accents."""
+    return word if word.isascii() or "\u3000" <= word < "\ua000" else word.translate(_PLAIN_LETTERS)
 
 
-def _split(run: str) -> list[str]:
-    import unicodedata
-
-    folded = unicodedata.normalize("NFKC", run).casefold().translate(_LETTERS)
-    if not folded or max(folded) < "\u0e01":
-        return folded.split()
-    found = []
-    for n, part in enumerate(_UNSPACED.split(folded)):
-        if n % 2:
-            both = [""] * (2 * len(part) - 1)
-            both[::2], both[1::2] = part, map(str.__add__, part, part[1:])
-            found += both
-        else:
-            found += part.split()
-    return found
+def term(word: str) -> str:
+    """The term of one of `words`. Empty if it is nothing but accents."""
+    return stem(letters) if (letters := plain(word)) else ""
 
 
-def terms(text: str) -> str:
-    """The text's terms, with a space before and after each, and BREAK for each newline."""
-    return f" {' '.join(filter(None, map(_TERMS.__getitem__, _runs(text))))} "
+def terms(text: str) -> list[str]:
+    """The terms of the text's words in order, and then those of the words inside its identifiers."""
+    return term_lines(text.replace("\n", " ")).split()
 
 
-def unstemmed(text: str) -> list[str]:
-    """The words that `terms` stems, in order."""
-    runs = (run.decode() for run in _runs(text.replace("\n", " ")))
-    return [word for run in runs for word in ([run] if run.isascii() else _split(run))]
+def term_lines(text: str) -> str:
+    """The `terms` of each line, with a space before and after each, and BREAK between the lines."""
+    found = f" {' '.join(filter(None, map(_TERMS.__getitem__, runs(text))))} "
+    return BREAK.join(map(_inner_words_last, found.split(BREAK))) if _INNER in found else found
 
 
-def is_unspaced(word: str) -> bool:
-    return word >= "\u0e01" and bool(_UNSPACED.match(word))
+def phrase(text: str) -> str:
+    """The text as it stands in the `term_lines` of any text that holds it, whatever its capitals there."""
+    return _joined(words(text))
+
+
+def _joined(found: list[str]) -> str:
+    return " ".join(filter(None, map(term, found)))
+
+
+def _inner_words_last(line: str) -> str:
+    """They must not come between the words of a phrase."""
+    if _INNER not in line:
+        return line
+    pieces = line.split(_INNER)
+    return f"{''.join(pieces[::2]).rstrip()}{''.join(pieces[1::2])} "

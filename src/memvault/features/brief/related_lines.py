@@ -6,6 +6,7 @@ from memvault.core.markdown.blocks import ITEM, PROSE
 from memvault.core.markdown.items import Item
 from memvault.core.text.dates import age
 from memvault.core.text.patterns import pattern
+from memvault.core.text.stopwords import names_a_subject
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.text.words import words
 from memvault.features.brief.note_lines import argument, item_line, visible_text
@@ -47,7 +48,7 @@ def episode_lines(ws: Workspace, sessions: Container[str], project: str, about: 
         return []
     from memvault.features.shelf.episodes import list_episodes
 
-    wanted = {word for word in words(about) if len(word) > 3 or not word.isascii()}
+    wanted = {word for word in words(about, characters=False) if names_a_subject(word)}
     scored = []
     for episode in list_episodes(ws):
         described = f"{episode.title} {' '.join(episode.tags)} {episode.digest}".lower()

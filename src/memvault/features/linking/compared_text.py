@@ -10,6 +10,7 @@ from memvault.core.markdown.escapes import without_comments
 from memvault.core.markdown.items import parse_item, split_block_id
 from memvault.core.markdown.sections import GENERATED_SECTIONS
 from memvault.core.text.patterns import pattern
+from memvault.core.text.stopwords import names_a_subject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,28 +22,7 @@ if TYPE_CHECKING:
 _MARKED = pattern(r"\x00(.*)")
 _WIKILINK = pattern(r"!?\[\[(?:[^\[\]|\n]*[|/])?([^\[\]\n]*)\]\]")
 
-# Rarity discounts common words in any language, but a vault of two or three notes cannot show what is common.
-_FUNCTION_WORDS = """
-about above after again all already also always am an and another any are as at be because been before being below
-between both but by can could did didn do does doesn doing don down during each either else even ever every few for
-from get got had has have having he her here him his how if in into is isn it its just like ll made make many may me
-might more most much must my need needs never no nor not now of off on once one only or other our out over own per re
-same shall she should since so some still such than that the their them then there these they this those though through
-to too two under until up upon us use used uses using ve very via was we were what when where whether which while who
-why will with within without would yet you your http https www com
-project projects memory fact facts decided user users work works new keep runs run day week 项目 用户 记忆 决定
-aber als auch auf aus bei bis das dass dem den der des die ein eine einem einen einer es für hat ich im ist mit nach
-nicht noch nur oder sich sie sind über um und vom von vor wenn werden wie wir wird zu zum zur
-au aux avec ce ces cette dans de du elle en est et il je la le les mais ne nous ou par pas plus pour que qui se sont sur
-un une vous al como con del el esta este está las lo los más para pero por sin su una da das dos em na não os uma
-che della di gli non sono een het niet op te van voor zijn
-без бы был была было быть во все для до его ее если есть же за из или их как ко мы на не нет но он она они от по после
-при так то только уже что чтобы это
-我们 你们 他们 可以 使用 需要 一个 这个 那个 没有 因为 所以 但是 如果 已经 进行 通过 以及 或者 之后 之前 不要 必须 所有
-"""
 _STEM = 6
-_STOP = frozenset(_FUNCTION_WORDS.split())
-_PARTICLES = frozenset("的了是在和与也都就把被吗呢吧这那のはをがにでと을를은는")
 
 
 def comparable_lines(note: Note) -> str:
@@ -87,14 +67,10 @@ def character_bigrams(text: str) -> set[str]:
 
 
 @lru_cache(maxsize=1 << 16)
-def term(word: str) -> str:
+def subject_term(word: str) -> str:
     """The form in which a word is compared, or "" for one that says nothing of a subject."""
-    if word in _STOP or word.isdigit():
+    if not names_a_subject(word):
         return ""
-    if word[0] >= "\u1100" and len(word) <= 2:
-        hiragana = all("\u3040" <= char <= "\u309f" for char in word)
-        return "" if hiragana or not _PARTICLES.isdisjoint(word) else word
-    if len(word) < 2:
-        return ""
-    # Most languages inflect at the end of a word, so its start is a stem that needs no grammar.
+    # Most languages inflect at the end of a word, so its start is a stem that needs no grammar. Search's stems join
+    # more words, which helps a question and blurs a whole note: they cost linking 0.02 of its precision.
     return word.removesuffix("s")[:_STEM] if len(word) > 3 and word.isalpha() else word

@@ -13,7 +13,7 @@ from memvault.core.text.tokens import plural
 from memvault.core.writing.batches import commit_in_parts, confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, did_you_mean
-from memvault.features.linking.compared_text import comparable_lines, comparable_texts, term
+from memvault.features.linking.compared_text import comparable_lines, comparable_texts, subject_term
 from memvault.features.linking.section import Section, line_parts, read_section, wanted_lines, write_section
 from memvault.records import Finding, Record, Result, Step
 
@@ -70,8 +70,8 @@ def link(ws: Workspace, method: str | None, threshold: float | None) -> Linked:
 
     def lines_for(path: str, section: Section) -> list[str]:
         def still_shared(other: str, terms: list[str]) -> bool:
-            both = (texts[path].casefold(), texts[other].casefold())
-            return all((term(word) or word) in text for word in terms for text in both)
+            both = (texts[path].lower(), texts[other].lower())
+            return all((subject_term(word) or word) in text for word in terms for text in both)
 
         return wanted_lines(section, best[path], still_shared)
 

@@ -6,7 +6,7 @@ from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import CJK
 from memvault.core.text.words import words
 from memvault.features.linking.bigram import nearest_by_bigrams
-from memvault.features.linking.compared_text import term
+from memvault.features.linking.compared_text import subject_term
 from memvault.features.linking.tfidf import Vectors, nearest_by_tfidf
 
 TYPE_CHECKING = False
@@ -33,8 +33,8 @@ def rank_links(
     nearest = nearest_by_tfidf(vectors, threshold, MOST_LINKS) if by_bigrams is None else by_bigrams
     for done, (a, found) in enumerate(nearest, 1):
         progress(done)
-        said = list(dict.fromkeys(words(texts[a]))) if found else []
-        spelled = dict(zip(map(term, reversed(said)), reversed(said), strict=True))
+        said = list(dict.fromkeys(words(texts[a], characters=False))) if found else []
+        spelled = dict(zip(map(subject_term, reversed(said)), reversed(said), strict=True))
         for b, score in found:
             shared = [spelled[each] for each in vectors.shared(a, b, 3 * _TERMS_SHOWN)]
             ranking[a].append((b, score, _readable(shared, texts[a], texts[b])))
@@ -56,7 +56,7 @@ def _phrase(bigram: str, text: str, other: str) -> str:
 
     def grows(left: int, right: int, added: int) -> bool:
         fits = left >= 0 and right <= len(text) and right - left <= _LONGEST_PHRASE
-        return fits and bool(_UNSPACED.match(text[added]) and term(text[added])) and text[left:right] in other
+        return fits and bool(_UNSPACED.match(text[added]) and subject_term(text[added])) and text[left:right] in other
 
     if start < 0:  # It was spelled with compatibility characters.
         return bigram

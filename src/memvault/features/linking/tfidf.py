@@ -11,7 +11,7 @@ from math import log, sqrt
 from operator import mul
 
 from memvault.core.text.words import words
-from memvault.features.linking.compared_text import term
+from memvault.features.linking.compared_text import subject_term
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Vectors:
         self.weights: list[array[float]] = []
         self.holders: Counter[int] = Counter()
         for text in texts:
-            said = list(map(term, words(text)))
+            said = list(map(subject_term, words(text, characters=False)))
             counts, opening = Counter(filter(None, said)), set(said[:OPENING_WORDS])
             row = sorted((numbers[t], sqrt(n) * (OPENING_WEIGHT if t in opening else 1)) for t, n in counts.items())
             self.terms.append(array("I", [number for number, _ in row]))
@@ -51,7 +51,7 @@ class Vectors:
             self.weights[n] = array("f", [weight / length for weight in raw])
         self.names: list[list[tuple[int, float]]] = []  # Each name's terms, with their shares of it.
         for name in names:
-            parts = [numbers.get(t, -1) for t in dict.fromkeys(map(term, words(name))) if t]
+            parts = [numbers.get(t, -1) for t in dict.fromkeys(map(subject_term, words(name))) if t]
             whole = sum(by_holders[self.holders[number]] for number in parts)
             self.names.append([(number, rarity[number] / whole) for number in parts if number >= 0])
         self.spellings = list(numbers)

@@ -5,37 +5,24 @@ from __future__ import annotations
 from itertools import pairwise
 
 from memvault.core.text.patterns import pattern
-from memvault.core.text.stopwords import STOP_WORDS
+from memvault.core.text.stopwords import LOG_WORDS, names_a_subject
+from memvault.core.text.terms import term as term_of
 from memvault.core.text.words import words
 
 _CLAUSE_END = pattern(r"[,;:()!?\n，。；：、！？]|\.\s")
 _URL = pattern(r"https?://\S+")
-# The words of any work log. They do not say what a project is about.
-_COMMON_WORDS = """
-above across add added adds against already always another around back below came cannot check checked come
-day days decided done down else even ever every few find finish finished first fix fixed found get gets goes
-going got instead keep keeps last later left less let like likely look made make makes may maybe might move
-moved must need needed needs never new next nothing now off old once one only onto out over own per probably
-put ran run runs said same says see seems session set since start started still take takes thing things three
-time today todo tried try turned two under update updated upon use used user uses using via want wants way
-week well went whether within without won work worked working works write wrote yes yesterday yet
-今天 昨天 明天 我们 需要 可以 已经 使用 进行 完成 这个 一个 没有 因为 所以 但是 如果
-"""
-_COMMON = STOP_WORDS.union(_COMMON_WORDS.split())
-_PARTICLES = frozenset("的了是在和与也就都把被很这那我你他")
 
 
 def _telling(word: str) -> bool:
-    if word in _COMMON or not word[0].isalpha() or len(word) > 24:
-        return False
-    return len(word) > 2 if word < "\u1100" else len(word) > 1 and _PARTICLES.isdisjoint(word)
+    shortest = 3 if word < "\u1100" else 2
+    return names_a_subject(word) and word not in LOG_WORDS and word[0].isalpha() and shortest <= len(word) <= 24
 
 
 def terms_in(text: str) -> list[str]:
     """The telling words of one statement, and each pair of them that stands together."""
     found: dict[str, None] = {}
     for clause in _CLAUSE_END.split(_URL.sub(",", text[:2000])):
-        kept = [word if _telling(word) else "" for word in words(clause)]
+        kept = [word if _telling(word) else "" for word in words(clause, characters=False)]
         found.update(dict.fromkeys(filter(None, kept)))
         for first, second in pairwise(kept):
             if first and second and max(first, second) < "\u1100":
@@ -45,8 +32,8 @@ def terms_in(text: str) -> list[str]:
     return list(found)
 
 
-def _pieces(term: str) -> set[str]:
-    return {word.removesuffix("s") for word in words(term)}
+def _pieces(said: str) -> set[str]:
+    return set(map(term_of, words(said, characters=False)))
 
 
 def recurring_terms(notes: list[dict[str, int]], own_name: str, limit: int) -> list[tuple[str, int, list[int]]]:
@@ -59,7 +46,7 @@ def recurring_terms(notes: list[dict[str, int]], own_name: str, limit: int) -> l
             holders.setdefault(term, []).append(position)
     recurring = [term for term, count in counts.items() if count > 2 or len(holders[term]) > 1]
     # Of a phrase and its words, equally common, the phrase says more.
-    recurring.sort(key=lambda term: (-len(holders[term]), -counts[term], -len(words(term)), term))
+    recurring.sort(key=lambda term: (-len(holders[term]), -counts[term], -len(words(term, characters=False)), term))
     chosen: list[str] = []
     name = _pieces(own_name)
     said: set[str] = set()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.text.dates import age, utc_iso
-from memvault.core.text.terms import terms
+from memvault.core.text.terms import term_lines
 from memvault.core.text.tokens import one_line
 from memvault.errors import MemvaultError
 from memvault.features.search.documents import Document, Passage
@@ -102,7 +102,7 @@ def _snippet(text: str, stems: Collection[str]) -> str:
         return text
     found = []  # For each step along the text, the words that start in it.
     for start in range(0, len(text), _STEP):
-        piece = terms(text[start : start + 2 * _STEP])
+        piece = term_lines(text[start : start + 2 * _STEP])
         found.append({stem for stem in stems if f" {stem} " in piece})
     span = SNIPPET_WIDTH // _STEP - 2
     best = max(range(len(found)), key=lambda n: (len(set().union(*found[n : n + span])), bool(found[n])))

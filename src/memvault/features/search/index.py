@@ -10,6 +10,7 @@ from memvault.core.store.cache import Cache, begin
 from memvault.core.store.walk import walk
 from memvault.core.text.digests import digest
 from memvault.core.text.tokens import plural
+from memvault.core.text.vocabulary import Vocabulary
 from memvault.errors import MemvaultError
 
 TYPE_CHECKING = False
@@ -21,10 +22,11 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-VERSION = 2  # Raise it when the terms or passages of a note change their meaning.
+VERSION = 3  # Raise it when the terms or passages of a note change their meaning.
 
 # `notes` has every Markdown file; `length` is NULL for one that is not searched. `original` names the note
 # that hides this one: a conflict copy's, or an archived twin's. `texts.body` has BREAK between passages.
+# `totals.terms` lists the vocabulary, which FTS5 can go through only slowly.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS notes (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, signature TEXT, fault TEXT, length INTEGER, kind TEXT, original TEXT,
@@ -35,12 +37,13 @@ CREATE TABLE IF NOT EXISTS items (
     note INTEGER, passage INTEGER, id TEXT, author TEXT, tag TEXT, supersedes TEXT,
     PRIMARY KEY (note, passage)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS corrections ON items (supersedes) WHERE supersedes IS NOT NULL;
-CREATE TABLE IF NOT EXISTS totals (stamp TEXT, notes INTEGER, length REAL);
+CREATE TABLE IF NOT EXISTS totals (stamp TEXT, notes INTEGER, length REAL, terms TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(names, body, tokenize=ascii);
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(texts, row);
 INSERT INTO texts (texts, rank) VALUES ('hashsize', 16777216)
 """
 _BATCH = 2000  # Notes for each commit, so that a first index that is cut short is not wasted.
+_FEW = 20  # Up to this many changed notes, the list of terms is mended and not made again.
 _FAULTS_SHOWN = 3
 
 
@@ -88,6 +91,8 @@ def _refresh(ws: Workspace, db: sqlite3.Connection, signatures: dict[str, str]) 
     changed = [*(path for path in known if path not in signatures), *stale]
     del known
     complete = all(stale.values())
+    listed = db.execute("SELECT terms FROM totals").fetchone() if len(changed) <= _FEW else None
+    before = _terms_of(db, changed) if listed else set()
     for done, path in enumerate(changed):
         if not db.in_transaction:
             begin(db)
@@ -99,10 +104,33 @@ def _refresh(ws: Workspace, db: sqlite3.Connection, signatures: dict[str, str]) 
         if done % _BATCH == _BATCH - 1:
             db.commit()
     begin(db)
-    complete &= db.execute("PRAGMA data_version").fetchone() == version  # No other process wrote meanwhile.
+    alone = db.execute("PRAGMA data_version").fetchone() == version  # No other process wrote meanwhile.
+    terms = _mended(db, listed[0], before ^ _terms_of(db, changed)) if listed and alone else _all_terms(db)
     db.execute("DELETE FROM totals")
-    db.execute("INSERT INTO totals SELECT ?, count(length), avg(length) FROM notes", (stamp if complete else "",))
+    row = (stamp if complete and alone else "", terms)
+    db.execute("INSERT INTO totals SELECT ?, count(length), avg(length), ? FROM notes", row)
     db.commit()
+
+
+def _terms_of(db: sqlite3.Connection, paths: list[str]) -> set[str]:
+    query = "SELECT names || body FROM notes JOIN texts ON texts.rowid = id WHERE path = ?"
+    return {term for path in paths for (text,) in db.execute(query, (path,)) for term in text.split()}
+
+
+def _mended(db: sqlite3.Connection, listed: str, touched: set[str]) -> str:
+    if not touched:
+        return listed
+    held = {term for term in touched if db.execute("SELECT 1 FROM vocabulary WHERE term = ?", (term,)).fetchone()}
+    return " ".join([*(term for term in listed.split() if term not in touched), *held])
+
+
+def _all_terms(db: sqlite3.Connection) -> str:
+    return db.execute("SELECT group_concat(term, ' ') FROM vocabulary").fetchone()[0] or ""
+
+
+def vocabulary(db: sqlite3.Connection) -> Vocabulary:
+    row = db.execute("SELECT terms FROM totals").fetchone()
+    return Vocabulary([row[0] if row else _all_terms(db)])
 
 
 def totals(db: sqlite3.Connection) -> tuple[int, float]:

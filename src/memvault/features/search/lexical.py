@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from math import log, sqrt
+from math import sqrt
 
-from memvault.core.text.terms import BREAK, is_unspaced
-from memvault.features.search.index import totals
+from memvault.core.text.bm25 import rarity, saturated
+from memvault.core.text.query_terms import query_terms
+from memvault.core.text.words import BREAK
+from memvault.features.search.index import totals, vocabulary
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,16 +18,8 @@ if TYPE_CHECKING:
     from memvault.features.search.filters import Scope
     from memvault.features.search.question import Question
 
-K1, B = 1.2, 0.75  # BM25's usual constants.
 NAME_WEIGHT = 3.0  # A word in a note's title counts as this many in its text.
 NEIGHBOUR = 0.6  # A word in the passage before or after counts for this much.
-KIN_WEIGHT = 0.3  # Another form of a word, or a compound that starts with it.
-CHARACTER_WEIGHT = 0.4  # One Chinese character, beside a pair.
-
-# Inflections of the main European languages, for which there is no stemmer here.
-_ENDINGS = ("", "a", "e", "i", "n", "o", "s", "u", "y", "as", "em", "en", "er", "es", "et", "os", "ar", "ir", "ern",
-            "om", "ie", "ow", "ach", "ami", "ung", "ungen", "ado", "ada", "t", "te", "ten", "st", "x")  # fmt: skip
-_MAX_KIN = 12
 
 
 class Term:
@@ -82,37 +76,16 @@ def _across_lines(phrase: str) -> str:
 
 
 def weigh(db: Connection, question: Question) -> list[Term]:
-    """The question's words that occur in the vault in some form."""
+    """The question's words. One that the vault does not hold in any form has no `forms`."""
     count, found = totals(db)[0], []
-    for stem, word in question.words.items():
-        holders = _forms(db, stem, word)
-        if holders:
-            holding = min(count, holders.get(stem) or sum(holders.values()))
-            forms = {form: 1.0 if form == stem else KIN_WEIGHT for form in holders}
-            found.append(
-                Term(forms, _rarity(holding, count), CHARACTER_WEIGHT if len(word) == 1 and is_unspaced(word) else 1)
-            )
+
+    def holders(term: str) -> int:
+        return sum(notes for (notes,) in db.execute("SELECT doc FROM vocabulary WHERE term = ?", (term,)))
+
+    for asked in query_terms(question.text, vocabulary(db), guess=True, stop_words=True):
+        holding = holders(asked.term) or sum(map(holders, asked.forms))
+        found.append(Term(asked.forms, rarity(min(count, holding), count), asked.weight))
     return found
-
-
-def _forms(db: Connection, stem: str, word: str) -> dict[str, int]:
-    """The stem and its kin, each with the number of notes that hold it."""
-    bases = [word[: len(word) - len(end)] for end in _ENDINGS if word.endswith(end) and len(word) - len(end) >= 4]
-    if not bases or not word.isalpha():
-        return dict(db.execute("SELECT term, doc FROM vocabulary WHERE term = ?", (stem,)))
-    start = min(bases, key=len)
-    inflected = {base + ending for base in bases for ending in _ENDINGS}
-    rows = db.execute(
-        "SELECT term, doc FROM vocabulary WHERE term >= ? AND term < ? "
-        "UNION SELECT term, doc FROM vocabulary WHERE term = ?",
-        (start, f"{start}\U0010ffff", stem),
-    )
-    kin = [
-        (term, notes)
-        for term, notes in rows
-        if term == stem or term in inflected or (len(stem) >= 5 and term.startswith(stem) and term.isalpha())
-    ]
-    return dict(sorted(kin, key=lambda row: (row[0] != stem, -row[1], row[0]))[:_MAX_KIN])
 
 
 def likely_notes(db: Connection, question: Question, terms: list[Term], scope: Scope, size: int) -> set[int]:
@@ -164,19 +137,19 @@ def score(candidates: list[Candidate], terms: list[Term], mean_length: float) ->
     for term in terms:
         counts = [_counts(candidate, term) for candidate in candidates]
         # A name that is in every note still tells their passages apart.
-        weight = term.share * sqrt(term.rarity * _rarity(sum(map(len, counts)), passages))
+        weight = term.share * sqrt(term.rarity * rarity(sum(map(len, counts)), passages))
         for candidate, held, length, window in zip(candidates, counts, lengths, windows, strict=True):
             named = max((worth for form, worth in term.forms.items() if f" {form} " in candidate.names), default=0)
             count = sum(held.values()) + NAME_WEIGHT * named
             candidate.words += count > 0
-            candidate.whole += weight * _saturated(count, len(candidate.body) / mean_length)
+            candidate.whole += weight * saturated(count, len(candidate.body) / mean_length)
             for n, times in held.items():
                 candidate.own[n] = candidate.own.get(n, 0.0) + weight * min(1.0, times)
             for n in {n + step for n in held for step in (-1, 0, 1)}:
                 if 0 <= n < len(length) - 1:
                     count = held.get(n, 0.0) + NEIGHBOUR * (held.get(n - 1, 0.0) + held.get(n + 1, 0.0))
                     size = (length[n - 1] + length[n] + length[n + 1]) / mean_window
-                    window[n] = window.get(n, 0.0) + weight * _saturated(count, size)
+                    window[n] = window.get(n, 0.0) + weight * saturated(count, size)
     for candidate, window in zip(candidates, windows, strict=True):
         candidate.near = {n: window[n] for n in candidate.own}
 
@@ -188,11 +161,3 @@ def _counts(candidate: Candidate, term: Term) -> dict[int, float]:
         for passage in candidate.passages_with(form):
             held[passage] = held.get(passage, 0.0) + worth
     return held
-
-
-def _rarity(holding: int, total: int) -> float:
-    return log(1 + (total - holding + 0.5) / (holding + 0.5))
-
-
-def _saturated(count: float, relative_length: float) -> float:
-    return count * (K1 + 1) / (count + K1 * (1 - B + B * relative_length))

@@ -10,7 +10,7 @@ from memvault.core.store import layout
 from memvault.core.text.dates import parse_date
 from memvault.core.text.names import author_name, fold
 from memvault.core.text.patterns import pattern
-from memvault.core.text.terms import terms
+from memvault.core.text.terms import term_lines
 from memvault.errors import MemvaultError
 from memvault.features.search.documents import SEARCHED_KINDS, Document
 from memvault.features.search.filters import status_name, zone_of
@@ -60,7 +60,7 @@ def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified:
 
 def _add_document(db: Connection, document: Document, signature: str, modified: float, original: str | None) -> None:
     path, kind, get = document.path, document.kind, document.properties.get
-    body = terms("\n".join([passage.searched for passage in document.passages]))
+    body = term_lines("\n".join([passage.searched for passage in document.passages]))
     day = _ISO_DAY.search(f"{document.name} {get('span', '')}")
     dated = _first_date(get("date"), day[0] if day else None, get("created"))
     updated = _first_date(get("updated"), get("modified"))
@@ -76,7 +76,7 @@ def _add_document(db: Connection, document: Document, signature: str, modified: 
             about.toordinal() if about else None, changed.timestamp() if changed else modified,
         ),
     ).lastrowid  # fmt: skip
-    db.execute("INSERT INTO texts (rowid, names, body) VALUES (?, ?, ?)", (note, terms(document.names), body))
+    db.execute("INSERT INTO texts (rowid, names, body) VALUES (?, ?, ?)", (note, term_lines(document.names), body))
     items = [(n, passage.item) for n, passage in enumerate(document.passages) if passage.item]
     if items:
         rows = [(note, n, item.id, item.author, item.tag, item.supersedes) for n, item in items]

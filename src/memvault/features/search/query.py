@@ -36,6 +36,6 @@ def search(
         if not question.text:
             return describe(ws, db, latest(db, scope, limit), ())
         likeness = vectors.likeness(db, question.text, scope) if vectors else {}
-        return describe(ws, db, rank(ws, db, question, scope, limit, likeness), question.words)
+        return describe(ws, db, rank(ws, db, question, scope, limit, likeness), question.terms.split())
 
     return with_index(ws, work)

@@ -54,7 +54,7 @@ def rank(
     top_near = max((near for each in candidates for near in each.near.values()), default=0) or 1
     # Word scores are relative to this vault's best. Scaled by how much of the question that one holds, they can
     # be compared between vaults, and leave more to meaning when the words match poorly.
-    answered = (1 + max((each.words for each in candidates), default=0)) / (1 + len(question.words))
+    answered = (1 + max((each.words for each in candidates), default=0)) / (1 + len(terms))
     alike = [similarity for similarity, _ in likeness.values()] or [0.0]
     least, spread = min(alike), max(alike) - min(alike)
     matches = []

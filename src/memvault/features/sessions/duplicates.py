@@ -6,6 +6,8 @@ from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.store import layout
+from memvault.core.text.stopwords import NEGATIONS, STOP_WORDS
+from memvault.core.text.terms import term, terms
 from memvault.core.text.tokens import one_line
 from memvault.core.text.words import words
 from memvault.errors import MemvaultError
@@ -21,10 +23,7 @@ if TYPE_CHECKING:
 NEAR = 0.66
 _SHOWN = 3
 _COMPARED_CHARS = 1000  # Bounds the cost of a huge item.
-_STEM = 5
-# Rewording adds and drops these. Negations are not among them.
-_FILLER = frozenset(("a", "an", "the", "is", "are", "was", "were", "be", "of", "on", "in", "at", "to", "for", "by",
-                     "and", "it", "its", "we", "our", "that", "this", "with", "per", "now", "s"))  # fmt: skip
+_FILLER = STOP_WORDS - NEGATIONS  # Rewording adds and drops these.
 
 
 def report_similar(ws: Workspace, draft: Draft, item_id: str, lasting: list[str]) -> list[Similar]:
@@ -71,24 +70,12 @@ def _is_fact(block: Block, *, in_session: bool) -> bool:
 
 
 def _terms(text: str) -> set[str]:
-    """Word stems. In CJK text also single characters, since one changed character spoils two bigrams."""
-    terms: set[str] = set()
-    for word in words(text[:_COMPARED_CHARS]):
-        if word[0] >= "\u1100" and len(word) == 2:
-            terms.update((word, *word))
-        elif word not in _FILLER:
-            terms.add(word.removesuffix("s")[:_STEM] if word.isalpha() and len(word) > 3 else word)
-    return terms
+    return {term(word) for word in words(text[:_COMPARED_CHARS]) if word not in _FILLER}
 
 
 def _may_match(raw: str, wanted: set[str]) -> bool:
     """A quick test that no near-duplicate fails."""
-    lower = raw.casefold()
-    if not lower.isascii():
-        import unicodedata
-
-        lower = unicodedata.normalize("NFKC", lower)
-    return sum([term in lower for term in wanted]) >= len(wanted) * NEAR / (2 - NEAR)
+    return len(wanted.intersection(terms(raw))) >= len(wanted) * NEAR / (2 - NEAR)
 
 
 def _likeness(new: set[str], old: set[str]) -> float:
