@@ -22,7 +22,7 @@ def test_the_users_own_folders_hide_nothing_whatever_their_case(tmp_path):
     device.ok("open", "auth", "--project", "shop")
     device.ok("add", "auth", "facts", "Otters hold hands", "--tag", "U")
     assert [row["session"] for row in device.ok("index")["sessions"]] == ["auth"]
-    assert "Otters hold hands" in device.run("brief", "--session", "auth").out
+    assert "Otters hold hands" in device.run("brief", "auth").out
     assert device.run("search", "otters").out.count("mine.md") == 3
     assert "folder_case" not in device.run("doctor", "--json").out
     device.ok("close", "auth", now="2001-01-01T00:00:00Z")
@@ -99,7 +99,7 @@ def test_reads_need_no_writable_disk_and_a_refused_write_says_what_to_do(device,
     device.ok("open", "auth", "--project", "shop")
     device.ok("add", "auth", "facts", "Otters hold hands", "--tag", "U")
     env = os.environ | {"MEMVAULT_VAULT": str(device.root), "MEMVAULT_STATE": str(tmp_path / state)}
-    for read in ("search otters", "brief --session auth", "show auth", "history auth"):
+    for read in ("search otters", "brief auth", "show auth", "history auth"):
         done = run_script(READ_ONLY, "memvault", *read.split(), env=env)
         assert (done.returncode, "Otters hold hands" in done.stdout) == (0, True), (read, done.stderr)
     refused = run_script(READ_ONLY, "memvault", "add", "auth", "todos", "Feed them", env=env)

@@ -48,11 +48,44 @@ CODEX = jsonl(
     codex("developer", "NOISE"),
     codex("user", "# AGENTS.md instructions NOISE"),
     codex("user", "<environment_context>NOISE</environment_context>"),
+    codex("user", '<codex_internal_context source="goal">NOISE</codex_internal_context>'),
+    codex("user", "<recommended_plugins>NOISE</recommended_plugins>"),
     codex_event("user_message", message="Go"),
     codex("user", "Go"),
     codex("assistant", "Gone"),
     codex_event("agent_message", message="Gone"),
     {"type": "compacted", "payload": {"replacement_history": [codex("user", "Go")["payload"]]}},
+)
+
+
+def gemini(name, kind, content, **more):
+    return {"id": name, "type": kind, "content": [{"text": content}] if kind == "user" else content, **more}
+
+
+GEMINI_HEAD = {"sessionId": "g1", "projectHash": "0a", "kind": "main"}
+GEMINI = jsonl(
+    GEMINI_HEAD,
+    {"$set": {"messages": [gemini("0", "user", "<session_context>NOISE</session_context>")]}},
+    gemini("1", "user", "Read NOISE", displayContent=[{"text": "Read @a.md"}]),
+    gemini("2", "gemini", "NOISE"),
+    gemini("2", "gemini", "Rea", thoughts=[{"subject": "NOISE"}]),
+    {"$patch": {"updates": [gemini("1", "user", "NOISE"), {"id": "2", "content": [{"text": "Read."}]}]}},
+    gemini("3", "info", "NOISE"),
+    gemini("4", "user", "NOISE"),
+    {"$rewindTo": "3"},
+    gemini("5", "user", "NOISE"),
+    gemini("6", "user", "<hook_context>NOISE</hook_context>Next"),
+    {"$patch": {"removeIds": ["5"]}},
+)
+COMPRESSION = [
+    gemini("7", "user", "<state_snapshot>NOISE</state_snapshot>"),
+    gemini("8", "gemini", "Got it. Thanks for the additional context!"),
+    gemini("9", "user", "Next"),
+]
+CURSOR = jsonl(
+    {"role": "user", "message": {"content": text("<timestamp>NOISE</timestamp>\n<user_query>\nGo\n</user_query>")}},
+    {"role": "assistant", "message": {"content": [*text("Gone"), {"type": "tool_use", "name": "NOISE"}]}},
+    {"type": "turn_ended", "status": "success"},
 )
 EDITED = claude_ai(texts=("Ask", "NOISE", "Answer"))
 EDITED["chat_messages"][2] |= {"sender": "assistant", "parent_message_uuid": "m0"}
@@ -61,6 +94,14 @@ SAMPLES = {
     "codex": (CODEX, ["Go", "Gone"]),
     "codex fork, own turn with no time": (CODEX.replace(uuid7(6), "turn-1"), ["Go", "Gone"]),
     "codex events": (jsonl("junk", codex_event("user_message", message="Go")), ["Go"]),
+    "gemini": (GEMINI, ["Read @a.md", "Read.", "Next"]),
+    "gemini, compressed by a patch": (
+        GEMINI + jsonl(*COMPRESSION, {"$patch": {"removeIds": list("0126"), "orderIds": list("789")}}),
+        ["Read @a.md", "Read.", "Next"],
+    ),
+    "gemini, compressed whole": (GEMINI + jsonl({"$set": {"messages": COMPRESSION}}), ["Read @a.md", "Read.", "Next"]),
+    "gemini document": (json.dumps(GEMINI_HEAD | {"messages": [gemini("1", "user", "Go")]}, indent=2), ["Go"]),
+    "cursor": (CURSOR, ["Go", "Gone"]),
     "chatgpt": (json.dumps([chatgpt()]), ["Which queue?", "Use NATS."]),
     "no current node": (json.dumps(chatgpt(None), indent=1), ["Which queue?", "Use Kafka."]),
     "claude.ai": (json.dumps({"conversations": [EDITED]}), ["Ask", "Answer"]),
@@ -120,6 +161,37 @@ def test_a_folder_with_a_zip_and_find(device):
         return [each["id"] for each in device.ok("import", "all", *args)["conversations"]]
 
     assert (ids(), ids("--find", "use nats"), ids("--find", "NOISE")) == (["g1", "a1", "s1"], ["g1"], [])
+
+
+def test_a_subagents_transcript_is_read_only_by_name():
+    for n, mark in enumerate(({"thread_source": "subagent"}, {"source": {"subagent": "review"}})):
+        saved(jsonl({"type": "session_meta", "payload": {"id": f"c{n}", **mark}}, codex("user", "Task")), f"all/{n}")
+    saved(jsonl(GEMINI_HEAD | {"kind": "subagent"}, gemini("1", "user", "Task")), "all/2")
+    saved(CODEX, "all/3")
+    assert (said("all"), said("all/0")) == (["Go", "Gone"], ["Task"])
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_exports_manifest_is_explained(device, indent):
+    links = {"files": [{"name": "conversations-000.zip", "url": "https://example.invalid/1"}]}
+    path = saved(json.dumps(links, indent=indent), "all/export.json")
+    assert "Download the zips" in device.fails(2, "import", path)["error"]["hint"]
+    assert "must be downloaded" in device.ok("import", "all")["skipped"][0]["reason"]
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_bare_id_covers_only_what_had_been_said(device, timed):
+    def shelved_after(*years):
+        turns = (claude("user", "Hi", timestamp=f"{year}-01-01" if timed else None) for year in years)
+        os.utime(saved(jsonl(*turns)), (written, written))
+        return [bool(segment["shelved"]) for segment in device.ok("import", "sample")["conversations"][0]["segments"]]
+
+    shelve(device, source="s1", now="2021-06-01T00:00:00Z")
+    written = 1.61e9  # January 2021.
+    assert shelved_after(2021) == [True]
+    written = time.time()
+    assert shelved_after(2021, 2022) == ([True, False] if timed else [False])
+    assert "in part" in device.run("import", "sample").out
 
 
 def test_all_that_is_shown_is_redacted_and_no_extract_enters_a_vault(device):

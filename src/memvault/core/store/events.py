@@ -52,11 +52,16 @@ class Event(Record):
 
 def next_event_id(now: float, latest: str) -> str:
     """An id that sorts by time, and after `latest` whatever the clocks say: milliseconds, then noise."""
-    try:
-        floor = int(latest[:11], 16) + 1
-    except ValueError:
-        floor = 0
+    floor = milliseconds_of(latest) + 1
     return f"{min(max(int(now * 1000), floor), 16**11 - 1):011x}{random_hex(5)}"
+
+
+def milliseconds_of(event_id: str) -> int:
+    """The time with which an id begins, or 0 if it is no id."""
+    try:
+        return int(event_id[:11], 16)
+    except ValueError:
+        return 0
 
 
 def _pack(change: Change) -> list[object]:

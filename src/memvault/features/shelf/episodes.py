@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from memvault.core.markdown.escapes import unescape_text
 from memvault.core.markdown.note import Note
 from memvault.core.merge.copies import certain_original, is_temporary
 from memvault.core.store import layout
+from memvault.core.store.events import milliseconds_of
 from memvault.core.text.dates import parse_date
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens, one_line
@@ -59,6 +62,15 @@ def list_episodes(ws: Workspace) -> list[Episode]:
     """Every readable episode, oldest first. Conflict copies are left to `sync`."""
     episodes = [episode for episode, is_copy in episodes_and_copies(ws) if not is_copy]
     return sorted(episodes, key=lambda episode: (episode.date, episode.stamp, episode.path))
+
+
+def shelved_at(ws: Workspace, episode: Episode) -> float:
+    """A time by which the episode had been written. Sync and hand edits make the file's own time too late."""
+    try:
+        written = os.path.getmtime(ws.locate(episode.path))
+    except OSError:
+        return 0.0
+    return min(written, (milliseconds_of(episode.stamp) + 1) / 1000) if episode.stamp else written
 
 
 def episodes_and_copies(ws: Workspace) -> list[tuple[Episode, bool]]:

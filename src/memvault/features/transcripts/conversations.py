@@ -87,7 +87,8 @@ def list_conversations(
             if wanted and conversation not in matches and wanted in fold(one_line(turn.text)):
                 matches[conversation] = _around(wanted, redact(ws, turn.text))
             continue
-        segments, match = reading.pop(conversation).finish(conversation.id, shelvings), matches.pop(conversation, "")
+        segments = reading.pop(conversation).finish(conversation.id, shelvings, scan.modified)
+        match = matches.pop(conversation, "")
         if match or wanted in fold(one_line(conversation.title)):
             listed.append(Listed(
                 conversation.id, _label(ws, conversation.title) or segments[0].opening, *_weight(segments),
@@ -121,7 +122,7 @@ def extract(
                 break
             name = _completed(name, others)
         shelvings = _shelvings(ws)
-        if not first or not (segments := segmenter.finish(name, shelvings)):
+        if not first or not (segments := segmenter.finish(name, shelvings, scan.modified)):
             raise MemvaultError("no_turns", f"{name} has no turns {first} to {last}.", f"It has turns 1 to {total}.")
         writer.flush()
         title, (turns, tokens) = _label(ws, found.title) or segments[0].opening, _weight(segments)
@@ -265,13 +266,13 @@ def _weight(segments: list[Segment]) -> tuple[int, int]:
 
 
 def _shelvings(ws: Workspace | None) -> Shelvings:
-    from memvault.features.shelf.episodes import list_episodes
+    from memvault.features.shelf.episodes import list_episodes, shelved_at
 
-    return shelvings_of(list_episodes(ws)) if ws else {}
+    return shelvings_of(list_episodes(ws), lambda episode: shelved_at(ws, episode)) if ws else {}
 
 
 def _episodes(shelvings: Shelvings, conversation: str) -> list[str]:
-    return list(dict.fromkeys(episode for _, _, episode in shelvings.get(conversation, ())))
+    return list(dict.fromkeys(each.episode for each in shelvings.get(conversation, ())))
 
 
 def _skipped(ws: Workspace | None, scan: Scan) -> list[Skipped]:

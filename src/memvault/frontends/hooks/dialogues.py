@@ -31,34 +31,23 @@ def _prefix(ws: Workspace) -> str:
 
 def keep(call: HookCall, ws: Workspace, chat: Chat) -> bool:
     """Save the chat's dialogue. Returns whether there is something new to offer."""
+    from memvault.features.transcripts.conversations import extract_dialogue
+    from memvault.features.transcripts.readers.dialogue import PARTIAL
+
     transcript = os.path.join(call.cwd, os.path.expanduser(call.text("transcript_path")))
     if not os.path.isfile(transcript) or not os.path.getsize(transcript):
         return False  # A chat that is closed before its first prompt has none.
     os.makedirs(folder(), mode=0o700, exist_ok=True)
-    data = _extract(call, ws, transcript).encode(errors="replace")
+    text = extract_dialogue(ws, transcript, deadline=time.monotonic() + call.seconds_left() * 0.6)
+    data = text.encode(errors="replace")
     path = os.path.join(folder(), f"{_prefix(ws)}{chat.key}.md")
-    # A transcript only grows, so a shorter dialogue is one that ran out of time.
-    if not data.strip() or (os.path.isfile(path) and os.path.getsize(path) >= len(data)):
+    before = files.read_bytes(path) or b""
+    # One that ran out of time must not replace a longer one. A whole one may be shorter, after a rewind.
+    if not data.strip() or data == before or (PARTIAL in text and len(before) >= len(data)):
         return False
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600))  # The write keeps this mode.
     files.write_atomically(path, data)
     return True
-
-
-def _extract(call: HookCall, ws: Workspace, transcript: str) -> str:
-    from memvault.features.transcripts.conversations import extract_dialogue
-
-    deadline = time.monotonic() + call.seconds_left() * 0.6
-    if call.host not in ("gemini", "cursor") or not transcript.endswith(".jsonl"):
-        return extract_dialogue(ws, transcript, deadline=deadline)
-    import tempfile
-
-    from memvault.features.transcripts.readers.gemini_cursor import as_claude_records
-
-    with tempfile.TemporaryDirectory(prefix="memvault-") as private:
-        with open(transcript, "rb") as source, open(restated := os.path.join(private, "chat.jsonl"), "wb") as target:
-            target.writelines(as_claude_records(source, call.chat_id))
-        return extract_dialogue(ws, restated, deadline=deadline) if os.path.getsize(restated) else ""
 
 
 def offer(call: HookCall, ws: Workspace, chat: Chat) -> str:

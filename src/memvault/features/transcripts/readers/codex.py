@@ -67,6 +67,8 @@ class CodexReader:
         """The first names the session. In a fork, its parent's follows, and then the parent's turns again."""
         if not self._conversation.given_id:
             self._conversation.given_id = string(payload.get("id"))
+            source = table(payload.get("source"))
+            self._conversation.by_subagent = payload.get("thread_source") == "subagent" or "subagent" in source
             self._forked_at = _time_in(payload.get("id")) if payload.get("forked_from_id") else None
 
     def _item(self, message: Json, moment: float | None) -> Events:

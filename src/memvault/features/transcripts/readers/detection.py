@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from memvault.features.transcripts.readers.model import Events, Scan
 
-FORMATS = "Claude Code or Codex JSONL, a claude.ai or ChatGPT export, plain text or Markdown"
+FORMATS = "a Claude Code, Codex, Gemini CLI or Cursor transcript, a claude.ai or ChatGPT export, or text"
 
 _HEAD_CHARS = 64 * 1024
 _ARRAY = pattern(r"\[\s*+(?:[\[{]\s*+[\"\[{}]|\]\s*+$|$)")
@@ -30,8 +30,8 @@ _EXPORT_KEY = pattern(r'"(?:mapping|chat_messages|conversations)"\s*:')
 _LOG_KEY = pattern(r'"(?:sessionId|payload|parentUuid)"\s*:')
 
 
-def read_file(scan: Scan, binary: IO[bytes], tick: Callable[[], None], *, named: bool) -> Events:
-    """`named` says that the caller chose this very file, so any text in it counts. `tick` reports progress."""
+def read_file(scan: Scan, binary: IO[bytes], tick: Callable[[], None]) -> Events:
+    """`tick` reports progress."""
     encoding = _encoding(binary.read(4))
     binary.seek(0)
     errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
@@ -58,7 +58,7 @@ def read_file(scan: Scan, binary: IO[bytes], tick: Callable[[], None], *, named:
         elif f"\n{dialogue.MARK}" in f"\n{head[:2000]}":
             yield from dialogue.read_dialogue(scan, lines)
         elif "\0" in head:
-            if named:
+            if scan.named:
                 raise MemvaultError(
                     "unknown_format",
                     f"{scan.file} holds NUL bytes; it may be binary, or UTF-16 without a mark.",
@@ -67,8 +67,23 @@ def read_file(scan: Scan, binary: IO[bytes], tick: Callable[[], None], *, named:
         elif start and not start[:20].lower().startswith(("<!doctype", "<html", "%pdf")):
             from memvault.features.transcripts.readers.plain import has_speakers, read_plain
 
-            if named or has_speakers(head):
+            if scan.named or has_speakers(head):
                 yield from read_plain(scan, lines, head)
+        if not scan.recognized and _is_manifest(scan.file, start):
+            if scan.named:
+                raise MemvaultError(
+                    "unknown_format",
+                    f"{scan.file} is the manifest of an export: it links to zips, and holds no conversation.",
+                    "Download the zips from its links in your browser, then import their folder.",
+                )
+            scan.recognized = True
+            scan.skip("files that only link to an export's zips, which must be downloaded")
+
+
+def _is_manifest(name: str, start: str) -> bool:
+    """claude.ai's export can be one. Its fields are not published, so any two signs will do."""
+    signs = ("manifest" in name.lower(), ".zip" in start, "conversations" in start)
+    return start.startswith(("{", "[")) and '"https:' in start and sum(signs) >= 2
 
 
 def _encoding(first_bytes: bytes) -> str:

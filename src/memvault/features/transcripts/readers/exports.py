@@ -8,9 +8,10 @@ from memvault.errors import MemvaultError
 from memvault.features.transcripts.readers.branches import Node, kept_branch
 from memvault.features.transcripts.readers.chatgpt import read_mapping
 from memvault.features.transcripts.readers.claude_ai import read_messages
+from memvault.features.transcripts.readers.gemini import is_gemini
 from memvault.features.transcripts.readers.json_stream import BrokenJson, JsonStream
 from memvault.features.transcripts.readers.logs import LogReader
-from memvault.features.transcripts.readers.model import Conversation, moment_of, string
+from memvault.features.transcripts.readers.model import Conversation, moment_of, string, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,6 +62,10 @@ def _object(scan: Scan, stream: JsonStream, logs: LogReader, spool: IO[bytes], d
                 "chatgpt",
                 _gather(read_mapping(scan, ((name, stream.value()) for name in stream.fields())), spool),
             )
+        elif key == "messages" and opener == "[" and is_gemini(fields):  # Its first versions wrote one document.
+            yield from logs.read(fields, 0)
+            for _ in stream.elements():
+                yield from logs.read(table(stream.value()), 0)
         elif key in ("chat_messages", "messages") and opener == "[":
             format, nodes = (
                 "claude-ai",

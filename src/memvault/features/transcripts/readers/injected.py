@@ -12,7 +12,8 @@ _OPENER = pattern(
     r"(?<!`)<(command-(?:name|message|args|contents)|local-command-[a-z]{1,20}|system-reminder|task-notification"
     r"|bash-(?:input|stdout|stderr)|ide_(?:opened_file|selection|diagnostics)|user-prompt-submit-hook"
     r"|session-start-hook|teammate-message|environment_context|user_instructions|INSTRUCTIONS|skill|turn_aborted"
-    r"|user_shell_command|subagent_notification)(?: [^<>]{0,500})?>"
+    r"|user_shell_command|subagent_notification|codex_[a-z_]{1,40}|recommended_plugins|realtime_delegation"
+    r"|(?:plugins|apps|skills)_instructions|app-context|session_context|hook_context)(?: [^<>]{0,500})?>"
 )
 _NOTICES = (
     "# AGENTS.md",

@@ -5,6 +5,8 @@ from __future__ import annotations
 from memvault.core.text.tokens import count_tokens
 from memvault.features.transcripts.readers.claude_code import ClaudeCodeReader, is_claude_code
 from memvault.features.transcripts.readers.codex import CodexReader, is_codex
+from memvault.features.transcripts.readers.cursor import CursorReader, is_cursor
+from memvault.features.transcripts.readers.gemini import GeminiReader, is_gemini
 from memvault.features.transcripts.readers.json_stream import DECODER
 from memvault.features.transcripts.readers.model import OutOfTime
 
@@ -14,22 +16,33 @@ if TYPE_CHECKING:
 
     from memvault.features.transcripts.readers.model import Events, Json, Scan
 
+    Reader = GeminiReader | CursorReader | ClaudeCodeReader | CodexReader
+
+
+def _reader_for(scan: Scan, record: Json) -> Reader | None:
+    if is_gemini(record):  # Before Claude Code, whose records have a `sessionId` too.
+        return GeminiReader(scan)
+    if is_claude_code(record):
+        return ClaudeCodeReader(scan)
+    if is_cursor(record):
+        return CursorReader(scan)
+    return CodexReader(scan) if is_codex(record) else None
+
 
 class LogReader:
     def __init__(self, scan: Scan) -> None:
         self._scan = scan
-        self._reader: ClaudeCodeReader | CodexReader | None = None
+        self._reader: Reader | None = None
         self._tokens = 0  # Of the records that no reader has been given.
         self._unknown = 0
 
     def read(self, record: Json, tokens: int) -> Events:
-        if self._reader is None and (is_claude_code(record) or is_codex(record)):
-            self._reader = (ClaudeCodeReader if is_claude_code(record) else CodexReader)(self._scan)
-            self._scan.recognized = True
+        self._reader = self._reader or _reader_for(self._scan, record)
         if self._reader is None:
             self._tokens += tokens
             self._unknown += 1
         else:
+            self._scan.recognized = True
             tokens, self._tokens = tokens + self._tokens, 0
             yield from self._reader.read(record, tokens)
 

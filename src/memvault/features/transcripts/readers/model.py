@@ -48,6 +48,7 @@ class Conversation:
         self.title = ""
         self.raw_tokens = 0
         self.partial = False
+        self.by_subagent = False  # Then its "user" is another agent.
 
 
 class Skipped(Record):
@@ -71,12 +72,14 @@ class Scan:
         self.deadline = deadline
         self.file = ""
         self.line = 0
+        self.named = False  # Whether the caller chose this very file, so that any text in it counts.
+        self.modified = 0.0  # When the file, or its zip, was last written.
         self.recognized = False  # Whether the present file is in a known format.
         self._skipped: dict[str, Skipped] = {}
         self._ids: dict[str, int] = {}
 
-    def begin_file(self) -> None:
-        self.line, self.recognized = 0, False
+    def begin_file(self, named: bool) -> None:
+        self.line, self.recognized, self.named = 0, False, named
         if self._per_file:
             self._skipped.clear()
 
@@ -111,7 +114,9 @@ class Scan:
         return _CONTROL.sub("", text).strip()
 
     def say(self, conversation: Conversation, role: str, text: str, moment: float | None = None) -> Events:
-        if text := self.clean(text):
+        if conversation.by_subagent and not self.named:
+            self.skip("subagent messages")
+        elif text := self.clean(text):
             if not conversation.id:
                 conversation.id = self._unique_id(conversation, text)
             yield conversation, Turn(role, text, moment)
@@ -163,7 +168,7 @@ def spoken_blocks(scan: Scan, content: object) -> list[str]:
         kind = string(table(block).get("type"))
         if isinstance(block, str):
             texts.append(block)
-        elif kind.lower() in ("text", "input_text", "output_text"):
+        elif kind.lower() in ("text", "input_text", "output_text") or (not kind and "text" in table(block)):
             texts.append(string(block.get("text")))
         else:
             scan.skip_type("blocks", kind)

@@ -86,18 +86,19 @@ def _read_place(scan: Scan, place: str, report: Callable[[int], object], named: 
         def tick() -> None:
             report(file.tell())
 
+        scan.modified = os.fstat(file.fileno()).st_mtime
         is_zip = file.read(4) in _ZIP_MARKS
         file.seek(0)
         yield from _read_zip(scan, file, tick) if is_zip else _read_one(scan, file, tick, named=named)
 
 
 def _read_one(scan: Scan, file: IO[bytes], tick: Callable[[], None], *, named: bool) -> Events:
-    scan.begin_file()
+    scan.begin_file(named)
     if reason := next(filter(None, map(_HOST_FOLDERS.get, scan.file.split("/")[:-1])), None):
         scan.skip(reason)
         return
     try:
-        yield from read_file(scan, file, tick, named=named)
+        yield from read_file(scan, file, tick)
     except MemoryError:
         raise MemvaultError(
             "too_large", f"{scan.file} holds a record too large for memory.", "Split the file."

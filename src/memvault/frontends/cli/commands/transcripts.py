@@ -39,9 +39,9 @@ _TABLE_ROWS = 1000  # A table is laid out in memory, so a long listing is printe
 def run_import(call: Call) -> Reply:
     """List the conversations in transcripts, or extract one as a clean dialogue to write episodes from.
 
-    Reads Claude Code and Codex JSONL, claude.ai and ChatGPT exports, plain text and Markdown. Tool
-    calls and injected text are stripped, secrets are masked, and nothing enters the vault.
-    A shelf in the memshelf layout is copied into the vault instead, as a batch.
+    Reads the transcripts of Claude Code, Codex, Gemini CLI and Cursor, claude.ai and ChatGPT exports,
+    plain text and Markdown. Tool calls and injected text are stripped, secrets are masked, and
+    nothing enters the vault. A shelf in the memshelf layout is copied in instead, as a batch.
     """
     args, path = call.args, os.path.expanduser(call.args.path)
     if (args.extract is None) != (args.out is None) or (args.extract is not None and args.find is not None):
