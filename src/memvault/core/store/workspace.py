@@ -6,7 +6,7 @@ import os
 from datetime import datetime
 from functools import cached_property
 
-from memvault.core.store import files
+from memvault.core.store import files, paths
 from memvault.core.store.layout import Layout, detect_layout, find_root
 from memvault.core.store.locks import Lock
 from memvault.core.store.settings import Settings
@@ -187,7 +187,8 @@ class Workspace:
         return place
 
     def relative(self, place: str) -> str:
-        return os.path.relpath(place, self.root).replace(os.sep, "/")
+        """The vault path of a place on disk. For one outside the vault, a path that `locate` refuses."""
+        return self.layout.spelled(self.root, paths.relative(self.root, place))
 
     def exists(self, path: str) -> bool:
         return os.path.lexists(os.path.join(self.root, path))

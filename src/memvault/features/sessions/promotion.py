@@ -11,7 +11,6 @@ from memvault.core.markdown.note import Note
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.paths import relative
 from memvault.core.store.workspace import MAX_NOTE_BYTES, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.names import fold, portability_fault
@@ -62,8 +61,9 @@ def _stem(path: str) -> str:
 
 
 def _vault_path(ws: Workspace, typed: str) -> str:
-    path = relative(ws.root, typed) if os.path.isabs(typed) else typed.replace("\\", "/").removeprefix("./")
-    return ws.layout.spelled(ws.root, path)
+    if os.path.isabs(typed):
+        return ws.relative(typed)
+    return ws.layout.spelled(ws.root, typed.replace("\\", "/").removeprefix("./"))
 
 
 def _read_source(ws: Workspace, source: str) -> tuple[str, Note]:
