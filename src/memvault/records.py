@@ -17,9 +17,10 @@ class Record:
 
     _fields: ClassVar[tuple[str, ...]] = ()
 
-    def __init_subclass__(cls) -> None:
-        own = (name for name in cls.__annotations__ if name not in cls._fields)
-        cls._fields = (*cls._fields, *own)
+    def __init_subclass__(cls, kw_only: bool = False) -> None:
+        """Fields are ordered as in a dataclass. `kw_only` tells mypy that required ones may follow defaults."""
+        inherited = (name for base in reversed(cls.__bases__) for name in getattr(base, "_fields", ()))
+        cls._fields = tuple(dict.fromkeys((*inherited, *cls.__annotations__)))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if len(args) == len(self._fields) and not kwargs:  # How the cached ones are made, by the thousand.

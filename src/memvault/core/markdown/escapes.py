@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 
+from memvault.core.markdown.fields import FIELDS, labels
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
-
-FIELDS = ("confidence", "source", "because", "supersedes", "edited by")
 
 # Each pattern ends in the character to escape; group 1 is the run of backslashes before it.
 _RUN = r"(?<!\\)(\\*+)"
@@ -15,11 +14,13 @@ _INLINE = pattern(
     r"(?<!`)(?P<ticks>`++)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)++(?P=ticks)|"  # Code is already literal.
     r"(?<!\\)(?P<run>\\*+)(?P<mark><(?=[A-Za-z/?]|![A-Za-z\[])|(?<=[<\\])!(?=--)|(?<=[%\\])%)"
 )
-_FIELD = pattern(_RUN + rf"([(（])(?=\s*(?:{'|'.join(FIELDS)})\s*[:：])", re.I)
+_FIELD = pattern(_RUN + rf"([(（])(?=\s*(?:{labels(FIELDS)})\s*[:：])", re.I)
+# The colon of `%%cues: …`. Escaping the `%%` is not enough: the first release does that to a real field.
+_HIDDEN_FIELD = pattern(rf"(%(?:{labels(FIELDS, hidden=True)}))(\\*+)(:)")
 _BLOCK_ID = pattern(_RUN + r"(\^)(?=[A-Za-z0-9-]+[ \t]*$)", re.M)
 _LINE_START = pattern(
     r"^([ \t]*+(?:\d{1,9}(?=\\*[.)](?:\s|$)))?+)(\\*+)"
-    r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【［=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``)|~(?=~~)|\$(?=\$)"
+    r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【［=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``)|~(?=~)|\$(?=\$)"
     r"|[*_`](?=[*_`\\]{0,3}[\[【［][UIEDuied]))",
     re.M,
 )
@@ -46,6 +47,7 @@ def escape_inline(text: str) -> str:
     """Text that can stand inside a line without opening a comment, an HTML tag or a field."""
     if "<" in text or "%" in text or "!--" in text:
         text = _INLINE.sub(lambda m: m[0] if m["ticks"] else _add(m["run"], m["mark"]), text)
+        text = _HIDDEN_FIELD.sub(lambda m: m[1] + _add(m[2], m[3]), text)
     if "(" in text or "（" in text:
         text = _FIELD.sub(lambda m: _add(m[1], m[2]), text)
     return text
@@ -55,6 +57,7 @@ def unescape_inline(text: str) -> str:
     if "\\" not in text:
         return text
     text = _FIELD.sub(lambda m: _drop(m[1], m[2]), text)
+    text = _HIDDEN_FIELD.sub(lambda m: m[1] + _drop(m[2], m[3]), text)
     return _INLINE.sub(lambda m: m[0] if m["ticks"] else _drop(m["run"], m["mark"]), text)
 
 

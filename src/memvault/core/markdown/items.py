@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
-from memvault.core.markdown.escapes import FIELDS, escape_inline, escape_text, unescape_inline, unescape_text
+from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_inline, unescape_text
+from memvault.core.markdown.fields import ADDED_FIELDS, BY_LABEL, FIELDS, FIRST_FIELDS, Field, ItemFields, labels
 from memvault.core.markdown.sections import TAGGED_SECTIONS
+from memvault.core.text.dates import day_of
 from memvault.core.text.digests import digest
 from memvault.core.text.names import HAND
 from memvault.core.text.patterns import pattern
@@ -22,7 +24,14 @@ _AS_WRITTEN = {f"`[{tag}]` " for tag in TAGS}
 _TAG = pattern(
     r"(\*\*|__|\*|)(`?)\\?[\[【［]([UIEDuied])(?:[ ,:/-]+((?i:high|medium|low)))?\\?[\]】］](?![(\[])\2:?\1[:：]?\s*"
 )
-_FIELD_START = pattern(rf"(?<!\\)[(（]\s*({'|'.join(FIELDS)})\s*[:：]\s*", re.I)
+_FIELD_START = pattern(rf"(?<!\\)[(（]\s*({labels(FIRST_FIELDS)})\s*[:：]\s*", re.I)
+# `(until: 2031-02-03)`, or `(authorized: "drop it (the rule)")`.
+_ADDED_FIELD = pattern(
+    rf'[ \t]?(?<!\\)[(（]\s*({labels(ADDED_FIELDS)})\s*[:：]\s*+("[^"]*+"|[^()（）]{{1,80}}+)[)）]', re.I
+)
+# `%%cues: ship, go live%%`. After an edit by the first release, each `%%` is `%\%`.
+_HIDDEN_FIELD = pattern(rf"[ \t]?%\\?%({labels(ADDED_FIELDS, hidden=True)}):([^%]*+)%\\?%")
+_OPEN_BOXES = " /-"  # Empty, in progress and cancelled. Obsidian shows any other as ticked.
 _NEXT_FIELD = pattern(r"\s*[,;]\s*(source|because|confidence)\s*:\s*", re.I)
 _LOOSE_CONFIDENCE = pattern(
     r"(?:\bconf(?:idence)?|置信度|信心)\W{0,4}(high|medium|med|low|高|中|低)|\b(high|medium|low)[ -]confidence"
@@ -34,17 +43,16 @@ _LOOSE_SOURCE = pattern(r"(?:\bsource\s*:|来源[:：])\s*(\S.*)|(https?://\S+)"
 _CONFIDENCE_WORDS = {"med": "medium", "高": "high", "中": "medium", "低": "low"}
 
 
-class Item(Record):
+class _Entry(Record):
     text: str
     id: str = ""
     section: str = ""
-    tag: str | None = None
-    confidence: str | None = None
-    source: str | None = None
-    why: str | None = None
-    supersedes: str | None = None
-    edited_by: str | None = None
+
+
+class Item(ItemFields, _Entry):
     done: bool | None = None  # None: the item has no checkbox.
+    box: str = ""  # What a person put in the checkbox, unless that is a space or an x.
+    struck: bool = False  # Whether its whole text is struck through.
     line: int = 0
     nested: bool = False
 
@@ -58,6 +66,10 @@ class Item(Record):
     def hypothesis(self) -> bool:
         """An inference that nobody has rated counts too: it must not pass for a fact."""
         return self.confidence == "low" or (self.tag == "I" and self.confidence is None)
+
+    @property
+    def cancelled(self) -> bool:
+        return self.struck or self.box == "-"
 
 
 def _is_hex(text: str, digits: int) -> bool:
@@ -116,25 +128,40 @@ def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False)
     lines = [lines[0][bullet.end() :], *(_dedent(rest, bullet.end()) for rest in lines[1:])]
     at = _id_line(lines)
     lines[at], item_id = split_block_id(lines[at])
-    done = None
-    if lines[0][:1] == "[" and (box := _CHECKBOX.match(lines[0])):
-        done, lines[0] = box[1] != " ", lines[0][box.end() :]
+    box = ""
+    if lines[0][:1] == "[" and (checkbox := _CHECKBOX.match(lines[0])):
+        box, lines[0] = checkbox[1], lines[0][checkbox.end() :]
+    struck = _unstrike(lines, at)  # Around the tag and the fields too.
     tag = confidence = None
     # Where no tag is needed, an escaped one is how a text that starts like a tag stays text.
     if section in TAGGED_SECTIONS or not lines[0].startswith("\\"):
         tag, confidence, lines[0] = split_tag(lines[0])
+    struck = struck or _unstrike(lines, at)
     fields: dict[str, str] = {}
     for n in {0, at}:
-        lines[n] = _take_fields(lines[n], fields)
+        lines[n] = _take_first_fields(_take_added_fields(lines[n], fields), fields)
+    struck = struck or _unstrike(lines, at)
     body = "\n".join(lines).strip()
     text = unescape_text(body)
-    item_id = item_id or f"{HAND}-{digest(f'{section} {one_line(text)}', 6)}"
-    return Item(
-        text, item_id, section, tag, _confidence(fields.get("confidence", confidence), tag, body),
-        fields.get("source") or _loose(_LOOSE_SOURCE, text, tag == "E"),
-        fields.get("because") or _loose(_LOOSE_REASON, text, tag == "D"),
-        fields.get("supersedes", "").lstrip("^") or None, fields.get("edited by"), done, line, nested,
-    )  # fmt: skip
+    item = Item(text, item_id or f"{HAND}-{digest(f'{section} {one_line(text)}', 6)}", section, tag)
+    vars(item).update(fields, line=line, nested=nested, struck=struck, box=box.strip(" xX"))
+    item.done = box not in _OPEN_BOXES if box else None
+    item.confidence = _confidence(fields.get("confidence", confidence), tag, body)
+    item.source = item.source or _loose(_LOOSE_SOURCE, text, tag == "E")
+    item.why = item.why or _loose(_LOOSE_REASON, text, tag == "D")
+    item.supersedes = (item.supersedes or "").lstrip("^") or None
+    return item
+
+
+def _unstrike(lines: list[str], last: int) -> bool:
+    """Take away a `~~` that encloses all of the lines up to `last`."""
+    if not lines[0].startswith("~~") or not (end := lines[last].rstrip()).endswith("~~"):
+        return False
+    inner = "\n".join([*lines[:last], end])[2:-2]
+    if "~~" in inner or not inner.strip("~ "):
+        return False
+    lines[: last + 1] = inner.split("\n")
+    return True
 
 
 def _dedent(line: str, width: int) -> str:
@@ -143,17 +170,37 @@ def _dedent(line: str, width: int) -> str:
     return line[min(width, len(line) - len(line.lstrip(" "))) :]
 
 
-def _take_fields(line: str, fields: dict[str, str]) -> str:
-    """Move each `(name: value)` into `fields`, and return what is left of the line."""
+def _take_added_fields(line: str, fields: dict[str, str]) -> str:
+    """Move each added field that has its proper form into `fields`, and return what is left of the line."""
+
+    def take(found: re.Match[str]) -> str:
+        field, written = BY_LABEL[found[1].lower()], found[2].strip()
+        before, _, after = field.form.partition("{}")
+        value: str | None = unescape_inline(written.removeprefix(before).removesuffix(after))
+        if field.name == "until":
+            value = day_of(written)
+        if not value or not written.startswith(before) or not written.endswith(after):
+            return found[0]
+        fields.setdefault(field.name, value)
+        return ""
+
+    if "%" in line:
+        line = _HIDDEN_FIELD.sub(take, line)
+    lower = line.lower()
+    return _ADDED_FIELD.sub(take, line) if any(field.label in lower for field in ADDED_FIELDS) else line
+
+
+def _take_first_fields(line: str, fields: dict[str, str]) -> str:
+    """Likewise for the first release's fields. A value may hold brackets, and ends at its last one."""
     if ":" not in line and "：" not in line:
         return line
     text, *parts = _FIELD_START.split(line)
     for name, part in zip(parts[::2], parts[1::2], strict=True):
         closing = max(part.rfind(")"), part.rfind("）"))
         value, after = (part, "") if closing < 0 else (part[:closing], part[closing + 1 :])
-        name = name.lower()
+        name = BY_LABEL[name.lower()].name
         if name == "confidence" and (more := _NEXT_FIELD.search(value)):
-            fields.setdefault(more[1].lower(), value[more.end() :].strip())
+            fields.setdefault(BY_LABEL[more[1].lower()].name, value[more.end() :].strip())
             value = value[: more.start()]
         fields.setdefault(name, unescape_inline(value.strip()))
         text = text.rstrip() + after.rstrip()
@@ -174,17 +221,25 @@ def _loose(spelling: re.Pattern[str], text: str, needed: bool) -> str | None:
 
 def render_item(item: Item) -> str:
     """The item's lines, joined by newlines."""
-    values = (item.confidence, item.source, item.why, item.supersedes, item.edited_by)
-    first, *rest = escape_text(item.text).split("\n")
+    text = escape_text(item.text)
+    first, *rest = (f"~~{text}~~" if item.struck else text).split("\n")
     parts = [
         "-",
-        "" if item.done is None else "[x]" if item.done else "[ ]",
+        "" if item.done is None else f"[{item.box or ('x' if item.done else ' ')}]",
         f"`[{item.tag}]`" if item.tag else "",
         "\n".join([first, *(f"  {line}" if line else "" for line in rest)]),
-        *(f"({name}: {escape_inline(one_line(v))})" for name, v in zip(FIELDS, values, strict=True) if v),
+        *(_render_field(field, value) for field in FIELDS if (value := getattr(item, field.name))),
         f"^{item.id}" if item.id else "",
     ]
     return " ".join(part for part in parts if part)
+
+
+def _render_field(field: Field, value: str) -> str:
+    """A value gives up the few characters that would end it early."""
+    if field.hidden:
+        return f"%%{field.label}: {escape_inline(one_line(value.replace('%', ' ').replace('`', ' ')))}%%"
+    value = value.replace('"', "'") if '"' in field.form else value
+    return f"({field.label}: {field.form.format(escape_inline(one_line(value)))})"
 
 
 def with_checkbox(raw: str, item_id: str, done: bool) -> str:

@@ -52,6 +52,14 @@ def timestamp(text: str | None) -> float | None:
         return None
 
 
+def day_of(text: str) -> str | None:
+    """The day that `text` names, as YYYY-MM-DD, or None when there is no clear date."""
+    try:
+        return parse_date(text).date().isoformat()
+    except ValueError:
+        return None
+
+
 def utc_iso(seconds: float) -> str:
     return datetime.fromtimestamp(int(seconds), UTC).isoformat().replace("+00:00", "Z")
 

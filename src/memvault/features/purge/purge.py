@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memvault.core.markdown.blocks import ITEM
-from memvault.core.markdown.escapes import FIELDS
+from memvault.core.markdown.fields import BY_LABEL
 from memvault.core.markdown.items import parse_item
 from memvault.core.policy.eraser import PURGED, Eraser, Fingerprint, canonical, canonical_bytes
 from memvault.core.policy.purged import ErasedSession, Purges, purges_of, session_hash
@@ -90,7 +90,7 @@ def _require_erasable(text: str) -> None:
         raise MemvaultError("too_long", f"The text has over {MAX_ITEM_CHARS:,} characters.", "Purge it in parts.")
     if any("\ud800" <= char <= "\udfff" for char in text):
         raise MemvaultError("bad_text", "The text is not valid UTF-8.", "Convert it to UTF-8.")
-    own_words = f"{template('_templates/CONTEXT.md')} status: active done {PURGED} {' '.join(FIELDS)} high medium"
+    own_words = f"{template('_templates/CONTEXT.md')} status: active done {PURGED} {' '.join(BY_LABEL)} high medium"
     if len(text.encode()) < MIN_BYTES or text in canonical(own_words):
         raise MemvaultError(
             "too_common",
