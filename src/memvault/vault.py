@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.markdown.fields import GIVEN, ItemFields
 from memvault.core.store.layout import find_root
 from memvault.errors import MemvaultError
 from memvault.runner import run
@@ -32,8 +33,10 @@ if TYPE_CHECKING:
     from memvault.features.search.hits import Hit
     from memvault.features.sessions.batches import Applied, Merged
     from memvault.features.sessions.items import ItemChanged
-    from memvault.features.sessions.lifecycle import Closed, Opened, Shown
+    from memvault.features.sessions.lifecycle import Closed, Opened
     from memvault.features.sessions.promotion import Promoted
+    from memvault.features.sessions.show import Shown
+    from memvault.features.sessions.todos import Todos
     from memvault.features.shaping.carry import Carried
     from memvault.features.shaping.readback import ShapingSummary, Signals
     from memvault.features.shaping.signal_commands import Receipt
@@ -100,25 +103,25 @@ class Vault:
 
     def add(
         self, session: str, section: str, text: str, *, tag: str | None = None, confidence: str | None = None,
-        why: str | None = None, source: str | None = None, supersedes: str | None = None, **options: Unpack[Options],
+        why: str | None = None, source: str | None = None, supersedes: str | None = None,
+        cues: str | Sequence[str] | None = None, until: str | date | None = None, **options: Unpack[Options],
     ) -> ItemChanged:  # fmt: skip
         """Add an item to a section of a session."""
         from memvault.features.sessions.item_commands import add
-        from memvault.features.sessions.items import Provenance
 
-        provenance = Provenance(tag, confidence, why, source, supersedes)
-        return self._run(options, lambda ws: add(ws, session, section, text, provenance))
+        given = _given(tag, confidence, why, source, supersedes, cues, until)
+        return self._run(options, lambda ws: add(ws, session, section, text, given))
 
     def edit(
         self, session: str, id: str, text: str | None = None, *, tag: str | None = None, confidence: str | None = None,
-        why: str | None = None, source: str | None = None, supersedes: str | None = None, **options: Unpack[Options],
+        why: str | None = None, source: str | None = None, supersedes: str | None = None,
+        cues: str | Sequence[str] | None = None, until: str | date | None = None, **options: Unpack[Options],
     ) -> ItemChanged:  # fmt: skip
         """Reword an item, or change its provenance. `session` may also be a lasting memory's path."""
         from memvault.features.sessions.item_commands import edit
-        from memvault.features.sessions.items import Provenance
 
-        provenance = Provenance(tag, confidence, why, source, supersedes)
-        return self._run(options, lambda ws: edit(ws, session, id, text, provenance))
+        given = _given(tag, confidence, why, source, supersedes, cues, until)
+        return self._run(options, lambda ws: edit(ws, session, id, text, given))
 
     def tick(self, session: str, id: str, *, done: bool = True, **options: Unpack[Options]) -> ItemChanged:
         """Tick a todo or an open question, or clear its tick."""
@@ -141,14 +144,16 @@ class Vault:
     def log_change(
         self, session: str, mark: str, section: str, summary: str, *, id: str | None = None, tag: str | None = None,
         confidence: str | None = None, why: str | None = None, source: str | None = None,
-        supersedes: str | None = None, **options: Unpack[Options],
+        supersedes: str | None = None,
+        cues: str | Sequence[str] | None = None, until: str | date | None = None, **options: Unpack[Options],
     ) -> Applied:  # fmt: skip
         """Make one `+ ~ - ·` decision. With no id, `~` and `-` only record a change made by hand."""
         from memvault.features.sessions.batches import BatchLine, log_change
-        from memvault.features.sessions.items import Provenance
 
-        decision = BatchLine(mark, section, id or "", summary, Provenance(tag, confidence, why, source, supersedes))
-        return self._run(options, lambda ws: log_change(ws, session, decision))
+        line = BatchLine(
+            mark, section, id or "", summary, _given(tag, confidence, why, source, supersedes, cues, until)
+        )
+        return self._run(options, lambda ws: log_change(ws, session, line))
 
     def merge(self, session: str, *, base: str | None = None, **options: Unpack[Options]) -> Merged:
         """Reconcile one session, and say whether someone else wrote since `base`, an `updated` value."""
@@ -165,20 +170,28 @@ class Vault:
     def remember(
         self, text: str, *, user: bool = False, project: str | None = None, tag: str | None = None,
         confidence: str | None = None, why: str | None = None, source: str | None = None,
-        supersedes: str | None = None, **options: Unpack[Options],
+        supersedes: str | None = None,
+        cues: str | Sequence[str] | None = None, until: str | date | None = None, **options: Unpack[Options],
     ) -> ItemChanged:  # fmt: skip
         """Keep a lasting fact about the user or one project."""
-        from memvault.features.sessions.items import Provenance
         from memvault.features.sessions.lasting_memories import remember
 
-        provenance = Provenance(tag, confidence, why, source, supersedes)
-        return self._run(options, lambda ws: remember(ws, text, user, project, provenance))
+        given = _given(tag, confidence, why, source, supersedes, cues, until)
+        return self._run(options, lambda ws: remember(ws, text, user, project, given))
 
-    def show(self, session: str, **options: Unpack[Options]) -> Shown:
-        """A session's items, reconciled in memory. Writes nothing."""
-        from memvault.features.sessions.lifecycle import show
+    def show(
+        self, session: str | None = None, *, project: str | None = None, user: bool = False, **options: Unpack[Options]
+    ) -> Shown:
+        """The items of a session, or of a project's or the user's memory, reconciled in memory. Writes nothing."""
+        from memvault.features.sessions.show import show
 
-        return self._run(options, lambda ws: show(ws, session))
+        return self._run(options, lambda ws: show(ws, session, project, user))
+
+    def todos(self, project: str | None = None, *, all: bool = False, **options: Unpack[Options]) -> Todos:
+        """A project's open todos, those of done and archived sessions too. `all` gives every project's."""
+        from memvault.features.sessions.todos import list_todos
+
+        return self._run(options, lambda ws: list_todos(ws, project, every_project=all))
 
     def close(self, session: str, *, handoff: str | None = None, **options: Unpack[Options]) -> Closed:
         """Mark a session done. Warns of open todos and a missing handoff."""
@@ -569,6 +582,12 @@ def initialize(folder: str, layout_name: str | None, *, default: bool, **options
 
     root, layout = choose_place(folder, layout_name)
     return run(root, options, lambda ws: init(ws, default), layout=layout)
+
+
+def _given(*values: object) -> ItemFields:
+    """A caller's values for the fields in GIVEN, each as text: a list of cues is joined, and a date spelled."""
+    joined = (", ".join(value) if isinstance(value, list | tuple) else value for value in values)
+    return ItemFields(**{name: str(value) for name, value in zip(GIVEN, joined, strict=True) if value is not None})
 
 
 def _place(out: str | os.PathLike[str] | None) -> str | None:

@@ -57,7 +57,7 @@ def test_a_batch_in_its_usual_wrappings(device, batch):
 
 
 @pytest.mark.parametrize(
-    ("batch", "said"), [('[\n{"mark": "·"},\n,]', "Line 3 is not valid JSON"), ('{"decisions": 5}', "Decision 1")]
+    ("batch", "said"), [('[\n{"mark": "·"},\n,]', "Line 3 is not valid JSON"), ('{"decisions": 5}', "Entry 1")]
 )
 def test_a_broken_batch_is_refused_with_its_cause(device, batch, said):
     device.ok("open", "s")

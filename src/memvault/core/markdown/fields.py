@@ -20,7 +20,7 @@ class ItemFields(Record):
     authorized: str | None = None  # The user's words, where the item ends a claim on their request.
     contests: str | None = None  # "U" once another agent has demoted the user's claim, or given it an end.
     anchor: str | None = None  # Fingerprints of the lines that `source` cites.
-    verdict: str | None = None  # What this item rules about a claim; see features/knowledge/verdicts.py.
+    verdict: str | None = None  # What this item rules about a claim; see verdicts.py.
 
     def item_fields(self) -> dict[str, str | None]:
         """These fields alone, to make another record from: `Hit(path=path, **item.item_fields())`."""
@@ -56,6 +56,8 @@ FIRST_FIELDS = (
     Field("edited_by", "edited by"),
 )
 FIELDS = (*ADDED_FIELDS, *FIRST_FIELDS)
+# Those that a caller may give. memvault sets the rest.
+GIVEN = ("tag", "confidence", "why", "source", "supersedes", "cues", "until")
 BY_LABEL = {field.label: field for field in FIELDS}
 
 

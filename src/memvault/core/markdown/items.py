@@ -7,6 +7,7 @@ import re
 from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_inline, unescape_text
 from memvault.core.markdown.fields import ADDED_FIELDS, BY_LABEL, FIELDS, FIRST_FIELDS, Field, ItemFields, labels
 from memvault.core.markdown.sections import TAGGED_SECTIONS
+from memvault.core.markdown.verdicts import read_verdict
 from memvault.core.text.dates import day_of
 from memvault.core.text.digests import digest
 from memvault.core.text.names import HAND
@@ -70,6 +71,13 @@ class Item(ItemFields, _Entry):
     @property
     def cancelled(self) -> bool:
         return self.struck or self.box == "-"
+
+    @property
+    def ruled_ids(self) -> tuple[str, ...]:
+        """The ids that it corrects, or that its verdict names."""
+        corrected = (self.supersedes,) if self.supersedes else ()
+        verdict = read_verdict(self.verdict) if self.verdict else None
+        return (*corrected, verdict.claim, *verdict.others) if verdict else corrected
 
 
 def _is_hex(text: str, digits: int) -> bool:

@@ -41,6 +41,12 @@ class Note:
                 found.setdefault(tuple({**item.fields(), "line": 0, "nested": False}.values()), item)
         return list(found.values())
 
+    def rulings(self) -> list[Item]:
+        """The corrections and the verdicts. What they amount to is for features/knowledge to say."""
+        # Parsing an item is slow, and few have these fields.
+        likely = (b for b in self.of_kind(ITEM) if "supersedes" in (lower := b.raw.lower()) or "verdict" in lower)
+        return [block.item for block in likely if block.item.ruled_ids]
+
     def blocks_with_id(self, item_id: str) -> list[Block]:
         by_hand = item_id.startswith("hand-")
         return [b for b in self.blocks if b.kind == ITEM and (by_hand or item_id in b.raw) and b.item.id == item_id]

@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 
 _SCHEMA = """CREATE TABLE IF NOT EXISTS derived (
     name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID"""
-_VERSION = 2  # Raise it when any derived value changes its meaning.
+_VERSION = 3  # Raise it when any derived value changes its meaning.
 _SUMMARIZED = ("session", "project", "user")
+_ABSENT = object()
 
 
 class Catalog:
@@ -128,6 +129,10 @@ class Catalog:
         """Old item id -> the id and path of its correction, across the vault."""
         return {old: (new, s.path) for s in self.summaries() if s.supersedes for old, new in s.supersedes.items()}
 
+    def notes_ruling_on(self, ids: set[str]) -> list[str]:
+        """The paths of the notes that have a correction of one of those items, or a verdict on it."""
+        return [summary.path for summary in self.summaries() if not ids.isdisjoint(summary.rules_on)]
+
     def summaries_of(self, paths: Iterable[str]) -> list[Summary]:
         """The summaries of a few notes, with no sweep."""
         chosen = (path for path in paths if self._ws.layout.kind_of(path) in _SUMMARIZED)
@@ -152,12 +157,21 @@ class Catalog:
         `complete` says that these are all the notes that `name` applies to, so other rows can go.
         """
 
+        def from_file(path: str) -> object:
+            text = self._ws.read_text(path)
+            return _ABSENT if text is None else compute(path, self._parsed(text))
+
+        return self.cached(name, signatures, from_file, complete=complete)
+
+    def cached(
+        self, name: str, signatures: dict[str, str], compute: Callable[[str], object], *, complete: bool = True
+    ) -> dict[str, Any]:
+        """As `derive`, for a value that `compute` gets by itself. Each signature must end as a file's does."""
+
         def work(db: Connection) -> dict[str, str]:
-            chosen = "" if complete else f" AND path IN ({','.join('?' * len(signatures))})"
-            rows = db.execute(
-                f"SELECT path, signature, value FROM derived WHERE name = ?{chosen}",
-                (name, *(() if complete else signatures)),
-            )
+            sql = "SELECT path, signature, value FROM derived WHERE name = ?"
+            each = (row for path in signatures for row in db.execute(f"{sql} AND path = ?", (name, path)))
+            rows = db.execute(sql, (name,)) if complete else each
             values, gone = {}, []
             for path, signature, value in rows:
                 if path not in signatures:
@@ -176,18 +190,18 @@ class Catalog:
         paths = sorted(values)
         return dict(zip(paths, json.loads(f"[{','.join([values[path] for path in paths])}]"), strict=True))
 
-    def _compute(self, paths: list[str], compute: Callable[[str, Note], object], *, report: bool) -> dict[str, str]:
+    def _compute(self, paths: list[str], compute: Callable[[str], object], *, report: bool) -> dict[str, str]:
         values = {}
         for done, path in enumerate(paths, 1):
             if report:
                 self._ws.progress("Reading notes", done, len(paths))
             try:
-                text = self._ws.read_text(path)
+                value = compute(path)
             except MemvaultError as error:
                 self.unreadable[path] = Finding(path, 1, error.code, error.message, error.hint)
                 continue
-            if text is not None:
-                values[path] = json.dumps(compute(path, self._parsed(text)), separators=(",", ":"))
+            if value is not _ABSENT:
+                values[path] = json.dumps(value, separators=(",", ":"))
         return values
 
     def _parsed(self, text: str) -> Note:

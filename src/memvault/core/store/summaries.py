@@ -40,6 +40,7 @@ class Summary(Record):
     has_changelog: bool = False
     flagged: list[tuple[str, int]] = []  # Concurrent edits: id, line.
     supersedes: dict[str, str] = {}  # Old id -> the id of its correction.
+    rules_on: list[str] = []  # The ids that its corrections and verdicts name.
     faults: list[tuple[int, str, str, str]] = []  # In the frontmatter: line, code, message, fix.
     status_line: int = 1
     changelog_line: int = 1
@@ -75,10 +76,9 @@ def summarize(path: str, kind: str, note: Note) -> Summary:
     else:
         summary.project = summary.name
     assign_keys(note)
-    blocks = note.of_kind(ITEM)
     summary.flagged = [(item_id, versions[0].line) for item_id, versions in flagged_edits(note).items()]
-    corrections = (block.item for block in blocks if "upersedes" in block.raw)
-    summary.supersedes = {item.supersedes: item.id for item in corrections if item.supersedes}
+    summary.supersedes = {item.supersedes: item.id for item in note.rulings() if item.supersedes}
+    summary.rules_on = [item_id for item in note.rulings() for item_id in item.ruled_ids]
     summary.open_todos = len(open_todos(note))
     summary.last_change = max((line.event for line in logged_changes(note)), default="")
     changelog = [block for block in note.blocks if block.section == "changelog"]
@@ -90,9 +90,11 @@ def summarize(path: str, kind: str, note: Note) -> Summary:
 def open_todos(note: Note) -> list[Item]:
     """The todos that are neither ticked nor superseded in their own note. Identical lines count once."""
     blocks = note.of_kind(ITEM)
-    superseded = {block.item.supersedes for block in blocks if "upersedes" in block.raw}
+    superseded = {item.supersedes for item in note.rulings()}
     todos = (block.item for block in blocks if block.section == "todos")
-    return list({(i.id, i.text): i for i in todos if i.text and not i.done and i.id not in superseded}.values())
+    return list(
+        {(i.id, i.text): i for i in todos if i.text and not (i.done or i.cancelled) and i.id not in superseded}.values()
+    )
 
 
 def _has_entry(changelog: list[Block]) -> bool:

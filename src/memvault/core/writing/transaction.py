@@ -74,6 +74,8 @@ class Transaction:
         changes = draft.state.count_changes()
         if not changes and not always:
             return None
+        if archived:  # Archived anew if it already was, so that this write does not pass for one that revives it.
+            draft.state.set_archived(False)
         changes += draft.state.set_archived(archived)
         self._latest = max([self._latest, *(event_of(block.text) for block in draft.note.of_kind("change"))])
         event = self.event(action, target, summary, session=draft.session, data=data)

@@ -39,3 +39,42 @@ class Projects:
 
     def with_done_session(self) -> list[str]:
         return sorted(name for name, sessions in self.sessions.items() if any(s.status == "done" for s in sessions))
+
+
+def same_project(name: str, folder: str) -> bool:
+    """Whether a session whose `project` property is `name` belongs to the project in that folder."""
+    if fold(name) == fold(folder):
+        return True
+    try:
+        return "-" in folder and fold(safe_name(name, "project")) == fold(folder)
+    except MemvaultError:
+        return False
+
+
+def sessions_of(ws: Workspace, project: str) -> list[Summary]:
+    """A project's sessions, archived ones too, by path."""
+    sessions = ws.catalog.sessions()
+    names = {name for name in {summary.project for summary in sessions} if same_project(name, project)}
+    return [summary for summary in sessions if summary.project in names]
+
+
+def memory_of(ws: Workspace, project: str) -> str:
+    """The path of a project's memory, which may not exist yet. `project` may be as a session's property has it."""
+    if not (project and project[0] not in "._" and "/" not in project and ws.exists(f"{ws.layout.work}/{project}")):
+        existing = (folder for folder in sorted(ws.catalog.names(ws.layout.work)) if same_project(project, folder))
+        project = next(existing, None) or safe_name(project, "project")
+    return ws.layout.project_note(project)
+
+
+def notes_of(ws: Workspace, project: str) -> list[str]:
+    """The paths of the notes that hold a project's claims."""
+    try:
+        memory = memory_of(ws, project)
+    except MemvaultError:  # No folder can have the name that someone typed, and its sessions still count.
+        return [summary.path for summary in sessions_of(ws, project)]
+    return [memory, *(summary.path for summary in sessions_of(ws, layout.owner_of(memory)))]
+
+
+def user_notes(ws: Workspace) -> list[str]:
+    """The paths of the memories that hold for this user in every project."""
+    return [ws.layout.user_note]

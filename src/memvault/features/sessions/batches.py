@@ -1,19 +1,30 @@
-"""Many decisions about one session's items, applied all or none."""
+"""Many changes to a session's items, applied all or none."""
 
 from __future__ import annotations
 
 import json
 
 from memvault.core.markdown.blocks import split_lines
+from memvault.core.markdown.fields import GIVEN, ItemFields
 from memvault.core.markdown.items import parse_item
 from memvault.core.markdown.sections import TAGGED_SECTIONS, section_name
 from memvault.core.text.dates import timestamp, utc_iso
+from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.sessions.items import Edit, Provenance, add_item, edit_item, remove_item, tick_item
+from memvault.features.sessions.items import (
+    Edit,
+    add_item,
+    edit_item,
+    holder_of,
+    record_edit,
+    remove_item,
+    tick_item,
+    warn_if_disputed,
+)
 from memvault.features.sessions.lookup import find_section, find_session
 from memvault.records import Record, Result, Step
 
@@ -32,6 +43,7 @@ MARKS = {
     **dict.fromkeys(("x", "✓", "tick"), "x"),
 }
 _FORMS = "Each line is one of: '+ SECTION TEXT', '~ ID TEXT', '- ID', 'x ID' (tick) or '· ID'. JSON works too."
+_TYPED_FIELD = pattern(r"(?i) ?(?<!\\)[(（](cues|until)[:：]((?:[^()（）]|\([^()]*\))*)[)）]")  # (cues: ship, go live)
 _JSON_NAMES = {"op": "mark", "action": "mark", "item": "id", "summary": "text", "because": "why"}
 
 
@@ -40,7 +52,7 @@ class BatchLine(Record):
     section: str = ""
     id: str = ""
     text: str | None = None
-    provenance: Provenance = Provenance()
+    given: ItemFields = ItemFields()
     where: str = ""  # For error messages.
 
 
@@ -70,7 +82,7 @@ def parse_batch(source: str | Sequence[object]) -> list[BatchLine]:
         data = _load_json("\n".join(lines), 1)
         data = data.get("decisions", data) if isinstance(data, dict) else data
         source = data if isinstance(data, list) else [data]
-    return [_from_json(member, f"Decision {n}") for n, member in enumerate(source, 1)]
+    return [_from_json(member, f"Entry {n}") for n, member in enumerate(source, 1)]
 
 
 def _load_json(text: str, first_line: int) -> object:
@@ -95,26 +107,35 @@ def _from_line(line: str, number: int) -> BatchLine:
     subject = subject.rstrip(":")
     if mark != "+" and (mark != "~" or not text):
         return BatchLine(mark, id=subject, where=where)
-    item = parse_item(f"- {text.lstrip(':| ')} ^id")
-    provenance = Provenance(item.tag, item.confidence, item.why, item.source, item.supersedes)
+    text, typed = _take_typed_fields(text)
+    item = parse_item(f"- {text.lstrip(':| ')} ^id").replace(**typed)
+    given = ItemFields(**{name: getattr(item, name) for name in GIVEN})
     return BatchLine(
-        mark, subject if mark == "+" else "", subject if mark == "~" else "", item.text or None, provenance, where
+        mark, subject if mark == "+" else "", subject if mark == "~" else "", item.text or None, given, where
     )
 
 
+def _take_typed_fields(text: str) -> tuple[str, dict[str, str]]:
+    """A batch gives cues in brackets like any field, and its bad date is an error where a note's stays text."""
+    typed = {name.lower(): value for name, value in _TYPED_FIELD.findall(text)}
+    return _TYPED_FIELD.sub("", text), typed
+
+
 def _from_json(member: object, where: str) -> BatchLine:
+    if isinstance(member, dict) and isinstance(cues := member.get("cues"), list):
+        member = {**member, "cues": ", ".join(map(str, cues))}
     if not isinstance(member, dict) or not all(isinstance(value, str | None) for value in member.values()):
         raise MemvaultError("bad_batch", f"{where} is not an object whose values are text.", _FORMS)
-    given = {str(name).lower(): value for name, value in member.items() if value is not None}
-    fields = {_JSON_NAMES.get(name, name): value for name, value in given.items()}
-    provenance = Provenance(*(fields.pop(name, None) for name in Provenance._fields))
+    values = {str(name).lower(): value for name, value in member.items() if value is not None}
+    fields = {_JSON_NAMES.get(name, name): value for name, value in values.items()}
+    given = ItemFields(**{name: fields.pop(name, None) for name in GIVEN})
     if unknown := fields.keys() - {"mark", "section", "id", "text"}:
         raise MemvaultError(
             "bad_batch",
             f"{where} has the unknown key {min(unknown)!r}.",
             "Keys are mark, section, id, text and add's flags.",
         )
-    return BatchLine(_mark(fields.pop("mark", ""), where), provenance=provenance, where=where, **fields)
+    return BatchLine(_mark(fields.pop("mark", ""), where), given=given, where=where, **fields)
 
 
 def _mark(word: str, where: str) -> str:
@@ -123,66 +144,70 @@ def _mark(word: str, where: str) -> str:
     return MARKS[word.lower()]
 
 
-def apply(ws: Workspace, session: str, decisions: list[BatchLine]) -> Applied:
-    if not decisions:
-        raise MemvaultError("bad_batch", "There are no decisions to apply.", _FORMS)
+def apply(ws: Workspace, session: str, lines: list[BatchLine]) -> Applied:
+    """An id that is not in the session is looked for in the rest of its project."""
+    if not lines:
+        raise MemvaultError("bad_batch", "There is nothing to apply.", _FORMS)
     with Transaction(ws) as tx:
-        draft = find_session(ws, session, tx)
-        named = [block.text for d in decisions if d.id for block in draft.note.blocks_with_id(d.id)]
-        edits = [edit for decision in decisions if (edit := _decide(ws, draft, decision))]
-        made = [edit for edit in edits if edit.summary]
+        own = find_session(ws, session, tx)
+        drafts = [holder_of(tx, own, line.id) if line.id and line.mark != "·" else own for line in lines]
+        named = [b.text for line, draft in zip(lines, drafts, strict=True) for b in draft.note.blocks_with_id(line.id)]
+        edits = [(draft, edit) for line, draft in zip(lines, drafts, strict=True) if (edit := _edit(ws, draft, line))]
+        made = [(draft, edit) for draft, edit in edits if edit.summary]
         if len(made) > 1:
-            confirm(ws, [Step(edit.action, draft.path, edit.summary) for edit in made], basis=repr((named, decisions)))
-        if made:
-            summary = (
-                made[0].summary
-                if len(made) == 1
-                else f"{plural(len(made), 'change')}: {'; '.join(e.summary for e in made)}"
+            confirm(
+                ws, [Step(edit.action, draft.path, edit.summary) for draft, edit in made], basis=repr((named, lines))
             )
-            tx.record(
-                draft,
-                made[0].action if len(made) == 1 else "apply",
-                made[0].id if len(made) == 1 else draft.name,
-                summary,
-            )
+        for draft in dict.fromkeys(draft for draft, _ in made):
+            whole = _as_one(draft, [edit for holder, edit in made if holder is draft])
+            record_edit(tx, draft, whole, in_passing=draft is not own)
         tx.commit()
-    return Applied([edit.id for edit in edits], draft.path)
+    ids = [edit.id for _, edit in edits]
+    if any(line.given.supersedes for line in lines):
+        warn_if_disputed(ws, own.path, ids)
+    return Applied(ids, own.path)
 
 
-def _decide(ws: Workspace, draft: Draft, decision: BatchLine) -> Edit | None:
+def _as_one(draft: Draft, edits: list[Edit]) -> Edit:
+    if len(edits) == 1:
+        return edits[0]
+    return Edit("apply", draft.name, f"{plural(len(edits), 'change')}: {'; '.join(edit.summary for edit in edits)}")
+
+
+def _edit(ws: Workspace, draft: Draft, line: BatchLine) -> Edit | None:
     try:
-        if decision.mark == "+":
-            return add_item(ws, draft, find_section(decision.section), decision.text or "", decision.provenance)
-        if decision.mark == "~":
-            return edit_item(ws, draft, decision.id, decision.text, decision.provenance)
-        if decision.mark == "-":
-            return remove_item(ws, draft, decision.id)
-        return tick_item(draft, decision.id) if decision.mark == "x" else None
+        if line.mark == "+":
+            return add_item(ws, draft, find_section(line.section), line.text or "", line.given)
+        if line.mark == "~":
+            return edit_item(ws, draft, line.id, line.text, line.given)
+        if line.mark == "-":
+            return remove_item(ws, draft, line.id)
+        return tick_item(draft, line.id) if line.mark == "x" else None
     except MemvaultError as error:
-        if not decision.where:
+        if not line.where:
             raise
         raise type(error)(
-            error.code, f"{decision.where}: {error.message} Nothing was applied.", error.hint, **error.details
+            error.code, f"{line.where}: {error.message} Nothing was applied.", error.hint, **error.details
         ) from None
 
 
-def log_change(ws: Workspace, session: str, decision: BatchLine) -> Applied:
-    """One decision, as `context-update.py log` takes it. Without an id, `~` and `-` record a hand edit."""
-    decision = decision.replace(mark=_mark(decision.mark, "--mark"))
-    section = find_section(decision.section)
+def log_change(ws: Workspace, session: str, line: BatchLine) -> Applied:
+    """One change, as `context-update.py log` takes it. Without an id, `~` and `-` record a hand edit."""
+    line = line.replace(mark=_mark(line.mark, "--mark"))
+    section = find_section(line.section)
     with Transaction(ws) as tx:
         draft = find_session(ws, session, tx)
-        text = accept_text(ws, decision.text or "", "summary")
+        text = accept_text(ws, line.text or "", "summary")
         spellings = {text, parse_item(f"- {text} ^id").text if section in TAGGED_SECTIONS else text}
         same = [item for item in draft.note.items() if item.section == section and item.text in spellings]
-        if decision.mark == "+" and same:
+        if line.mark == "+" and same:
             ids = [same[0].id]
-        elif edit := _decide(ws, draft, decision) if decision.mark == "+" or decision.id else None:
+        elif edit := _edit(ws, draft, line) if line.mark == "+" or line.id else None:
             ids = [edit.id]
             tx.record(draft, edit.action, edit.id, edit.summary)
         else:
             ids = []
-            tx.record(draft, "note", draft.name, f"{decision.mark} {section}: {one_line(text)}", always=True)
+            tx.record(draft, "note", draft.name, f"{line.mark} {section}: {one_line(text)}", always=True)
         tx.commit()
     return Applied(ids, draft.path)
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.fields import ItemFields
 from memvault.core.writing.transaction import Transaction
-from memvault.errors import Refused
 from memvault.features.sessions.duplicates import report_similar
 from memvault.features.sessions.items import (
     ItemChanged,
-    Provenance,
     add_item,
     commit_edit,
     edit_item,
+    holder_of,
     remove_item,
     tick_item,
+    warn_if_disputed,
 )
 from memvault.features.sessions.lookup import find_section, find_session
 
@@ -22,10 +23,12 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
 
 
-def add(ws: Workspace, session: str, section: str, text: str, provenance: Provenance) -> ItemChanged:
+def add(ws: Workspace, session: str, section: str, text: str, given: ItemFields) -> ItemChanged:
     with Transaction(ws) as tx:
         draft = find_session(ws, session, tx)
-        result = commit_edit(tx, draft, add_item(ws, draft, find_section(section), text, provenance))
+        result = commit_edit(tx, draft, add_item(ws, draft, find_section(section), text, given))
+    if given.supersedes:
+        warn_if_disputed(ws, result.path, [result.id])
     if result.changed:
         lasting = [
             ws.layout.project_note((draft.note.get("project") or draft.session).strip("[]")),
@@ -35,29 +38,27 @@ def add(ws: Workspace, session: str, section: str, text: str, provenance: Proven
     return result
 
 
-def edit(ws: Workspace, session: str, item_id: str, text: str | None, provenance: Provenance) -> ItemChanged:
+def edit(ws: Workspace, session: str, item_id: str, text: str | None, given: ItemFields) -> ItemChanged:
     with Transaction(ws) as tx:
-        draft = find_note(ws, session, tx)
-        return commit_edit(tx, draft, edit_item(ws, draft, item_id, text, provenance))
+        named = find_note(ws, session, tx)
+        draft = holder_of(tx, named, item_id)
+        result = commit_edit(tx, draft, edit_item(ws, draft, item_id, text, given), in_passing=draft is not named)
+    if given.supersedes:
+        warn_if_disputed(ws, result.path, [result.id])
+    return result
 
 
 def tick(ws: Workspace, session: str, item_id: str, done: bool) -> ItemChanged:
     with Transaction(ws) as tx:
-        draft = find_note(ws, session, tx)
-        return commit_edit(tx, draft, tick_item(draft, item_id, done))
+        draft = holder_of(tx, find_note(ws, session, tx), item_id)
+        return commit_edit(tx, draft, tick_item(draft, item_id, done), in_passing=True)
 
 
 def remove(ws: Workspace, session: str, item_id: str) -> ItemChanged:
     with Transaction(ws) as tx:
-        draft = find_note(ws, session, tx)
-        if not draft.session and not ws.authorized:
-            raise Refused(
-                "red_line",
-                "An agent removes only what it wrote in its session, and this is a lasting memory.",
-                f"Correct it with `memvault remember ... --supersedes {item_id}`, "
-                'or pass the user\'s request with --authorized "...".',
-            )
-        return commit_edit(tx, draft, remove_item(ws, draft, item_id))
+        named = find_note(ws, session, tx)
+        draft = holder_of(tx, named, item_id)
+        return commit_edit(tx, draft, remove_item(ws, draft, item_id), in_passing=draft is not named)
 
 
 def find_note(ws: Workspace, name: str, tx: Transaction) -> Draft:

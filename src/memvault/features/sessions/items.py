@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.fields import ItemFields
 from memvault.core.markdown.items import (
     CONFIDENCES,
     TAGS,
@@ -14,27 +15,27 @@ from memvault.core.markdown.items import (
 )
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.merge.change_summaries import describe
+from memvault.core.store.layout import owner_of
+from memvault.core.store.summaries import parse_status
+from memvault.core.text.dates import AmbiguousDate, parse_date, utc_iso
 from memvault.core.text.digests import random_hex
+from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
 from memvault.core.writing.rules import accept_text, require_own, require_provenance
 from memvault.errors import MemvaultError, Refused, did_you_mean
-from memvault.features.sessions.lookup import notes_holding
+from memvault.features.sessions.lookup import notes_holding, project_of
 from memvault.records import Record, Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.markdown.blocks import Block
     from memvault.core.store.drafts import Draft
+    from memvault.core.store.events import Event
     from memvault.core.store.workspace import Workspace
     from memvault.core.writing.transaction import Transaction
 
-
-class Provenance(Record):
-    tag: str | None = None
-    confidence: str | None = None
-    why: str | None = None
-    source: str | None = None
-    supersedes: str | None = None
+MAX_CUE_CHARS = 1000
+_CUE_SEPARATOR = pattern(r"[,;，、；،%`\n]")
 
 
 class Similar(Record):
@@ -60,15 +61,22 @@ class Edit(Record):
     summary: str
 
 
-def commit_edit(tx: Transaction, draft: Draft, edit: Edit) -> ItemChanged:
-    event = tx.record(draft, edit.action, edit.id, edit.summary)
+def commit_edit(tx: Transaction, draft: Draft, edit: Edit, *, in_passing: bool = False) -> ItemChanged:
+    event = record_edit(tx, draft, edit, in_passing=in_passing)
     tx.commit()
     return ItemChanged(edit.id, draft.path, event is not None)
 
 
-def add_item(ws: Workspace, draft: Draft, section: str, text: str, provenance: Provenance, call: str = "") -> Edit:
+def record_edit(tx: Transaction, draft: Draft, edit: Edit, *, in_passing: bool = False) -> Event | None:
+    """An edit `in_passing` settles something in a finished session, which stays where it is and keeps its date."""
+    archived = in_passing and draft.state.archived
+    finished = archived or (in_passing and parse_status(draft.note.get("status") or "") == "done")
+    return tx.record(draft, edit.action, edit.id, edit.summary, logged=not finished, archived=archived)
+
+
+def add_item(ws: Workspace, draft: Draft, section: str, text: str, given: ItemFields, call: str = "") -> Edit:
     """`call` is the command to show if provenance is lacking."""
-    item = _build(ws, draft, Item("", section=section, done=False if section == "todos" else None), text, provenance)
+    item = _build(ws, draft, Item("", section=section, done=False if section == "todos" else None), text, given)
     item.tag = item.tag or ("D" if section == "decisions" else None)
     require_provenance(item, call or f"memvault add {draft.session} {section}")
     # A retry after a lost acknowledgement must not double the item.
@@ -77,7 +85,7 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, provenance: P
         if (
             block.place == section
             and block.text[:-7] == f"{start} ^{ws.agent}"
-            and not _is_superseded(draft, block.item.id)
+            and _still_stands(ws, draft, block.item.id)
         ):
             return Edit("add", block.item.id, "")
     item.id = _new_id(ws, draft)
@@ -85,8 +93,8 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, provenance: P
     return Edit("add", item.id, describe("add", item))
 
 
-def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, provenance: Provenance) -> Edit:
-    if text is None and provenance == Provenance():
+def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given: ItemFields) -> Edit:
+    if text is None and given == ItemFields():
         raise MemvaultError(
             "nothing_to_edit", "No new text or provenance was given.", "Give TEXT, or a flag such as --confidence high."
         )
@@ -97,13 +105,14 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, prove
     old = whole.replace(text=parse_item(head, whole.section).text) if details else whole
     if details and text:
         text = text.rstrip().removesuffix(whole.text.removeprefix(old.text))
-    new = _build(ws, draft, old, text, provenance)
+    new = _build(ws, draft, old, text, given)
     if new == old:
         return Edit("edit", old.id, "")
     if new.text != old.text or new.why != old.why or new.supersedes != old.supersedes:
         require_own(ws, old, "reword", draft.session)
     require_provenance(new, f"memvault edit {draft.session} {old.id}")
     new.edited_by = None if old.author == ws.agent else ws.agent
+    new.contests = _contest(ws, old, new)
     for block in blocks:
         indent = block.raw[: len(block.raw) - len(block.raw.lstrip(" \t"))]
         lines = "\n".join(line and indent + line for line in render_item(new).split("\n"))
@@ -127,6 +136,12 @@ def tick_item(draft: Draft, item_id: str, done: bool = True) -> Edit:
 def remove_item(ws: Workspace, draft: Draft, item_id: str) -> Edit:
     blocks = find_item(draft, item_id, single=True)
     item = blocks[0].item
+    if not draft.session and not ws.authorized:
+        raise Refused(
+            "red_line",
+            "An agent removes only what it wrote in a session, and this is a lasting memory.",
+            f'Run `memvault retire {item.id} --why "..."`, or pass the user\'s request with --authorized "...".',
+        )
     require_own(ws, item, "remove", draft.session)
     if not ws.authorized and split_details(blocks[0].text)[1]:
         raise Refused(
@@ -137,6 +152,31 @@ def remove_item(ws: Workspace, draft: Draft, item_id: str) -> Edit:
     for block in blocks:
         draft.note.remove(block)
     return Edit("remove", item.id, describe("remove", item))
+
+
+def holder_of(tx: Transaction, named: Draft, item_id: str) -> Draft:
+    """The note that was named, unless the item is not there and is elsewhere in its project."""
+    item_id = item_id.removeprefix("^")
+    if named.note.blocks_with_id(item_id):
+        return named
+    from memvault.features.knowledge.knowledge import project_knowledge
+
+    project = project_of(tx.ws, named) if named.session else None if named.kind == "user" else owner_of(named.name)
+    items = project_knowledge(tx.ws, project, recorded=True).items
+    return next((tx.draft(item.path) for item in items if item.id == item_id), named)
+
+
+def warn_if_disputed(ws: Workspace, path: str, item_ids: list[str]) -> None:
+    """Tell the writer of a correction that it has not simply taken the old claim's place."""
+    from memvault.features.knowledge.knowledge import knowledge_of
+
+    known = knowledge_of(ws, [path], recorded=True)
+    for claim in filter(None, map(known.get, item_ids)):
+        if others := known.standing(claim).disputed_with:
+            ws.warn(
+                f"{claim.id} is disputed, and is briefed beside {', '.join(others)}. Only the user's word ends what "
+                "the user said, a guess ends no firm claim, and two corrections must agree. See: memvault review"
+            )
 
 
 def find_item(draft: Draft, item_id: str, *, single: bool = False) -> list[Block]:
@@ -159,8 +199,8 @@ def find_item(draft: Draft, item_id: str, *, single: bool = False) -> list[Block
     return blocks
 
 
-def _build(ws: Workspace, draft: Draft, old: Item, text: str | None, given: Provenance) -> Item:
-    """`old` with the new text and provenance. A new tag drops the fields that went with the old one."""
+def _build(ws: Workspace, draft: Draft, old: Item, text: str | None, given: ItemFields) -> Item:
+    """`old` with the new text and fields. A new tag drops the fields that went with the old one."""
     tag = given.tag.strip("[]`").upper() if given.tag else None
     confidence = given.confidence.lower() if given.confidence else None
     if tag not in (None, *TAGS) or confidence not in (None, *CONFIDENCES):
@@ -179,25 +219,81 @@ def _build(ws: Workspace, draft: Draft, old: Item, text: str | None, given: Prov
         one_line(accept_text(ws, value, what)) if value and value.strip() else None
         for value, what in ((given.why, "reason"), (given.source, "source"))
     )
-    supersedes = _existing(ws, draft, given.supersedes.removeprefix("^"), old.id) if given.supersedes else None
-    return old.replace(
-        text=text or old.text, tag=tag or old.tag, confidence=confidence or kept.confidence,
-        why=why or kept.why, source=source or kept.source, supersedes=supersedes or old.supersedes,
-    )  # fmt: skip
-
-
-def _existing(ws: Workspace, draft: Draft, item_id: str, own_id: str) -> str:
-    if item_id != own_id and (draft.note.blocks_with_id(item_id) or notes_holding(ws, item_id)):
-        return item_id
-    raise MemvaultError(
-        "no_item",
-        f"There is no other item {item_id!r} to supersede.",
-        "`memvault show` and `memvault search` give ids.",
+    new = old.replace(
+        text=text or old.text,
+        tag=tag or old.tag,
+        confidence=confidence or kept.confidence,
+        why=why or kept.why,
+        source=source or kept.source,
+        cues=old.cues if given.cues is None else _cues(ws, given.cues),
+        until=old.until if given.until is None else _last_day(ws, given.until),
     )
+    if given.supersedes:
+        new.supersedes = _correctable(ws, draft, given.supersedes.removeprefix("^"), old.id)
+    if new.supersedes and (ws.authorized or new.supersedes != old.supersedes):
+        new.authorized = users_words(ws)
+    return new
 
 
-def _is_superseded(draft: Draft, item_id: str) -> bool:
-    return any(f"(supersedes: {item_id})" in block.raw for block in draft.note.blocks)
+def users_words(ws: Workspace) -> str | None:
+    """What `--authorized` gave, as an item keeps it, so that the note alone shows that the user asked."""
+    return one_line(accept_text(ws, ws.authorized, "authorization"), 200) if ws.authorized else None
+
+
+def _cues(ws: Workspace, given: str) -> str | None:
+    """An empty text clears them."""
+    listed = accept_text(ws, given, "list of cues", MAX_CUE_CHARS) if given.strip() else ""
+    return ", ".join(dict.fromkeys(filter(None, map(one_line, _CUE_SEPARATOR.split(listed))))) or None
+
+
+def _last_day(ws: Workspace, given: str) -> str | None:
+    """An empty text, or `none`, clears it."""
+    if given.strip().lower() in ("", "none"):
+        return None
+    try:
+        day = parse_date(given).date().isoformat()
+    except ValueError as error:
+        fault = "could be day first or month first" if isinstance(error, AmbiguousDate) else "is not a date"
+        hint = "Give the last day on which it holds, as YYYY-MM-DD."
+        raise MemvaultError("bad_date", f"--until {one_line(given, 80)!r} {fault}.", hint) from None
+    if day < utc_iso(ws.time)[:10]:
+        ws.warn(f"{day} has passed already, so no brief will give this.")
+    return day
+
+
+def _contest(ws: Workspace, old: Item, new: Item) -> str | None:
+    """Only the user's word ends the user's claim. Another agent that marks it down has started a dispute."""
+    if old.tag != "U" and not old.contests:
+        return None
+    if old.author == ws.agent or ws.authorized:
+        return None
+    gives_an_end = new.until and (old.contests or new.until != old.until)
+    if new.tag == "U" and not new.hypothesis and not gives_an_end:
+        return None
+    ws.warn(f'The user said {old.id}, so it stays in force, shown as disputed. If they agree, add --authorized "...".')
+    return "U"
+
+
+def _correctable(ws: Workspace, draft: Draft, item_id: str, own_id: str) -> str:
+    if item_id == own_id or not (draft.note.blocks_with_id(item_id) or notes_holding(ws, item_id)):
+        raise MemvaultError(
+            "no_item",
+            f"There is no other item {item_id!r} to supersede.",
+            "`memvault show` and `memvault search` give ids.",
+        )
+    if own_id:
+        from memvault.features.knowledge.knowledge import knowledge_of
+
+        knowledge_of(ws, [draft.name]).require_no_circle(item_id, own_id)
+    return item_id
+
+
+def _still_stands(ws: Workspace, draft: Draft, item_id: str) -> bool:
+    from memvault.features.knowledge.knowledge import knowledge_of
+
+    known = knowledge_of(ws, [draft.name], recorded=True)
+    claim = known.get(item_id)  # None if an earlier line of this batch added it.
+    return claim is None or known.standing(claim).name not in ("superseded", "retired")
 
 
 def _new_id(ws: Workspace, draft: Draft) -> str:

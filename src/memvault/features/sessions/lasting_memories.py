@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.escapes import quote
+from memvault.core.markdown.fields import ItemFields
 from memvault.core.markdown.items import parse_item, render_item, split_tag
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import layout
@@ -10,7 +11,7 @@ from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.sessions.duplicates import report_similar
-from memvault.features.sessions.items import ItemChanged, Provenance, add_item, commit_edit
+from memvault.features.sessions.items import ItemChanged, add_item, commit_edit, warn_if_disputed
 from memvault.features.sessions.lookup import find_session, project_folder, project_of
 
 TYPE_CHECKING = False
@@ -36,7 +37,7 @@ def log(ws: Workspace, session: str, text: str) -> ItemChanged:
         if not draft.exists:
             draft.note.set_property("project", project)
             draft.note.set_property("date", day, bare=True)
-        edit = add_item(ws, draft, "log", text, Provenance())
+        edit = add_item(ws, draft, "log", text, ItemFields())
         block = draft.note.blocks_with_id(edit.id)[0]
         source = wikilink(layout.lasting_target(owner.name), owner.session)
         draft.note.replace(block, render_item(parse_item(block.text).replace(source=f"{source} {ws.now:%H:%M}")))
@@ -47,7 +48,11 @@ def log(ws: Workspace, session: str, text: str) -> ItemChanged:
     return ItemChanged(edit.id, draft.path)
 
 
-def remember(ws: Workspace, text: str, user: bool, project: str | None, provenance: Provenance) -> ItemChanged:
+def remember(ws: Workspace, text: str, user: bool, project: str | None, given: ItemFields) -> ItemChanged:
+    if not user and project is None:
+        from memvault.features.sessions.repositories import working_project
+
+        project = working_project(ws)
     if user == (project is not None):
         raise MemvaultError(
             "no_target", "A lasting fact belongs to the user or to one project.", "Pass --user, or --project NAME."
@@ -58,9 +63,11 @@ def remember(ws: Workspace, text: str, user: bool, project: str | None, provenan
         else:
             folder = project_folder(ws, accept_text(ws, project, "project", 1000))
             draft, call = project_memory(tx, folder), f"memvault remember --project {folder}"
-        tag = (provenance.tag or split_tag(text.strip())[0] or "").strip("[]`").upper()
-        edit = add_item(ws, draft, "decisions" if tag == "D" else "facts", text, provenance, call)
+        tag = (given.tag or split_tag(text.strip())[0] or "").strip("[]`").upper()
+        edit = add_item(ws, draft, "decisions" if tag == "D" else "facts", text, given, call)
         result = commit_edit(tx, draft, edit.replace(action="remember"))
+    if given.supersedes:
+        warn_if_disputed(ws, result.path, [result.id])
     if result.changed:
         result.similar = report_similar(ws, draft, result.id, [])
     return result

@@ -1,23 +1,24 @@
-"""Opening, showing and closing a session."""
+"""Opening and closing a session."""
 
 from __future__ import annotations
 
-from memvault.core.markdown.items import Item
+from memvault.core.markdown.fields import ItemFields
 from memvault.core.merge.change_summaries import MARKS
-from memvault.core.merge.keys import flagged_edits
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import ACCESS
-from memvault.core.store.summaries import Summary, open_todos, parse_importance, summarize
-from memvault.core.text.dates import DAY, utc_iso
+from memvault.core.store.summaries import Summary, parse_importance, summarize
+from memvault.core.text.dates import DAY
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.sessions.items import Provenance, add_item
+from memvault.features.knowledge.knowledge import knowledge_of
+from memvault.features.sessions.items import add_item
 from memvault.features.sessions.lookup import find_session, project_folder, session_folder
-from memvault.records import Record, Result, Step
+from memvault.features.sessions.todos import open_todos
+from memvault.records import Result, Step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,37 +32,6 @@ class Opened(Result):
     project: str
     text: str = ""  # What the agent should read first.
     due: list[str] = []  # Sessions that are due for archiving.
-
-
-class ShownItem(Record):
-    id: str
-    section: str
-    text: str
-    author: str | None
-    tag: str | None
-    confidence: str | None
-    done: bool
-    source: str | None
-    why: str | None
-    supersedes: str | None
-    superseded_by: str | None
-    edited_by: str | None
-    hypothesis: bool
-    conflict: bool  # One of several versions that concurrent edits left.
-    line: int
-
-
-class Shown(Result):
-    session: str
-    topic: str
-    status: str
-    tier: str
-    path: str
-    project: str
-    updated: str | None
-    items: list[ShownItem]
-    prose: dict[str, str]  # By section: what people typed that is no list entry.
-    conflicts: list[str]
 
 
 class Closed(Result):
@@ -133,47 +103,23 @@ def _summary(draft: Draft) -> Summary:
     return summarize(draft.path, draft.kind, draft.note)
 
 
-def show(ws: Workspace, name: str) -> Shown:
-    draft = find_session(ws, name)
-    summary, note = _summary(draft), draft.note
-    flagged = flagged_edits(note)
-    corrections = {old: new for old, (new, _) in ws.catalog.superseded().items()} | summary.supersedes
-    prose: dict[str, str] = {}
-    for block in note.of_kind("prose"):
-        prose[block.section] = f"{prose.get(block.section, '')}\n{block.text}".lstrip("\n")
-    for finding in summary.findings:
-        ws.warn(f"{finding.path}:{finding.line}: {finding.message} {finding.fix}")
-    return Shown(
-        draft.session, summary.topic, summary.status, summary.tier, draft.path, summary.project,
-        utc_iso(summary.updated) if summary.updated is not None else None,
-        [_shown(item, corrections.get(item.id), item.id in flagged) for item in note.items()], prose, list(flagged),
-    )  # fmt: skip
-
-
-def _shown(item: Item, superseded_by: str | None, conflict: bool) -> ShownItem:
-    return ShownItem(
-        item.id, item.section, item.text, item.author, item.tag, item.confidence, bool(item.done), item.source,
-        item.why, item.supersedes, superseded_by, item.edited_by, item.hypothesis, conflict, item.line,
-    )  # fmt: skip
-
-
 def close(ws: Workspace, name: str, handoff: str | None) -> Closed:
     with Transaction(ws) as tx:
         draft = find_session(ws, name, tx)
-        said = add_item(ws, draft, "handoff", handoff, Provenance()).summary if handoff is not None else ""
+        said = add_item(ws, draft, "handoff", handoff, ItemFields()).summary if handoff is not None else ""
         summary = _summary(draft)
         if summary.status != "done":
             draft.note.set_property("status", "done")
         tx.record(draft, "close", draft.name, f"{MARKS['close']} {said}".strip())
         tx.commit()
-    if summary.open_todos:
-        listed = "; ".join(f"{one_line(todo.text, 140)} ({todo.id})" for todo in open_todos(draft.note)[:3])
-        ws.warn(f"{plural(summary.open_todos, 'open todo')} left: {listed}")
+    if todos := open_todos(knowledge_of(ws, [draft.name], recorded=True)):
+        listed = "; ".join(f"{one_line(todo.text, 140)} ({todo.id})" for todo in todos[:3])
+        ws.warn(f"{plural(len(todos), 'open todo')} left: {listed}")
     if not any(
         b.section == "handoff" and b.kind in ("item", "prose") and b.text.strip("-* ") for b in draft.note.blocks
     ):
         ws.warn(f'There is no handoff for the next agent. Add one: memvault close {draft.session} --handoff "..."')
-    return Closed("done", [draft.session], summary.open_todos)
+    return Closed("done", [draft.session], len(todos))
 
 
 def last_used(summary: Summary, accesses: dict[str, tuple[float, int]]) -> tuple[float | None, int]:

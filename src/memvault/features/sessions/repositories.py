@@ -9,6 +9,9 @@ from memvault.core.policy.gate import redact
 from memvault.core.store.git import git_output
 from memvault.core.text.digests import digest
 from memvault.core.text.names import fold, safe_name
+from memvault.errors import MemvaultError, did_you_mean
+from memvault.features.knowledge.projects import Projects, sessions_of
+from memvault.features.sessions.lookup import project_folder
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -77,3 +80,20 @@ def project_for(ws: Workspace, repository: Repository) -> str:
     if any(fold(session.project) == fold(name) for session in known):
         return f"{name}-{digest(repository.remote or repository.origin, 6)}"
     return name
+
+
+def working_project(ws: Workspace) -> str | None:
+    """The project of the working directory, if it has one."""
+    repository = find_repository(ws)
+    return project_for(ws, repository) if repository else None
+
+
+def chosen_project(ws: Workspace, named: str | None) -> str | None:
+    """What `--project` means: the project that it names, which must exist, else the working directory's."""
+    if named is None:
+        return working_project(ws)
+    folder = project_folder(ws, named)
+    if not (ws.exists(f"{ws.layout.work}/{folder}") or sessions_of(ws, folder) or folder == working_project(ws)):
+        hint = f"{did_you_mean(named, Projects(ws).names())}`memvault index` lists the sessions with their projects."
+        raise MemvaultError("no_project", f"There is no project {named!r}.", hint)
+    return folder

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.fields import ItemFields
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
-from memvault.features.sessions.items import Provenance, add_item, tick_item
+from memvault.features.sessions.items import add_item, tick_item
 from memvault.features.sessions.lookup import find_session
 from memvault.features.shaping.signal_commands import Shaping
 from memvault.records import Result, Step
@@ -36,7 +37,7 @@ def carry(ws: Workspace, session: str) -> Carried:
         for signal in shaping.progress.current:
             replaced = _replaced(signal, shaping.progress, carried)
             if signal.type == "gate" and signal.id not in carried:
-                provenance = Provenance(why=f"open {signal.strategy} gate", source=_SOURCE + signal.id)
+                provenance = ItemFields(why=f"open {signal.strategy} gate", source=_SOURCE + signal.id)
                 edits.append(add_item(ws, draft, "questions", signal.text, provenance))
             elif signal.type == "decision" and signal.id not in carried:
                 edits.append(add_item(ws, draft, "decisions", signal.text, _provenance(signal, replaced)))
@@ -54,12 +55,18 @@ def carry(ws: Workspace, session: str) -> Carried:
     return Carried([edit.id for edit in edits], draft.path)
 
 
-def _provenance(signal: Signal, replaced: Item | None) -> Provenance:
+def _provenance(signal: Signal, replaced: Item | None) -> ItemFields:
     """An answer goes with its question. What the operator never confirmed goes over as a hypothesis."""
     why = f"settles: {signal.question}" if signal.question else "decided while shaping"
     why += f"; effect: {signal.effect}" if signal.effect else ""
     tag, confidence = ("I", "low") if signal.basis else ("D", None)
-    return Provenance(tag, confidence, why, _SOURCE + signal.id, replaced.id if replaced else None)
+    return ItemFields(
+        tag=tag,
+        confidence=confidence,
+        why=why,
+        source=_SOURCE + signal.id,
+        supersedes=replaced.id if replaced else None,
+    )
 
 
 def _replaced(signal: Signal, progress: Progress, carried: dict[str, Item]) -> Item | None:

@@ -7,7 +7,7 @@ import os
 from memvault.core.store import layout
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, arg, command, text
-from memvault.frontends.cli.commands.items import PROVENANCE, provenance_of
+from memvault.frontends.cli.commands.items import FIELD_FLAGS, fields_given
 
 _CONTEXT = arg("--context", metavar="PATH", required=True, help="a session's CONTEXT.md, or its folder")
 
@@ -34,12 +34,12 @@ def _session(call: Call) -> str:
     arg("--section", metavar="S", required=True),
     arg("--summary", metavar="TEXT", type=text, required=True, help="the item's text, or what was changed by hand"),
     arg("--item", metavar="ID", help="the item to modify or delete; without it, a hand edit is only recorded"),
-    *PROVENANCE,
+    *FIELD_FLAGS,
 )
 def _log(call: Call) -> Reply:
     """Make one decision about an item, and put it in the Change Log."""
     args, session = call.args, _session(call)
-    result = call.vault.log_change(session, args.mark, args.section, args.summary, id=args.item, **provenance_of(call))
+    result = call.vault.log_change(session, args.mark, args.section, args.summary, id=args.item, **fields_given(call))
     return Reply(result, [f"Recorded in {result.path}{''.join(f': {item_id}' for item_id in result.ids)}"])
 
 

@@ -14,17 +14,19 @@ SESSION = arg("session", metavar="SESSION")
 TEXT = arg("text", metavar="TEXT", type=text, help="the text, or - to read it from stdin")
 _NOTE = arg("session", metavar="SESSION", help="a session, or the path of a lasting memory")
 _ID = arg("id", metavar="ID", help="an id from `memvault show`")
-PROVENANCE = (
+FIELD_FLAGS = (
     arg("--tag", metavar="U|I|E|D", help="the user said it, you inferred it, an external system, a decision"),
     arg("--confidence", metavar="C", help="high, medium or low; needed with --tag I"),
     arg("--why", metavar="W", help="the reason; needed for a decision"),
     arg("--source", metavar="S", help="where it came from; needed with --tag E"),
     arg("--supersedes", metavar="ID", help="the item that this corrects, in any session or lasting memory"),
+    arg("--cues", metavar="'A, B'", help="other words that someone would type when this matters; searched, not shown"),
+    arg("--until", metavar="DATE", help="the last day on which it holds; 'none' clears it"),
 )
 
 
-def provenance_of(call: Call) -> dict[str, Any]:
-    return {name[2:]: getattr(call.args, name[2:]) for (name,), _ in PROVENANCE}
+def fields_given(call: Call) -> dict[str, Any]:
+    return {name[2:]: getattr(call.args, name[2:]) for (name,), _ in FIELD_FLAGS}
 
 
 def _receipt(result: ItemChanged, verb: str) -> Reply:
@@ -35,7 +37,7 @@ def _receipt(result: ItemChanged, verb: str) -> Reply:
     SESSION,
     arg("section", metavar="SECTION", help="goal, status, facts, decisions, todos, questions, artifacts or handoff"),
     TEXT,
-    *PROVENANCE,
+    *FIELD_FLAGS,
     examples=(
         'memvault add auth facts "Deploys freeze on Fridays" --tag U',
         'memvault add auth facts "The flaky test is a race" --tag I --confidence low',
@@ -46,14 +48,14 @@ def _receipt(result: ItemChanged, verb: str) -> Reply:
 def run_add(call: Call) -> Reply:
     """Add an item. A fact needs its tag, and a decision its reason."""
     args = call.args
-    return _receipt(call.vault.add(args.session, args.section, args.text, **provenance_of(call)), "Added")
+    return _receipt(call.vault.add(args.session, args.section, args.text, **fields_given(call)), "Added")
 
 
 @command(
     _NOTE,
     _ID,
     arg("text", metavar="TEXT", type=text, nargs="?", help="the new text, or - to read it from stdin"),
-    *PROVENANCE,
+    *FIELD_FLAGS,
     examples=(
         'memvault edit auth claude-3f9a2c "Deploys freeze from Thursday"',
         "memvault edit auth codex-91b0e4 --confidence high",
@@ -62,7 +64,7 @@ def run_add(call: Call) -> Reply:
 def run_edit(call: Call) -> Reply:
     """Reword an item that you wrote, or change the provenance of any item."""
     args = call.args
-    return _receipt(call.vault.edit(args.session, args.id, args.text, **provenance_of(call)), "Edited")
+    return _receipt(call.vault.edit(args.session, args.id, args.text, **fields_given(call)), "Edited")
 
 
 @command(
@@ -96,7 +98,7 @@ def run_remove(call: Call) -> Reply:
     ),
 )
 def run_apply(call: Call) -> Reply:
-    """Apply many decisions to a session, all or none. More than one change is a batch."""
+    """Apply many changes to a session, all or none. More than one change is a batch."""
     result = call.vault.apply(call.args.session, call.args.file)
     return Reply(result, [f"Applied to {result.path}: {' '.join(result.ids) or 'no change'}"])
 
@@ -110,13 +112,13 @@ def run_log(call: Call) -> Reply:
 @command(
     TEXT,
     arg("--user", action="store_true", help="a preference or standing fact of the user"),
-    arg("--project", metavar="P", help="a fact about this project"),
-    *PROVENANCE,
+    arg("--project", metavar="P", help="a fact about this project (default: the working directory's)"),
+    *FIELD_FLAGS,
     examples=('memvault remember "Prefers short commit messages" --user --tag U',),
 )
 def run_remember(call: Call) -> Reply:
     """Keep a fact beyond the session."""
     args = call.args
     return _receipt(
-        call.vault.remember(args.text, user=args.user, project=args.project, **provenance_of(call)), "Remembered"
+        call.vault.remember(args.text, user=args.user, project=args.project, **fields_given(call)), "Remembered"
     )

@@ -1,9 +1,10 @@
-"""`show` and `close`."""
+"""`show`, `todos` and `close`."""
 
 from __future__ import annotations
 
+from memvault.core.markdown.fields import visible_fields
 from memvault.core.markdown.sections import SESSION_SECTIONS, section_heading
-from memvault.core.text.tokens import plural
+from memvault.core.text.tokens import one_line, plural
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, amount, arg, command, text
 
@@ -11,19 +12,45 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from memvault.features.sessions.lifecycle import Shown, ShownItem
+    from memvault.features.sessions.show import Shown, ShownItem
 
 
-@command(arg("session", metavar="SESSION"), examples=("memvault show auth",))
+@command(
+    arg("session", metavar="SESSION", nargs="?"),
+    arg("--project", metavar="P", help="instead, this project's memory (default: the working directory's)"),
+    arg("--user", action="store_true", help="instead, the user's memory"),
+    examples=("memvault show auth", "memvault show --project shop", "memvault show --user"),
+)
 def run_show(call: Call) -> Reply:
-    """Print a session's items with their ids, as they stand once every copy is merged. Writes nothing."""
-    shown = call.vault.show(call.args.session)
-    return Reply(shown, _session_lines(shown))
+    """Print a session's or memory's items with their ids and standing, once every copy is merged. Writes nothing."""
+    args = call.args
+    shown = call.vault.show(args.session, project=args.project, user=args.user)
+    return Reply(shown, _note_lines(shown))
 
 
-def _session_lines(shown: Shown) -> Iterator[str]:
-    yield f"{shown.session}: {shown.topic}"
-    yield f"{shown.status} ({shown.tier}), project {shown.project}, updated {shown.updated or 'unknown'}, {shown.path}"
+@command(
+    arg("--project", metavar="P", help="default: the working directory's; outside a project, all"),
+    arg("--all", action="store_true", help="those of every project"),
+    examples=("memvault todos", "memvault todos --all"),
+)
+def run_todos(call: Call) -> Reply:
+    """List the open todos, oldest first, of done and archived sessions too. Writes nothing."""
+    result = call.vault.todos(call.args.project, all=call.args.all)
+    lines = [
+        f"- [ ] {one_line(todo.text)}  ({todo.session or todo.path}{(todo.added and f', {todo.added[:10]}') or ''})"
+        f"  ^{todo.id}"
+        for todo in result.todos
+    ]
+    return Reply(result, [*lines, "Tick one with: memvault tick SESSION ID"] if lines else ["No open todos."])
+
+
+def _note_lines(shown: Shown) -> Iterator[str]:
+    if shown.session:
+        yield f"{shown.session}: {shown.topic}"
+        updated = shown.updated or "unknown"
+        yield f"{shown.status} ({shown.tier}), project {shown.project}, updated {updated}, {shown.path}"
+    else:
+        yield f"The memory of {f'project {shown.project}' if shown.project else 'the user'}: {shown.path}"
     for section in dict.fromkeys([*SESSION_SECTIONS, *(item.section for item in shown.items), *shown.prose]):
         lines = [_item_line(item) for item in shown.items if item.section == section]
         if lines := [*([shown.prose[section]] if section in shown.prose else []), *lines]:
@@ -40,12 +67,9 @@ def _item_line(item: ShownItem) -> str:
         (f"[{item.tag}] " if item.tag else ""),
         ("Hypothesis, to verify: " if item.hypothesis else ""),
     )
-    fields = {
-        "confidence": item.confidence, "source": item.source, "because": item.why,
-        "supersedes": item.supersedes, "SUPERSEDED by": item.superseded_by, "edited by": item.edited_by,
-    }  # fmt: skip
-    said = "".join(f" ({name}: {value})" for name, value in fields.items() if value)
-    return f"- {''.join(marks)}{item.text}{said}  ^{item.id}".replace("\n", "\n    ")
+    said = "".join(f" ({label}: {value})" for label, value in visible_fields(item))
+    standing = f" ({item.standing_note})" if item.standing_note else ""
+    return f"- {''.join(marks)}{item.text}{said}{standing}  ^{item.id}".replace("\n", "\n    ")
 
 
 @command(

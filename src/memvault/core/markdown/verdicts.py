@@ -1,0 +1,30 @@
+"""A verdict: an item that rules on a claim elsewhere, in its hidden field, as in `%%verdict: retire claude-3f9a2c%%`.
+
+The claim's own line is left as it is. So two devices that rule differently each add a line, and lose nothing.
+"""
+
+from __future__ import annotations
+
+from memvault.records import Record
+
+RETIRE = "retire"  # It no longer holds.
+REPLACE = "replace"  # The claim in `others` supersedes it.
+CONFIRM = "confirm"  # It still holds, in spite of the fallen grounds and the last day in `others`.
+BOTH = "both"  # It and the claim in `others` are both true.
+PIN = "pin"
+
+
+class Verdict(Record):
+    kind: str
+    claim: str
+    others: tuple[str, ...] = ()
+
+    @property
+    def written(self) -> str:
+        return " ".join((self.kind, self.claim, *self.others))
+
+
+def read_verdict(written: str | None) -> Verdict | None:
+    """A kind that a later release adds is read too, and rules nothing here."""
+    words = (written or "").split()
+    return Verdict(words[0], words[1], tuple(words[2:])) if len(words) > 1 else None

@@ -1,0 +1,119 @@
+"""What a session or a lasting memory says: its items as claims, and its paragraphs. No I/O."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.blocks import ITEM, PROSE, Block
+from memvault.core.markdown.escapes import without_comments
+from memvault.core.markdown.items import Item
+from memvault.core.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS
+from memvault.core.merge.keys import flagged_edits
+from memvault.core.text.dates import utc_iso
+from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
+    from typing import Any
+
+    from memvault.core.markdown.note import Note
+
+CLAIM_KINDS = ("fact", "decision", "todo", "question")
+VERDICT = "verdict"
+GENERATOR = "memvault"  # The author of generated lines. They quote claims, and are never claims themselves.
+
+_KIND_OF_SECTION = {"facts": "fact", "decisions": "decision", "todos": "todo", "questions": "question"}
+
+
+class Claim(Item):
+    """An item in its place. Goals, status lines, artifacts, handoffs and verdicts have a standing too."""
+
+    kind: str = ""  # One of CLAIM_KINDS, VERDICT, or the name of one of those other sections.
+    path: str = ""
+    session: str = ""  # Empty in a lasting memory.
+    project: str = ""  # Empty in the user's memory.
+    added: float | None = None  # None until a journal here has seen it.
+    conflict: bool = False  # One of several versions that concurrent edits left.
+
+    @property
+    def is_claim(self) -> bool:
+        return self.kind in CLAIM_KINDS
+
+    @property
+    def added_iso(self) -> str | None:
+        return None if self.added is None else utc_iso(self.added)
+
+    @property
+    def from_user(self) -> bool:
+        """Whether the user said it, even if another agent has since marked it down."""
+        return self.tag == "U" or bool(self.contests)
+
+    @property
+    def is_users_word(self) -> bool:
+        """Whether it may end one of the user's claims: they said it, asked for it or typed it."""
+        return self.from_user or bool(self.authorized) or self.author is None
+
+
+class Paragraph(Record):
+    """What a person typed that is no list entry. It has no id, and so no standing."""
+
+    section: str
+    text: str
+    line: int
+
+
+class KnownNote(Record):
+    path: str
+    kind: str  # session, project or user.
+    session: str
+    project: str
+    topic: str
+    status: str
+    updated: float | None
+    items: list[Claim]
+    paragraphs: list[Paragraph]
+    stamp: str = ""  # Changes whenever the rest could.
+
+
+def kind_of(item: Item, *, in_session: bool) -> str:
+    """Empty for an item that says nothing to remember, such as a list under a session's own extra heading."""
+    if item.verdict:
+        return VERDICT
+    if item.author == GENERATOR or item.section in ("changelog", "related"):
+        return ""
+    kind = _KIND_OF_SECTION.get(item.section)
+    if not kind and in_session and item.section in SESSION_SECTIONS:
+        return item.section
+    if not kind and item.done is not None:
+        return "todo"
+    # People keep lasting facts under headings of their own. In a session, such a line needs a tag.
+    kind = kind or ("fact" if item.tag or not in_session else "")
+    return "decision" if kind == "fact" and item.tag == "D" else kind
+
+
+def claims_in(note: Note, path: str, session: str, project: str, added: Mapping[str, float]) -> list[Claim]:
+    """The note's keys must be assigned, as they are once it is reconciled."""
+    flagged = flagged_edits(note)
+    place: dict[str, Any] = {"path": path, "session": session, "project": project}
+    return [
+        Claim(**item.fields(), **place, kind=kind, added=added.get(item.id), conflict=item.id in flagged)
+        for item in note.items()
+        if (kind := kind_of(item, in_session=bool(session)))
+    ]
+
+
+def paragraphs_in(note: Note, *, in_session: bool) -> Iterator[Paragraph]:
+    run: list[Block] = []
+    for block in [*note.blocks, Block(ITEM, "", "")]:
+        if block.kind == PROSE:
+            run.append(block)
+        elif run:
+            section, text = run[0].section, " ".join(filter(None, map(visible_text, run)))
+            if text and (section in SESSION_SECTIONS if in_session else section not in GENERATED_SECTIONS):
+                yield Paragraph(section, text, run[0].line)
+            run = []
+
+
+def visible_text(block: Block) -> str:
+    """What a reader sees of a block of prose: nothing of a comment or a rule."""
+    text = without_comments(block.text)
+    return text.strip() if text.strip("-*_=|: \t\n") else ""

@@ -1,0 +1,145 @@
+"""What a project knows: the claims of all its sessions and of its memory, with the user's, and their standing."""
+
+from __future__ import annotations
+
+import os
+
+from memvault.core.store import files, layout
+from memvault.core.store.drafts import Draft
+from memvault.core.store.summaries import summarize
+from memvault.core.text.dates import utc_iso
+from memvault.errors import MemvaultError
+from memvault.features.knowledge.claims import Claim, KnownNote, Paragraph, claims_in, paragraphs_in
+from memvault.features.knowledge.projects import notes_of, user_notes
+from memvault.features.knowledge.standing import Rulings, Standing, named_ids, standing_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    from memvault.core.markdown.items import Item
+    from memvault.core.store.workspace import Workspace
+
+KNOWING_KINDS = ("session", "project", "user")
+
+
+class Knowledge:
+    """Some notes, read as they stand once reconciled, and whatever the rest of the vault rules about them."""
+
+    def __init__(self, ws: Workspace, notes: list[KnownNote], beyond: list[KnownNote], *, recorded: bool) -> None:
+        self._ws = ws
+        self._recorded = recorded
+        self.notes = {note.path: note for note in notes}
+        self.items = [item for note in notes for item in note.items]
+        others = (item for note in beyond for item in note.items)
+        # The day is UTC's, so that every device agrees on what has expired.
+        self.rulings = Rulings((*self.items, *others), utc_iso(ws.time)[:10])
+
+    @property
+    def claims(self) -> list[Claim]:
+        """The facts, decisions, todos and questions, fallen ones too, by path and then line."""
+        return [item for item in self.items if item.is_claim]
+
+    def standing_claims(self) -> list[Claim]:
+        """Those that have not fallen. Some may be in doubt: ask `standing` about each one that is shown."""
+        return [claim for claim in self.claims if not self.rulings.fall_of(claim)]
+
+    def get(self, item_id: str) -> Claim | None:
+        """An item of these notes, or one elsewhere that corrects, disputes or is named by one of them."""
+        return self.rulings.by_id.get(item_id)
+
+    def claim_of(self, item: Item) -> Claim:
+        """An item that was read from a note directly, as `standing` takes it. It need not be one of these."""
+        known = self.get(item.id)
+        return known.replace(**item.fields()) if known else Claim(**item.fields())
+
+    def standing(self, claim: Claim) -> Standing:
+        return standing_of(claim, self.rulings)
+
+    def require_no_circle(self, old_id: str, new_id: str) -> None:
+        """Raises if `old_id` has itself taken the place of `new_id`, which is about to correct it."""
+        if old_id in self.rulings.successors(new_id):
+            raise MemvaultError(
+                "circle",
+                f"{old_id} supersedes {new_id}, so the two would correct each other in a circle. Nothing was changed.",
+                f"If {new_id} holds again, add it anew with --supersedes {old_id}, or undo the correction.",
+            )
+
+    def derive(self, name: str, compute: Callable[[KnownNote], object]) -> dict[str, Any]:
+        """`compute(note)` for each of the notes as JSON data, cached for as long as the note stays the same."""
+        stamps = {path: note.stamp for path, note in self.notes.items()}
+        return self._ws.catalog.cached(name, stamps, lambda path: compute(self.notes[path]), complete=False)
+
+
+def project_knowledge(ws: Workspace, project: str | None, *, recorded: bool = False) -> Knowledge:
+    """With no project, the user's memory alone.
+
+    `recorded` leaves out what depends on the checkout. Use it for whatever goes into a note, a view or the journal.
+    """
+    return knowledge_of(ws, [*user_notes(ws), *(notes_of(ws, project) if project else ())], recorded=recorded)
+
+
+def vault_knowledge(ws: Workspace) -> Knowledge:
+    """Every project and the user's memory, as recorded. Its cost grows with the vault."""
+    return Knowledge(ws, _read(ws, ws.catalog.files(*KNOWING_KINDS)), [], recorded=True)
+
+
+def knowledge_of(ws: Workspace, paths: Iterable[str], *, recorded: bool = False) -> Knowledge:
+    """Of just these notes. A claim has the same standing here as in its project's knowledge."""
+    notes = _read(ws, paths)
+    beyond: list[KnownNote] = []
+    seen = {layout.live_path(note.path) for note in notes}
+    held: set[str] = set()
+    latest = notes
+    while latest:
+        items = [item for note in latest for item in note.items]
+        ids = {item.id for item in items}
+        held |= ids
+        missing = {named for item in items for named in named_ids(item)} - held
+        holders = (path for item_id in missing for path in ws.journal.notes_holding(item_id))
+        wanted = {layout.live_path(path) for path in (*ws.catalog.notes_ruling_on(ids), *holders)} - seen
+        seen |= wanted
+        latest = _read(ws, wanted)
+        beyond += latest
+    return Knowledge(ws, notes, beyond, recorded=recorded)
+
+
+def _read(ws: Workspace, paths: Iterable[str]) -> list[KnownNote]:
+    """A session may be named by its live path, archived or not. A note that cannot be read is left out."""
+    names = {layout.live_path(path) for path in paths}
+    names = {name for name in names if ws.layout.kind_of(name) in KNOWING_KINDS and not ws.settings.is_private(name)}
+    stamps = {name: f"{journaled}:{_on_disk(ws, name)}" for name, journaled in ws.journal.note_stamps(names).items()}
+    rows = ws.catalog.cached("knowledge", stamps, lambda name: _as_row(ws, name), complete=False)
+    for finding in filter(None, map(ws.catalog.unreadable.get, sorted(names - rows.keys()))):
+        ws.warn(f"{finding.message} What it holds is left out. {finding.fix}")
+    return [_from_row(row, stamps[name]) for name, row in rows.items() if row]
+
+
+def _from_row(row: list[Any], stamp: str) -> KnownNote:
+    *head, items, paragraphs = row
+    fields: list[Any] = [*head, [Claim(*each) for each in items], [Paragraph(*each) for each in paragraphs], stamp]
+    return KnownNote(*fields)
+
+
+def _on_disk(ws: Workspace, name: str) -> str:
+    """A signature of the note and of its folder, where a conflict copy would appear. The newer one comes last."""
+    for path in (name, layout.archived_path(name)) if name.endswith(layout.SESSION_NOTE) else (name,):
+        place = f"{ws.root}/{path}"
+        try:
+            stats = os.lstat(place), os.lstat(place.rpartition("/")[0])
+        except OSError:
+            continue
+        return ":".join(map(files.signature, sorted(stats, key=lambda stat: stat.st_ctime_ns)))
+    return "0"
+
+
+def _as_row(ws: Workspace, name: str) -> list[object] | None:
+    draft = Draft(ws, name)
+    if not draft.exists:
+        return None
+    summary = summarize(draft.path, draft.kind, draft.note)
+    items = claims_in(draft.note, draft.path, draft.session, summary.project, ws.journal.item_times(name))
+    paragraphs = paragraphs_in(draft.note, in_session=bool(draft.session))
+    head = (draft.path, draft.kind, draft.session, summary.project, summary.topic, summary.status, summary.updated)
+    return [*head, *([list(record.fields().values()) for record in records] for records in (items, paragraphs))]

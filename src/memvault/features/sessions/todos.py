@@ -1,0 +1,45 @@
+"""Open todos. Closing or archiving a session strands none of them."""
+
+from __future__ import annotations
+
+from memvault.errors import MemvaultError
+from memvault.features.knowledge.knowledge import project_knowledge, vault_knowledge
+from memvault.records import Record, Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.claims import Claim
+    from memvault.features.knowledge.knowledge import Knowledge
+
+
+class Todo(Record):
+    id: str
+    text: str
+    session: str  # Empty for one in a lasting memory.
+    project: str
+    added: str | None
+    path: str
+    author: str | None
+
+
+class Todos(Result):
+    todos: list[Todo]
+    project: str | None  # None if they are every project's.
+
+
+def open_todos(known: Knowledge) -> list[Claim]:
+    """Oldest first. Of the versions that concurrent edits left, one is given."""
+    todos = {(claim.path, claim.id): claim for claim in known.standing_claims() if claim.kind == "todo"}
+    return sorted(todos.values(), key=lambda todo: (todo.added or 0, todo.path, todo.line))
+
+
+def list_todos(ws: Workspace, named: str | None, *, every_project: bool) -> Todos:
+    from memvault.features.sessions.repositories import chosen_project
+
+    if every_project and named is not None:
+        raise MemvaultError("usage", "todos takes --project P or --all, not both.", "See `memvault todos --help`.")
+    project = None if every_project else chosen_project(ws, named)
+    known = project_knowledge(ws, project, recorded=True) if project else vault_knowledge(ws)
+    todos = [Todo(t.id, t.text, t.session, t.project, t.added_iso, t.path, t.author) for t in open_todos(known)]
+    return Todos(todos, project)
