@@ -6,7 +6,7 @@ from memvault.core.store.journal import AFTER_EVERY_ID
 from memvault.core.text.dates import timestamp
 from memvault.core.text.since import parse_since
 from memvault.errors import MemvaultError
-from memvault.features.history.changes_log import events_in_log
+from memvault.features.history.feed import events_in_feed
 from memvault.features.history.item_history import named_note
 from memvault.features.history.timeline import Happened, Timeline, scope_of
 from memvault.features.history.unjournaled import unjournaled_drafts
@@ -50,7 +50,7 @@ def changes(ws: Workspace, since: str | float | date | None, session: str | None
     told = timeline.event_ids()
     timeline.add_events(
         event
-        for event in events_in_log(ws)
+        for event in events_in_feed(ws)
         if event.id not in told
         and not ws.journal.has_event(event.id)
         and (not chosen or event.session == chosen.session != "")

@@ -11,6 +11,8 @@ from memvault.core.text.dates import utc_minute
 from memvault.core.text.names import fold
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
+from memvault.features.views.index import TOPIC, UPDATED
+from memvault.features.views.pages import MARK
 from memvault.records import Finding
 
 TYPE_CHECKING = False
@@ -60,7 +62,7 @@ def _table_row(number: int, cells: list[str], header: list[str], tier: str, gene
     name = _session_named(next((named[column] for column in _NAME_COLUMNS if column in named), cells[0]))
     status = parse_status("".join(filter(str.isalpha, named.get("status") or named.get("状态", "")))) or ""
     tier = _tier_in(named.get("tier") or named.get("层级", "")) or tier
-    claims = (unquote(named.get("topic", "")), named.get("updated (utc)", "")) if generated else ("", "")
+    claims = (unquote(named.get(TOPIC.lower(), "")), named.get(UPDATED.lower(), "")) if generated else ("", "")
     return (number, name, status, tier, *claims)
 
 
@@ -76,7 +78,7 @@ def _list_row(number: int, line: str, tier: str) -> Row | None:
 
 
 def read_rows(path: str, note: Note) -> list[Row]:
-    generated = note.render().startswith("<!-- memvault view")
+    generated = note.render().startswith(MARK)
     tier = default_tier = "cold" if layout.is_archived(path) else ""
     header: list[str] = []
     rows: list[Row | None] = []

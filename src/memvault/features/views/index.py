@@ -16,9 +16,11 @@ if TYPE_CHECKING:
 
 FRONT_ROWS = 100
 
-_HEADER = "| Session | Topic | Status | Project | Agent | Updated (UTC) |\n|---|---|---|---|---|---|\n"
+# The score reads these columns back, to see whether a row is out of date.
+TOPIC, UPDATED = "Topic", "Updated (UTC)"
+_HEADER = f"| Session | {TOPIC} | Status | Project | Agent | {UPDATED} |\n|---|---|---|---|---|---|\n"
 # Further pages leave out `updated`, so that an ordinary write changes the front page only.
-_PAGE_HEADER = "| Session | Topic | Status | Project |\n|---|---|---|---|\n"
+_PAGE_HEADER = f"| Session | {TOPIC} | Status | Project |\n|---|---|---|---|\n"
 
 
 class IndexRow(Record):

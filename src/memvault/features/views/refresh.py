@@ -5,15 +5,14 @@ from __future__ import annotations
 from memvault.core.store import layout
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError, as_error
-from memvault.features.views.changes_log import KEPT, write_changes_log
 from memvault.features.views.dashboard import dashboard_is_ours, write_dashboard
+from memvault.features.views.feed import missing_from_feed, write_feed
 from memvault.features.views.home import write_home
 from memvault.features.views.index import FRONT_ROWS, by_recency, render_index, write_indexes
 from memvault.features.views.pages import MARK, MORE, clear_copies, view_copies, write_view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.core.store.events import Event
     from memvault.core.store.workspace import Workspace
 
 _LINKED_NOTE = pattern(r"\[\[([^\[\]|]+/(?:CONTEXT|MEMORY))\\?\|")
@@ -39,7 +38,7 @@ def refresh_all(ws: Workspace) -> None:
         write_indexes(ws, sessions)
         front = [session for session in sessions[:FRONT_ROWS] if session.tier != "cold"]
         write_dashboard(ws, front, ws.catalog.summaries())
-        write_changes_log(ws, _unlogged(ws), view_copies(ws, layout.CHANGES_LOG))
+        write_feed(ws, missing_from_feed(ws), view_copies(ws, layout.CHANGES_LOG))
         for path in (
             layout.INDEX,
             layout.ARCHIVE_INDEX,
@@ -56,13 +55,6 @@ def refresh_all(ws: Workspace) -> None:
             write_links_view(ws)
         write_home(ws, front, ws.catalog.summaries(), view_copies(ws, layout.MOC))
         ws.views_fresh = True
-
-
-def _unlogged(ws: Workspace) -> list[Event]:
-    """Those of the latest events that `_changes.log` has no whole line for."""
-    log = (ws.read(layout.CHANGES_LOG) or b"").decode(errors="replace")
-    ids = [event for event in ws.journal.latest_ids(KEPT) if f',"event":"{event}"}}\n' not in log]
-    return list(filter(None, map(ws.journal.event, ids)))
 
 
 def refresh_after_write(ws: Workspace) -> None:
@@ -92,6 +84,6 @@ def _refresh_front(ws: Workspace) -> bool:
         return False
     write_view(ws, layout.INDEX, render_index(live[:FRONT_ROWS], heading + more))
     write_dashboard(ws, live[:FRONT_ROWS], notes)
-    write_changes_log(ws, ws.committed, [])
+    write_feed(ws, ws.committed, [])
     write_home(ws, live[:FRONT_ROWS], notes, [])
     return True

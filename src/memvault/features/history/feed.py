@@ -1,4 +1,4 @@
-"""Reading `_changes.log`, to which other tools may append lines of their own."""
+"""The lines of the feed, `_changes.log`, to which other tools may append lines of their own."""
 
 from __future__ import annotations
 
@@ -21,6 +21,11 @@ ID_AT = slice(-18, -2)
 _GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
+def feed_line(event: Event) -> str:
+    fields = ("ts", "session", "action", "target", "agent", "summary")
+    return json_line({**{name: getattr(event, name) for name in fields}, "event": event.id})
+
+
 def is_ours(line: str) -> bool:
     return (
         line.startswith('{"ts":"')
@@ -36,7 +41,7 @@ def read_lines(ws: Workspace, paths: list[str]) -> list[str]:
     return [line for line in dict.fromkeys(lines) if line and not line.startswith(_GIT_MARKERS)]
 
 
-def events_in_log(ws: Workspace) -> list[Event]:
+def events_in_feed(ws: Workspace) -> list[Event]:
     """Every line as an event, whoever wrote it."""
     try:
         lines = read_lines(ws, [layout.CHANGES_LOG])

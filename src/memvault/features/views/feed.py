@@ -1,4 +1,4 @@
-"""`_changes.log`: the latest events as NDJSON.
+"""The feed, `_changes.log`: the latest events as NDJSON.
 
 Its lines are merged with the journals', never regenerated from them, so two devices that hold
 different journals still come to one file.
@@ -8,16 +8,9 @@ from __future__ import annotations
 
 from memvault.core.store import layout
 from memvault.core.store.events import RECEIVED, Event
-from memvault.core.text.ndjson import json_line
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import Refused
-from memvault.features.history.changes_log import (
-    ID_AT,
-    admitted_line,
-    event_of_line,
-    is_ours,
-    read_lines,
-)
+from memvault.features.history.feed import ID_AT, admitted_line, event_of_line, feed_line, is_ours, read_lines
 from memvault.features.views.pages import clear_copies, write_view
 
 TYPE_CHECKING = False
@@ -27,21 +20,23 @@ if TYPE_CHECKING:
 KEPT = 100
 
 
-def _line(event: Event) -> str:
-    fields = ("ts", "session", "action", "target", "agent", "summary")
-    return json_line({**{name: getattr(event, name) for name in fields}, "event": event.id})
+def missing_from_feed(ws: Workspace) -> list[Event]:
+    """Those of the latest events that it has no whole line for."""
+    shown = {line[ID_AT] for line in read_lines(ws, [layout.CHANGES_LOG]) if is_ours(line)}
+    missing = (event_id for event_id in ws.journal.latest_ids(KEPT) if event_id not in shown)
+    return list(filter(None, map(ws.journal.event, missing)))
 
 
-def write_changes_log(ws: Workspace, events: list[Event], copies: list[str]) -> None:
+def write_feed(ws: Workspace, events: list[Event], copies: list[str]) -> None:
     lines = read_lines(ws, [layout.CHANGES_LOG, *copies])
     foreign = [line for line in lines if not is_ours(line)]
     try:
         admitted = {line: admitted_line(ws, line) for line in foreign}
-    except Refused as error:  # Rewriting the log would drop those lines.
+    except Refused as error:  # Rewriting the feed would drop those lines.
         ws.warn(f"{layout.CHANGES_LOG} is left as it is. {error.message}")
         return
     events = [*events, *(_adopt(ws, admitted) if admitted else ())]
-    merged = [*filter(is_ours, lines), *(_line(event) for event in events if event.action != RECEIVED)]
+    merged = [*filter(is_ours, lines), *(feed_line(event) for event in events if event.action != RECEIVED)]
     by_id = {line[ID_AT]: line for line in sorted(merged)}
     write_view(ws, layout.CHANGES_LOG, "".join(f"{by_id[event]}\n" for event in sorted(by_id)[-KEPT:]))
     if copies:
