@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown import frontmatter
+from memvault.core.markdown.fences import closes_fence, fence_opened_by
 from memvault.core.markdown.items import BULLET, Item, parse_item, split_block_id, stands_alone
 from memvault.core.markdown.sections import GENERATED_SECTIONS, section_name
 from memvault.core.text.patterns import pattern
@@ -91,14 +92,6 @@ def _indent(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
 
 
-def _fence(stripped: str) -> str:
-    """The run of backticks or tildes with which a line opens a code fence."""
-    if not stripped.startswith(("```", "~~~")):
-        return ""
-    info = stripped.lstrip(stripped[0])
-    return "" if stripped[0] == "`" and "`" in info else stripped[: len(stripped) - len(info)]
-
-
 class _Parser:
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
@@ -185,7 +178,7 @@ class _Parser:
         """The last line of the fence or comment that opens here. One that never closes is a plain line."""
         if stripped[0] not in "`~%<":
             return start
-        if opener := _fence(stripped):
+        if opener := fence_opened_by(stripped):
             closer = ""
         elif stripped.startswith("%%") and stripped.count("%%") == 1:
             opener = closer = "%%"
@@ -198,7 +191,7 @@ class _Parser:
                 line = self.lines[n].strip()
                 if closer and line.startswith(REV_PREFIX):
                     return start
-                if closer in line if closer else line.startswith(opener) and not line.strip(opener[0]):
+                if closer in line if closer else closes_fence(line, opener):
                     return n
             self.unclosed.add(opener)
         return start
@@ -214,7 +207,7 @@ class _Parser:
                     break
                 if (bullet := BULLET.match(stripped)) and stands_alone(stripped[bullet.end() :]):
                     break
-                end = (self._closing_line(stripped, n) if _fence(stripped) else n) + 1
+                end = (self._closing_line(stripped, n) if fence_opened_by(stripped) else n) + 1
                 n = end - 1
             n += 1
         if self.place == "changelog" and split_block_id(first)[1].startswith(CHANGE_ID_PREFIX):

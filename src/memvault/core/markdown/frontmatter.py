@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from memvault.core.markdown.fences import FENCES
 from memvault.core.markdown.sections import section_name
 from memvault.core.text.ndjson import json_line
 from memvault.core.text.patterns import pattern
@@ -70,7 +71,7 @@ def _is_unmistakable(lines: list[str], span: tuple[int, int, bool], above: list[
     """Below anything but a title, `---` is usually a rule or a heading's underline, and `Note: …` is prose."""
     start, end, closed = span
     names = [key[1] for line in lines[start + 1 : end] if (key := KEY.match(line))]
-    body = any(line.lstrip().startswith(("```", "~~~", "- ", "* ")) or section_name(line.strip()) for line in above)
+    body = any(line.lstrip().startswith((*FENCES, "- ", "* ")) or section_name(line.strip()) for line in above)
     return closed and not body and any(name.islower() or name.lower() == "updated" for name in names)
 
 

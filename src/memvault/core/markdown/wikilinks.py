@@ -6,6 +6,7 @@ import posixpath
 
 from memvault.core.markdown.blocks import CHANGE, PROSE, REV, split_lines
 from memvault.core.markdown.escapes import CODE_SPAN, without_comments
+from memvault.core.markdown.fences import FENCES, fence_after
 from memvault.core.text.names import fold
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
@@ -13,37 +14,65 @@ from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from memvault.core.markdown.note import Note
 
-_LINK = pattern(r"(?<!\\)\[\[([^\[\]\n]+)\]\]")
-_FENCE = pattern(r"[\s>]*(?:[-*+] +)?(`{3,}(?=[^`]*$)|~{3,})")
+_LINK = pattern(r"!?(?<!\\)\[\[([^\[\]\n]+)\]\]")  # [[folder/Note#Heading|label]], or an embed: ![[photo.png]]
+_CONTAINERS = pattern(r"[\s>]*(?:[-*+] +)?")  # What may stand before a fence: `> - `
 _UNSAFE_LABEL = str.maketrans("[]|<>`\\", "()/‹›'/")
 
 
 class Link(Record):
     target: str  # Empty for a link within the note.
     fragment: str  # A heading, or `^id`.
-    line: int
+    label: str  # Empty if it has none.
+    line: int = 0
+
+    @property
+    def block_id(self) -> str | None:
+        return self.fragment[1:] if self.fragment.startswith("^") else None
+
+    @property
+    def words(self) -> str:
+        """What a reader sees of it."""
+        return self.label or f"{self.target}{'#' if self.fragment else ''}{self.fragment}"
+
+
+def _read(inner: str, line: int = 0) -> Link:
+    address, _, label = inner.partition("|")
+    target, _, fragment = address.rstrip("\\").partition("#")  # In a table the pipe is escaped.
+    return Link(target.strip(), fragment.strip(), label.strip(), line)
+
+
+def find_links(text: str, line: int = 0) -> list[Link]:
+    """The links and embeds in a text that is known to be no code."""
+    return [_read(inner, line) for inner in _LINK.findall(text)] if "[[" in text else []
+
+
+def replace_links(text: str, words: Callable[[Link], str] = lambda link: link.words) -> str:
+    """The text with plain words in the place of each link."""
+    return _LINK.sub(lambda found: words(_read(found[1])), text) if "[[" in text else text
+
+
+def escape_link_pipes(row: str) -> str:
+    """A table's row in which no link ends a cell. People often leave a link's pipe bare."""
+    return _LINK.sub(lambda found: found[0].replace("\\|", "|").replace("|", "\\|"), row)
 
 
 def links_in(note: Note) -> list[Link]:
     """Every link and embed outside code and comments."""
     links, fence = [], ""
     for block in note.blocks:
-        if block.kind in (REV, CHANGE) or not ("[[" in block.raw or "```" in block.raw or "~~~" in block.raw):
+        if block.kind in (REV, CHANGE) or not any(mark in block.raw for mark in ("[[", *FENCES)):
             continue
         if block.kind == PROSE and block.raw.startswith(("    ", "\t")):  # Indented code.
             continue
         # The parser keeps a plain fence in one block, but one in a quote or callout spans several.
         for number, line in enumerate(split_lines(without_comments(block.raw)), block.line):
-            if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
-                fence = "" if fence else mark[1]
-            elif not fence and "[[" in line:
-                for inner in _LINK.findall(CODE_SPAN.sub("", line) if "`" in line else line):
-                    target, _, fragment = inner.partition("|")[0].rstrip("\\").partition("#")
-                    links.append(Link(target.strip(), fragment.strip(), number))
+            fence = fence_after(_CONTAINERS.sub("", line, count=1).strip(), fence)
+            if not fence:
+                links += find_links(CODE_SPAN.sub("", line) if "`" in line else line, number)
         if not block.raw.lstrip().startswith(">"):
             fence = ""
     return links

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import split_lines
+from memvault.core.markdown.fences import fence_after
 from memvault.core.policy.secrets import find_secrets, mask
 from memvault.core.store import layout
 from memvault.errors import MemvaultError, Refused
@@ -117,12 +118,9 @@ def _rule_lines(text: str) -> list[tuple[int, str]]:
     """The numbered lines of the `policy` code blocks, without blanks and comments."""
     lines, fence, in_force = [], "", False
     for number, line in enumerate(map(str.strip, split_lines(text)), 1):
-        if not fence and line.startswith(("```", "~~~")):
-            info = line.lstrip(line[0])
-            if "`" not in info:
-                fence, in_force = line[: len(line) - len(info)], info.strip().lower() == "policy"
-        elif fence and line.startswith(fence) and not line.strip(fence[0]):
-            fence, in_force = "", False
+        before, fence = fence, fence_after(line, fence)
+        if fence != before:
+            in_force = bool(fence) and line.removeprefix(fence).strip().lower() == "policy"
         elif in_force and line and not line.startswith("#"):
             lines.append((number, line))
     return lines

@@ -8,15 +8,9 @@ from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.note import Note
 from memvault.core.merge.reconcile import Journaled, Reconciled, reconcile
 from memvault.core.store import files, layout
+from memvault.core.store.kinds import KINDS
 from memvault.core.store.workspace import Unreadable, Workspace, decode_note
 from memvault.errors import MemvaultError
-
-_TEMPLATES = {
-    "session": "_templates/CONTEXT.md",
-    "project": "_templates/project-memory.md",
-    "user": "memory/user/MEMORY.md",
-    "log": "_templates/daily-log.md",
-}
 
 
 class Draft:
@@ -25,7 +19,8 @@ class Draft:
     def __init__(self, ws: Workspace, path: str) -> None:
         self.name = layout.live_path(path)  # Its name in the journals.
         self.kind = ws.layout.kind_of(self.name)
-        assert self.kind in layout.MANAGED_KINDS, path
+        self.traits = KINDS[self.kind]
+        assert self.traits.managed, path
         self.places = [self.name, layout.archived_path(self.name)] if self.kind == "session" else [self.name]
         self.primaries: dict[str, bytes] = {}
         self.copies: dict[str, bytes] = {}
@@ -53,15 +48,15 @@ class Draft:
 
     @property
     def session(self) -> str:
-        return layout.owner_of(self.name) if self.kind in ("session", "shaping") else ""
+        return layout.owner_of(self.name) if self.traits.belongs_to == "session" else ""
 
     def _skeleton(self) -> str:
         """The headings of a new note of this kind."""
-        if self.kind not in _TEMPLATES:
+        if not self.traits.template:
             return ""
         from memvault.core.store.assets import template
 
-        headings = Note(template(_TEMPLATES[self.kind])).of_kind(HEADING)
+        headings = Note(template(self.traits.template)).of_kind(HEADING)
         return "\n".join(block.raw for block in headings if "\n" not in block.place)
 
     def _gather_copies(self, ws: Workspace, texts: list[str], journaled: Journaled) -> tuple[list[str], list[str]]:

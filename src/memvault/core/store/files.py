@@ -175,6 +175,16 @@ def write_atomically(path: str, data: bytes, tag: str = "", *, durable: bool = T
         raise
 
 
+def remove(path: str, *, empty_folders: int = 0) -> None:
+    """Delete a file, if it is there, and up to that many of the folders above it that are then empty."""
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        return
+    sync_folder(os.path.dirname(path))  # Or a power cut could bring back what a purge deleted.
+    remove_empty([path.rsplit(os.sep, up)[0] for up in range(empty_folders, 0, -1)])
+
+
 def move(source: str, target: str) -> str:
     """Move a file or folder, never over another. Returns where it went."""
     stem, extension = os.path.splitext(target)

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.store.kinds import KINDS
+from memvault.core.store.kinds import MANAGED_KINDS as MANAGED_KINDS
 from memvault.core.store.paths import ignores_case
 from memvault.core.store.state import default_vault
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.kinds import Kind, Traits
 
 MOC = "MOC.md"
 DASHBOARD = "dashboard.md"
@@ -34,9 +40,6 @@ TEMPLATES = "_templates"
 ATTACHMENTS = "_attachments"
 SESSION_NOTE = "CONTEXT.md"
 MEMORY_NOTE = "MEMORY.md"
-
-# The kinds of note that commands write item by item, and that are reconciled.
-MANAGED_KINDS = ("session", "user", "project", "log", "shaping")
 
 _DAILY_LOG = pattern(r"\d{4}-\d\d-\d\d\.md")
 
@@ -72,8 +75,13 @@ class Layout:
         ours = self.respelled(path)
         return ours if ours != path and ignores_case(root) else path
 
-    def kind_of(self, path: str) -> str:
-        """One of MANAGED_KINDS, or episode, view, journal, conflict, protocol, template, reference or note."""
+    def traits_of(self, path: str) -> Traits:
+        return KINDS[self.kind_of(path)]
+
+    def is_managed(self, path: str) -> bool:
+        return self.traits_of(path).managed
+
+    def kind_of(self, path: str) -> Kind:
         folder, _, name = path.rpartition("/")
         parent, _, owner = folder.rpartition("/")
         if name == SESSION_NOTE and parent in (CONTEXT, ARCHIVE) and not owner.startswith("_"):
@@ -93,7 +101,7 @@ class Layout:
         return next((kind for prefix, kind in _FOLDER_KINDS if path.startswith(prefix)), "note")
 
 
-_FOLDER_KINDS = (
+_FOLDER_KINDS: tuple[tuple[str, Kind], ...] = (
     (f"{JOURNALS}/", "journal"),
     (f"{CONFLICTS}/", "conflict"),
     (f"{TEMPLATES}/", "template"),

@@ -83,7 +83,7 @@ class Publication:
         if twins and layout.is_archived(old):
             set_aside(ws, old, "CONTEXT (twin).md")
         else:
-            os.unlink(place)
+            files.remove(place)
         ws.changed.append(old)
         files.remove_empty([os.path.dirname(place)])
 
@@ -106,7 +106,7 @@ def set_aside(ws: Workspace, path: str, name: str = "") -> None:
     source = ws.locate(path)
     target = ws.locate(f"{layout.CONFLICTS}/{layout.owner_of(path) or 'root'}/{name or path.rpartition('/')[2]}")
     if _identical(source, target):
-        os.unlink(source)
+        files.remove(source)
     else:
         files.move(source, target)
 

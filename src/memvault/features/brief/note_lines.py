@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM, PROSE
 from memvault.core.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS, TAGGED_SECTIONS
+from memvault.core.markdown.wikilinks import find_links, replace_links
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.text.names import shell_word
 from memvault.core.text.patterns import pattern
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from memvault.core.markdown.note import Note
 
 _HIDDEN = pattern(r"(?s)(?<!\\)(?:<!--.*?-->|%%.*?%%)")
-_BLOCK_LINK = pattern(r"#\^([A-Za-z0-9-]+)")
-_WIKILINK = pattern(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]")
 _OLDEST_FIRST = ("goal", "todos", "questions")
 
 
@@ -126,13 +125,13 @@ def hint_lines(note: Note, stale: Container[str]) -> list[Line]:
         if block.kind not in (ITEM, PROSE) or block.section != "reflection" or TO_WRITE in block.raw:
             continue
         generated = is_generated(block)
-        if (generated and block.place != hints) or any(cited in stale for cited in _BLOCK_LINK.findall(block.raw)):
+        if (generated and block.place != hints) or any(link.block_id in stale for link in find_links(block.raw)):
             continue
         rank = 2 * generated + (block.place != hints) - n / len(note.blocks)
         if block.kind == PROSE:
             lines.append(Line("hints", visible_text(block), "[untagged] ", rank=rank))
         elif (item := block.item).id not in stale:
-            item = item.replace(source=item.source and _WIKILINK.sub(r"\1", item.source))
+            item = item.replace(source=item.source and replace_links(item.source))
             line = item_line(item, "hints", "reflection" if item.hypothesis else "", rank=rank)
             lines.append(line.replace(tail=line.tail.rpartition(" ^")[0]) if generated else line)
     return [line for line in lines if line.text]

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from memvault.core.markdown.blocks import PROPERTY
 from memvault.core.markdown.frontmatter import KEY, parse_property, render_property, trailing_comment
 from memvault.core.policy.gate import policy_faults
-from memvault.core.store import layout
+from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
+from memvault.core.store.kinds import MANAGED_KINDS
 from memvault.core.store.summaries import UNQUOTED_FIX
 from memvault.core.store.walk import walk
 from memvault.core.text.tokens import plural
@@ -71,7 +72,7 @@ def _format(ws: Workspace) -> list[Finding]:
 
 def _unmerged(ws: Workspace, reported: set[str]) -> list[Finding]:
     """Copies with ordinary names such as `CONTEXT 2.md`, which only their content gives away."""
-    managed = ws.catalog.files(*layout.MANAGED_KINDS)
+    managed = ws.catalog.files(*MANAGED_KINDS)
     crowded = {path.rpartition("/")[0] for path in ws.catalog.files("note") if path not in reported}
     findings = []
     for path in (path for path in managed if path.rpartition("/")[0] in crowded):
@@ -105,7 +106,7 @@ def _repair_for(ws: Workspace, finding: Finding) -> str | None:
     if finding.code in ("leftover", "hook_failed"):
         return "delete"
     # The user's own notes are never changed.
-    return "quote" if finding.fix == UNQUOTED_FIX and ws.layout.kind_of(finding.path) in layout.MANAGED_KINDS else None
+    return "quote" if finding.fix == UNQUOTED_FIX and ws.layout.is_managed(finding.path) else None
 
 
 def _repair(ws: Workspace, repairs: list[tuple[Finding, str]]) -> None:
@@ -118,8 +119,8 @@ def _repair(ws: Workspace, repairs: list[tuple[Finding, str]]) -> None:
             )
         tx.commit()
     for finding, action in repairs:
-        if action == "delete" and os.path.lexists(place := os.path.join(ws.root, finding.path)):
-            os.unlink(place)
+        if action == "delete":
+            files.remove(os.path.join(ws.root, finding.path))
     ws.catalog.look_again()
     sync(ws)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from memvault.core.merge.copies import certain_original
-from memvault.core.store import layout
 from memvault.core.store.files import TEMPORARY_PREFIX
+from memvault.core.store.kinds import MANAGED_KINDS
 from memvault.core.text.names import fold, portability_fault
 from memvault.records import Finding
 
@@ -44,14 +44,14 @@ def _other_case(ws: Workspace, folder: str, listing: Listing) -> Finding | None:
     if folder.lower() not in ws.layout.folders or name == name.lower():
         return None
     inside = (ws.layout.respelled(path) for path in listing.files if path.startswith(f"{folder}/"))
-    if not any(ws.layout.kind_of(path) in (*layout.MANAGED_KINDS, "episode", "journal") for path in inside):
+    if not any(ws.layout.kind_of(path) in (*MANAGED_KINDS, "episode", "journal") for path in inside):
         return None
     message = f"memvault's notes in it are not found on this disk, where {folder.lower()} is another folder."
     return Finding(folder, 1, "folder_case", message, f"Rename it {folder.lower()}, or move them there.")
 
 
 def _copy(ws: Workspace, path: str, original: str) -> Finding:
-    ours = ws.layout.kind_of(original) in (*layout.MANAGED_KINDS, "view", "episode")
+    ours = ws.layout.kind_of(original) in (*MANAGED_KINDS, "view", "episode")
     fix = "memvault sync" if ours else "Compare the two, keep what you want, and delete the copy."
     return Finding(path, 1, "conflict_copy", f"A sync tool's conflict copy of {original}.", fix)
 

@@ -68,7 +68,7 @@ def _broken(ws: Workspace, path: str, line: int, target: str) -> Finding:
 def _frontmatter(ws: Workspace, path: str, note: Note, with_libraries: bool) -> list[Fault]:
     kind = "settings" if path == layout.SETTINGS else ws.layout.kind_of(path)
     blocks, properties = note.of_kind(PROPERTY), note.properties()
-    summary = summarize(path, kind, note) if kind == "session" else None
+    summary = summarize(path, "session", note) if kind == "session" else None
     faults = summary.faults if summary else frontmatter_faults(note, properties)
     for block in blocks:
         found = parse_property(block.text)
@@ -90,7 +90,7 @@ def _frontmatter(ws: Workspace, path: str, note: Note, with_libraries: bool) -> 
 
 
 def _markers(ws: Workspace, path: str, note: Note) -> list[Fault]:
-    ours = ws.layout.kind_of(path) in (*layout.MANAGED_KINDS, "view")
+    ours = ws.layout.is_managed(path) or ws.layout.kind_of(path) == "view"
     first = next((b for b in note.blocks if b.kind in (PROSE, PROPERTY) and b.raw.startswith("<<<<<<< ")), None)
     fix = "memvault sync" if ours else "Choose between the two sides by hand."
     return [(first.line, "conflict_markers", "git left conflict markers here.", fix)] if first else []

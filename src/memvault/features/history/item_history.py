@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM
 from memvault.core.merge.keys import flagged_edits
-from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import RECEIVED
 from memvault.errors import MemvaultError, did_you_mean
@@ -64,7 +63,7 @@ def history(ws: Workspace, name: str, item_id: str | None) -> History:
 
 def named_note(ws: Workspace, name: str) -> Draft:
     """A session by its name, or any managed note by its path, reconciled in memory."""
-    if ws.layout.kind_of(name) in layout.MANAGED_KINDS and (draft := Draft(ws, name)).exists:
+    if ws.layout.is_managed(name) and (draft := Draft(ws, name)).exists:
         return draft
     return find_session(ws, name)
 

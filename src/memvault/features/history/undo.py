@@ -6,7 +6,6 @@ from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE
 from memvault.core.merge.change_summaries import MARKS, describe
 from memvault.core.merge.placement import rearrange
 from memvault.core.merge.rev import ARCHIVED
-from memvault.core.store import layout
 from memvault.core.store.events import FOUND, HAND_EDIT
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
@@ -41,7 +40,7 @@ class Undone(Result):
 
 def undo(ws: Workspace, event_id: str, dropped_only: bool) -> Undone:
     event = _find_event(ws, event_id.strip().removeprefix("^").removeprefix("log-"))
-    if not event.changes or ws.layout.kind_of(event.note) not in layout.MANAGED_KINDS or event.action == "erase":
+    if not event.changes or not ws.layout.is_managed(event.note) or event.action == "erase":
         raise _not_undoable(event, "changed no line that `undo` can change back", "")
     with Transaction(ws) as tx:
         draft = tx.draft(event.note)

@@ -7,6 +7,7 @@ from memvault.core.merge.changelog import event_of
 from memvault.core.merge.reading import Reading
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
+from memvault.core.store.kinds import MANAGED_KINDS
 from memvault.errors import MemvaultError
 from memvault.records import Finding
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 def unjournaled_drafts(ws: Workspace, latest: int, findings: list[Finding]) -> list[Draft]:
     """The notes edited by hand since their last reconcile, and those of the `latest` that are ahead of the journals."""
-    marks = ws.catalog.derive("news", ws.catalog.files(*layout.MANAGED_KINDS), _signs)
+    marks = ws.catalog.derive("news", ws.catalog.files(*MANAGED_KINDS), _signs)
     findings += ws.catalog.unreadable.values()
     paths = {path for path, (edited, _) in marks.items() if edited}
     if bare := [path for path, (edited, _) in marks.items() if edited is None]:

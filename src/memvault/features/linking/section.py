@@ -7,7 +7,7 @@ and a line changes only when it is no longer true.
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM, PROSE
-from memvault.core.markdown.wikilinks import wikilink
+from memvault.core.markdown.wikilinks import find_links, wikilink
 from memvault.core.store import layout
 from memvault.core.text.names import fold
 from memvault.core.text.patterns import pattern
@@ -24,7 +24,6 @@ NO_LINKS = "- No related project was found. (auto)"
 
 _ALIKE = "similar spelling only"
 _GENERATED = pattern(rf"[-*+] (\[\[[^\[\]]+\]\]|\[[^\[\]]*\]\([^()\s]+\)) \(auto: (?:{_ALIKE}|shares ([^()\n]+))\)\s*")
-_LINKED_PROJECT = pattern(r"\[\[(?:[^\[\]|#]*/)?([^\[\]|#/]+)/MEMORY(?:\.md)?(?:\\?[|#][^\[\]]*)?\]\]")
 
 
 class Section(Record):
@@ -52,7 +51,9 @@ def read_section(note: Note) -> Section:
     blocks = [block for block in note.blocks if block.section == "related" and block.kind in (ITEM, PROSE)]
     typed = "\n".join(block.text for block in blocks if not _is_generated(block))
     generated = [f"-{block.text[1:].rstrip()}" for block in blocks if _is_generated(block)]
-    return Section(generated, list(dict.fromkeys(_LINKED_PROJECT.findall(typed))), "[[" in typed or "](" in typed)
+    targets = (link.target.removesuffix(".md") for link in find_links(typed))
+    projects = [layout.owner_of(target) for target in targets if target.endswith("/MEMORY")]
+    return Section(generated, list(dict.fromkeys(projects)), "[[" in typed or "](" in typed)
 
 
 def wanted_lines(

@@ -7,6 +7,7 @@ import os
 from memvault.core.merge.copies import certain_original, possible_originals
 from memvault.core.policy.purged import without_purged
 from memvault.core.store import files, layout
+from memvault.core.store.kinds import KINDS
 from memvault.core.store.walk import walk
 from memvault.core.store.workspace import Unreadable
 from memvault.core.text.encoding import UnknownEncoding, decode, encode
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from memvault.core.policy.purged import Purges
+    from memvault.core.store.kinds import Kind
     from memvault.core.store.walk import Listing
     from memvault.core.store.workspace import Workspace
 
 # The kinds of file that memvault writes. Any other is changed only by a purge whose plan names it.
-OWN_KINDS = (*layout.MANAGED_KINDS, "episode", "view", "journal", "conflict")
 
 
 class Cleaner:
@@ -42,7 +43,7 @@ class Cleaner:
     def own_listing(self) -> dict[str, str]:
         """The same for the places that memvault writes, reusing the sweep that `sync` makes anyway."""
         ws = self.ws
-        at_root = (name for name in files.list_names(ws.root) if self.kind(name) in OWN_KINDS)
+        at_root = (name for name in files.list_names(ws.root) if KINDS[self.kind(name)].ours)
         aside = walk(ws, layout.JOURNALS, layout.CONFLICTS, skip=())
         return _files_of(ws.catalog.listing()) | _files_of(aside) | ws.catalog.signatures(at_root)
 
@@ -51,7 +52,7 @@ class Cleaner:
         folder, slash, name = path.rpartition("/")
         return folder + slash + (certain_original(name) or name)
 
-    def kind(self, path: str) -> str:
+    def kind(self, path: str) -> Kind:
         if path.rpartition("/")[2].startswith(files.TEMPORARY_PREFIX):
             return "conflict"
         return self.ws.layout.kind_of(self.original(path))
@@ -68,13 +69,15 @@ class Cleaner:
         if self._is_ndjson(path):
             worth_parsing = self.purges.sessions or self.purges.spans(text, derived=True)
             new = clean_lines(self.purges, text, self.ws.journal.has_event) if worth_parsing else text
-        elif kind in ("session", "shaping", "conflict") and (erased := self.purges.of_session(layout.owner_of(path))):
+        elif (KINDS[kind].belongs_to == "session" or kind == "conflict") and (
+            erased := self.purges.of_session(layout.owner_of(path))
+        ):
             new = without_purged(self.purges, erased, text)
         else:
-            new = self.purges.clean(text, derived=kind in ("view", "conflict"))
+            new = self.purges.clean(text, derived=KINDS[kind].derived)
         if new == text:
             return None
-        if encoding is None and kind not in OWN_KINDS:
+        if encoding is None and not KINDS[kind].ours:
             raise Unreadable("not_text", "It holds the text, but is not UTF-8 text.", "Edit or delete it yourself.")
         return data, new.encode(errors="surrogateescape") if encoding is None else encode(new, encoding)
 
@@ -136,9 +139,7 @@ class Cleaner:
         for folder, _, names in os.walk(ws.cache_folder):
             for place in (os.path.join(folder, name) for name in names):
                 try:
-                    os.unlink(place)
-                except FileNotFoundError:
-                    pass
+                    files.remove(place)
                 except OSError as error:
                     self.leave(place, error)
 
@@ -161,7 +162,7 @@ class Cleaner:
     def _notes_behind(self, path: str) -> list[str]:
         folder, _, name = self.original(path).rpartition("/")
         names = (f"{folder}/{original}" for original in (name, *possible_originals(name)))
-        return [layout.live_path(each) for each in names if self.ws.layout.kind_of(each) in layout.MANAGED_KINDS]
+        return [layout.live_path(each) for each in names if self.ws.layout.is_managed(each)]
 
 
 def _files_of(listing: Listing) -> dict[str, str]:

@@ -7,9 +7,10 @@ import os
 from memvault.core.policy.purged import purges_of
 from memvault.core.store import files, layout
 from memvault.core.store.cache import Cache
+from memvault.core.store.kinds import KINDS
 from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
-from memvault.features.purge.cleaner import OWN_KINDS, Cleaner
+from memvault.features.purge.cleaner import Cleaner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,9 +38,9 @@ def _enforce(cleaner: Cleaner, cache: Cache) -> None:
     unchecked = {path: seen for path, seen in listing.items() if is_news or clean.get(path) != seen}
     # Judged now: a file that is too new to trust must not come to be trusted while the others are read.
     checked = {path: seen for path, seen in unchecked.items() if seen and files.trusted(seen)}
-    readable = [p for p in unchecked if (p.endswith(".md") or cleaner.kind(p) in OWN_KINDS) and _learn(cleaner, p)]
+    readable = [p for p in unchecked if (p.endswith(".md") or KINDS[cleaner.kind(p)].ours) and _learn(cleaner, p)]
     dirty = cleaner.survey(readable) if purges.erasers or purges.sessions else []
-    own = [path for path in dirty if cleaner.kind(path) in OWN_KINDS]
+    own = [path for path in dirty if KINDS[cleaner.kind(path)].ours]
     for path in dirty:
         checked.pop(path, None)
         if path not in own:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import ITEM, PROSE
 from memvault.core.markdown.items import Item
 from memvault.core.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS
-from memvault.core.markdown.wikilinks import wikilink
+from memvault.core.markdown.wikilinks import replace_links, wikilink
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line, plural
 from memvault.features.reflection.recurring_terms import recurring_terms, terms_in
@@ -33,7 +33,6 @@ _LESSON = pattern(
     r"|(?:did not|didn't) work|failed because|rolled back|reverted)\b|教训|踩坑|根因|原来是|经验"
 )
 _DECIDED = pattern(r"(?i)\b(?:decided|decision|chose|settled on)\b|决定|决策")
-_LINK = pattern(r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]")
 
 
 class Source(Record):
@@ -98,14 +97,14 @@ def gather(_: str, note: Note) -> tuple[list[Any], dict[str, int]]:
                 item.supersedes,
             )
             entries.append((kind, linkable, fields))
-        for term in terms_in(_LINK.sub(r"\1", item.text)):
+        for term in terms_in(replace_links(item.text)):
             terms[term] = terms.get(term, 0) + 1
     return entries, terms
 
 
 def _excerpt(text: str, width: int = _WIDTH) -> str:
     """One line, with no link or code span left open to swallow the link to its source."""
-    text = one_line(_LINK.sub(r"\1", text), width).replace("[[", "[ [")
+    text = one_line(replace_links(text), width).replace("[[", "[ [")
     return text.replace("`", "'") if text.count("`") % 2 else text
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import HEADING, ITEM, PROSE
 from memvault.core.markdown.escapes import unquote
 from memvault.core.markdown.items import BULLET
+from memvault.core.markdown.wikilinks import escape_link_pipes, find_links
 from memvault.core.store import layout
 from memvault.core.store.summaries import parse_status
 from memvault.core.text.dates import utc_minute
@@ -26,9 +27,7 @@ if TYPE_CHECKING:
 
 _FIX = "Run: memvault index"
 _CELL_END = pattern(r"(?<!\\)\|")
-_WIKILINK = pattern(r"\[\[([^\[\]|#]+?)\\?(?:[|#][^\[\]]*)?\]\]")
 _MARKDOWN_LINK = pattern(r"\]\(<?([^()<>]+)>?\)")
-_PIPE_IN_LINK = pattern(r"(\[\[[^\[\]|]*)(?<!\\)\|")
 _NAME_END = pattern(r"\s[-–—|·]\s|[:：(（]")
 _TIER = pattern(r"(?i)(?<![a-z])(?:(hot|active)|(warm|done)|(cold|archived?))(?![a-z])|(活跃|热)|(完成|温)|(归档|冷)")
 _STATUS_IN_LIST = pattern(r"(?i)(?:[(（`\[]|status:\s*|[-–—|·] )(active|done)\s*(?:[)）`\],;|·]|$)")
@@ -37,8 +36,8 @@ _NO_ROW = ("", "_index", "none", "empty", "n/a", "无", "暂无", "空")
 
 
 def _session_named(cell: str) -> str:
-    if link := _WIKILINK.search(cell):
-        target = link[1]
+    if links := find_links(cell):
+        target = links[0].target
     elif link := _MARKDOWN_LINK.search(cell):
         from urllib.parse import unquote as decode_url
 
@@ -49,7 +48,7 @@ def _session_named(cell: str) -> str:
 
 
 def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in _CELL_END.split(_PIPE_IN_LINK.sub(r"\1\\|", line.strip().strip("|")))]
+    return [cell.strip() for cell in _CELL_END.split(escape_link_pipes(line.strip().strip("|")))]
 
 
 def _tier_in(text: str) -> str:

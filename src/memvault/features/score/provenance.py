@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.items import provenance_fault
 from memvault.core.markdown.sections import GENERATED_SECTIONS, TAGGED_SECTIONS
+from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.text.tokens import one_line
 from memvault.records import Finding, Record, Result
 
@@ -73,7 +74,7 @@ class AuditedNotes:
 
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
-        notes = ws.catalog.files("session", "project", "user")
+        notes = ws.catalog.files(*SUMMARIZED_KINDS)
         self._notes: dict[str, Any] = ws.catalog.derive("provenance-1", notes, _audit_note)
 
     def total(self) -> int:

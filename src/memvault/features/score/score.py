@@ -172,7 +172,7 @@ def _conflicts(ws: Workspace) -> list[Finding]:
     ]  # fmt: skip
     for path in sorted(ws.catalog.files("note")):
         folder, _, name = path.rpartition("/")
-        if (original := certain_original(name)) and ws.layout.kind_of(f"{folder}/{original}") in layout.MANAGED_KINDS:
+        if (original := certain_original(name)) and ws.layout.is_managed(f"{folder}/{original}"):
             found.append(Finding(path, 1, "conflict_copy", "A conflict copy is not merged yet.", "Run: memvault sync"))
     return found
 

@@ -8,13 +8,15 @@ from memvault.core.markdown.items import split_block_id
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.sections import section_name
 from memvault.core.store import layout
+from memvault.core.store.kinds import KINDS
 from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.markdown.items import Item
+    from memvault.core.store.kinds import Kind
 
-SEARCHED_KINDS = ("session", "user", "project", "log", "episode", "reference", "note")
+SEARCHED_KINDS = tuple(kind for kind, traits in KINDS.items() if traits.searched)
 
 # Properties that keep the books. Filters read them; as text they would match every session.
 _BOOKKEEPING = frozenset((
@@ -43,12 +45,12 @@ class Passage:
 
 
 class Document:
-    def __init__(self, path: str, kind: str, text: str) -> None:
+    def __init__(self, path: str, kind: Kind, text: str) -> None:
         self.path = path
         self.kind = kind
         self.properties: dict[str, str] = {}
         self.passages: list[Passage] = []
-        self._managed = kind in layout.MANAGED_KINDS
+        self._managed = KINDS[kind].managed
         self._heading = ""
         note = Note(text)
         for block in note.blocks:
@@ -56,7 +58,7 @@ class Document:
                 self._add_property(block)
             elif block.kind in (PROSE, ITEM, HEADING) and not (self._managed and _is_generated(block)):
                 self._add_body(block)
-        named_by_folder = kind in ("session", "project")
+        named_by_folder = KINDS[kind].named_by_folder
         self.name = layout.owner_of(path) if named_by_folder else path.rpartition("/")[2].rpartition(".")[0]
         topic = self.properties.get("topic") if kind == "session" else None
         self.title = topic or self.properties.get("title") or note.title() or self.name
@@ -73,7 +75,7 @@ class Document:
             self._add_lines(block)
         elif value := found.text:
             self.properties[found.name] = value
-            if found.name not in _BOOKKEEPING or self.kind in ("note", "reference"):
+            if found.name not in _BOOKKEEPING or not KINDS[self.kind].ours:
                 self.passages.append(Passage(value.replace("\n", " "), block.line, found.name))
 
     def _add_body(self, block: Block) -> None:

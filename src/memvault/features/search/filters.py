@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.items import TAGS
 from memvault.core.store import layout
+from memvault.core.store.kinds import KINDS
 from memvault.core.text.names import author_name, fold, safe_name
 from memvault.core.text.since import parse_since
 from memvault.errors import MemvaultError, did_you_mean
@@ -13,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from datetime import date
 
+    from memvault.core.store.kinds import Kind
     from memvault.core.store.workspace import Workspace
 
 # Zone -> the zones of notes that it takes in.
@@ -26,7 +28,6 @@ ZONES = {
     "references": ("references",),
     "other": ("other",),
 }
-_ZONE_OF_KIND = {"user": "user", "project": "work", "log": "work", "episode": "episodes", "reference": "references"}
 _ZONE_OF_FOLDER = (
     (f"{layout.ARCHIVE}/", "archive"),
     (f"{layout.CONTEXT}/", "context"),
@@ -82,8 +83,8 @@ class Scope:
         self.values.update(values)
 
 
-def zone_of(path: str, kind: str) -> str:
-    return _ZONE_OF_KIND.get(kind) or next((zone for top, zone in _ZONE_OF_FOLDER if path.startswith(top)), "other")
+def zone_of(path: str, kind: Kind) -> str:
+    return KINDS[kind].zone or next((zone for top, zone in _ZONE_OF_FOLDER if path.startswith(top)), "other")
 
 
 def status_name(text: str) -> str:

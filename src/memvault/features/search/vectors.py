@@ -18,6 +18,7 @@ from memvault.features.search.documents import Document
 from memvault.features.search.lexical import NEIGHBOUR
 
 if TYPE_CHECKING:
+    from memvault.core.store.kinds import Kind
     from memvault.core.store.workspace import Workspace
     from memvault.features.search.bert import Array
     from memvault.features.search.encoder import Encoder
@@ -60,7 +61,7 @@ class Vectors:
         finally:
             self._cache.close()
 
-    def _refresh(self, db: Connection, kinds: dict[str, str], present: dict[str, str]) -> None:
+    def _refresh(self, db: Connection, kinds: dict[str, Kind], present: dict[str, str]) -> None:
         """Embed the new passages of changed notes. An edit or a move keeps the vectors of the others."""
         known = dict(db.execute("SELECT path, signature FROM vectors"))
         outdated = [path for path, seen in known.items() if not seen or present.get(path) != seen]

@@ -8,6 +8,7 @@ import sys
 from memvault.core.markdown.sections import SESSION_SECTIONS, section_name
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
+from memvault.core.store.kinds import MANAGED_KINDS
 from memvault.core.text.names import fold, nfc, safe_name
 from memvault.errors import MemvaultError, did_you_mean
 
@@ -89,7 +90,7 @@ def notes_holding(ws: Workspace, item_id: str) -> list[str]:
     notes = ws.journal.notes_holding(item_id)
     if not notes:  # Typed by hand, or carried here without its journal.
         held = ws.catalog.derive(
-            "item_ids", ws.catalog.files(*layout.MANAGED_KINDS), lambda _, note: " ".join(i.id for i in note.items())
+            "item_ids", ws.catalog.files(*MANAGED_KINDS), lambda _, note: " ".join(i.id for i in note.items())
         )
         notes = [layout.live_path(path) for path, ids in held.items() if item_id in ids and item_id in ids.split()]
-    return sorted(n for n in notes if ws.layout.kind_of(n) in layout.MANAGED_KINDS and not ws.settings.is_private(n))
+    return sorted(n for n in notes if ws.layout.is_managed(n) and not ws.settings.is_private(n))

@@ -38,7 +38,7 @@ def promote(ws: Workspace, source: str, to: str, topic: str | None, text: str | 
     """`text` is the distilled note. Without it, the source's own text is filed."""
     with Transaction(ws) as tx:
         origin, note = _read_source(ws, source)
-        name = layout.owner_of(origin) if ws.layout.kind_of(origin) in ("session", "project") else _stem(origin)
+        name = layout.owner_of(origin) if ws.layout.traits_of(origin).named_by_folder else _stem(origin)
         path = _target(ws, to, name)
         require_writable(ws, path)
         topic = one_line(accept_text(ws, topic, "topic", 200)) if topic else _topic_of(path)
@@ -71,7 +71,7 @@ def _read_source(ws: Workspace, source: str) -> tuple[str, Note]:
     path = _vault_path(ws, os.path.realpath(source) if os.path.isabs(source) else source)
     for candidate in (path, f"{path}.md"):
         if candidate.lower().endswith(".md") and (text := ws.read_text(candidate)) is not None:
-            managed = ws.layout.kind_of(candidate) in layout.MANAGED_KINDS
+            managed = ws.layout.is_managed(candidate)
             return candidate, Draft(ws, candidate).note if managed else Note(text)
     if "/" in path or path.endswith(".md"):
         raise MemvaultError(
@@ -85,7 +85,7 @@ def _read_source(ws: Workspace, source: str) -> tuple[str, Note]:
 
 def _content(ws: Workspace, origin: str, note: Note) -> str:
     """A person's note as it is. Of a managed one, only what it says: no ids, empty sections or superseded facts."""
-    if ws.layout.kind_of(origin) not in layout.MANAGED_KINDS:
+    if not ws.layout.is_managed(origin):
         return "".join(block.raw for block in note.blocks if block.place != FRONTMATTER)
     superseded = {*ws.catalog.superseded(), *(item.supersedes for item in note.items())}
     parts = [f"# {quote(topic)}"] if (topic := note.get("topic")) else []

@@ -81,7 +81,7 @@ def _alike(ours: set[str], theirs: set[str]) -> bool:
 
 
 def _finding(ws: Workspace, path: str, original: str, lead: str) -> Finding:
-    merged = ws.layout.kind_of(original) in layout.MANAGED_KINDS
+    merged = ws.layout.is_managed(original)
     fix = (
         "Run `memvault sync`, which folds it in."
         if merged

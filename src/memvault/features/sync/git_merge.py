@@ -13,12 +13,14 @@ import tempfile
 from memvault.core.markdown.note import Note
 from memvault.core.store import files, layout
 from memvault.core.store.assets import asset_folder
+from memvault.core.store.kinds import KINDS
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
 from memvault.features.views.pages import MARK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.store.kinds import Kind
     from memvault.features.sync.git_repository import Repository, Version
 
 _GENERATED_PART = pattern(r"(?s)<!-- memvault:begin -->.*?<!-- memvault:end -->")
@@ -51,14 +53,14 @@ def settle(
 ) -> dict[str, Version | None]:
     """What takes the place of a file that both sides changed."""
     inner = repo.in_vault(path)
-    kind = repo.ws.layout.kind_of(inner) if inner else "note"
-    managed = kind in layout.MANAGED_KINDS
+    kind: Kind = repo.ws.layout.kind_of(inner) if inner else "note"
+    managed = KINDS[kind].managed
     if ours and theirs and not managed and kind != "journal" and (merged := _merge(repo, inner, base, ours, theirs)):
         return {path: merged}
     if not inner:
         raise not_ours(path)
     if not (ours and theirs):
-        if not managed and kind not in ("view", "conflict"):
+        if not managed and not KINDS[kind].derived:
             repo.ws.warn(f"{inner} was changed on one device and deleted or renamed on another. The change is kept.")
         return {path: ours or theirs}
     if inner == layout.SETTINGS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memvault.core.merge.markers import split_sides
-from memvault.core.store import files, layout
+from memvault.core.store import files
 from memvault.errors import MemvaultError
 from memvault.features.sync.git_merge import copy_path, settle
 from memvault.features.sync.git_repository import GitFailed
@@ -112,11 +112,11 @@ class StoppedPull:
             if version and version[0].startswith("100"):
                 files.write_atomically(place, repo.run("cat-file", "--filters", f"--path={path}", version[1]))
             elif not version and os.path.isfile(place):
-                os.unlink(place)
+                files.remove(place)
         repo.ws.changed += [repo.in_vault(path) for path in self._unmerged]
 
     def _is_managed(self, path: str) -> bool:
-        return self._repo.ws.layout.kind_of(self._repo.in_vault(path)) in layout.MANAGED_KINDS
+        return self._repo.ws.layout.is_managed(self._repo.in_vault(path))
 
     def _edited_since(self, path: str, stages: Stages) -> bytes | None:
         """The file's content, unless it is no more than what git put there."""

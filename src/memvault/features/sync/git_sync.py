@@ -121,9 +121,8 @@ class _Exchange:
         for copy in repo.copies:
             folder, _, name = copy.rpartition("/")
             aside = f"{layout.CONFLICTS}/{layout.owner_of(copy)}/{name}"
-            if ws.layout.kind_of(f"{folder}/{certain_original(name)}") in layout.MANAGED_KINDS and ws.exists(aside):
-                os.unlink(ws.locate(aside))
-                files.remove_empty([ws.locate(layout.CONFLICTS), os.path.dirname(ws.locate(aside))])
+            if ws.layout.is_managed(f"{folder}/{certain_original(name)}") and ws.exists(aside):
+                files.remove(ws.locate(aside), empty_folders=2)
         ws.changed[:] = [path for path in ws.changed if path not in repo.copies or ws.exists(path)]
 
     def _merge(self, theirs: str) -> None:

@@ -102,14 +102,14 @@ def reconcile_vault(ws: Workspace) -> list[Finding]:
 
 def _notes_behind(ws: Workspace, path: str) -> list[str]:
     """The managed notes that a file is, or may be a copy of."""
-    if ws.layout.kind_of(path) in layout.MANAGED_KINDS:
+    if ws.layout.is_managed(path):
         return [layout.live_path(path)]
     folder, _, name = path.rpartition("/")
     if is_temporary(name):
         return []
     source = certain_original(name) or name
     originals = (f"{folder}/{original}" for original in (source, *possible_originals(source)))
-    return [layout.live_path(p) for p in originals if ws.layout.kind_of(p) in layout.MANAGED_KINDS]
+    return [layout.live_path(p) for p in originals if ws.layout.is_managed(p)]
 
 
 def unsettled_conflicts(ws: Workspace) -> list[Finding]:

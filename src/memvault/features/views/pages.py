@@ -60,7 +60,7 @@ def clear_copies(ws: Workspace, copies: list[str]) -> None:
         if ws.dry_run or (data := ws.read(copy)) is None:
             continue
         if MARK.encode() in data or data.startswith((b'{"ts":', b"date\t")):
-            os.unlink(ws.locate(copy))
+            files.remove(ws.locate(copy))
         else:
             set_aside(ws, copy)
 

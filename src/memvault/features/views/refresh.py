@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.wikilinks import find_links
 from memvault.core.store import layout
-from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError, as_error
 from memvault.features.views.dashboard import dashboard_is_ours, write_dashboard
 from memvault.features.views.feed import missing_from_feed, write_feed
@@ -15,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
 
-_LINKED_NOTE = pattern(r"\[\[([^\[\]|]+/(?:CONTEXT|MEMORY))\\?\|")
 # These can move a session down the index or off it, so a row from beyond the front page may be needed.
 _REORDERING = ("open", "close", "archive", "restore", "undo", "purge")
 
@@ -65,14 +64,19 @@ def refresh_after_write(ws: Workspace) -> None:
             refresh_all(ws)
 
 
+def _linked_notes(page: str) -> set[str]:
+    """The sessions and memories that a view links to as a whole."""
+    targets = (link.target for link in find_links(page) if not link.fragment)
+    return {f"{target}.md" for target in targets if target.endswith(("/CONTEXT", "/MEMORY"))}
+
+
 def _refresh_front(ws: Workspace) -> bool:
     """A write only moves its session up, so the sessions already shown are the only others to look at."""
     index = (ws.read(layout.INDEX) or b"").decode(errors="replace")
     if not index.startswith(MARK) or "\n=======" in index or "](" in index:
         return False
     pages = b"".join(ws.read(path) or b"" for path in (layout.DASHBOARD, layout.MOC)).decode(errors="replace")
-    listed = {f"{target}.md" for target in _LINKED_NOTE.findall(index)}
-    others = {f"{target}.md" for target in _LINKED_NOTE.findall(pages)}
+    listed, others = _linked_notes(index), _linked_notes(pages)
     notes = ws.catalog.summaries_of({*listed, *others, *ws.changed[:FRONT_ROWS]})
     live = by_recency([note for note in notes if note.kind == "session" and note.tier != "cold"])
     _, heading, more = index.partition(f"\n{MORE}\n")

@@ -63,7 +63,7 @@ def forget_old(folder: str | None = None) -> None:
     for name in files.list_names(folder):
         try:
             if os.lstat(path := os.path.join(folder, name)).st_mtime < time.time() - KEPT_DAYS * 86400:
-                os.unlink(path)
+                files.remove(path)
         except FileNotFoundError:
             continue  # Another hook got there first.
 

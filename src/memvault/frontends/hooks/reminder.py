@@ -54,7 +54,7 @@ def _changes(ws: Workspace, chat: Chat, session: str) -> list[str]:
     )
     events = ws.journal.writes_after(seen, not_by=ws.agent, limit=_EVENTS_READ)
     written = dict.fromkeys(event.note for event in reversed(events))
-    paths = [p for p in written if ws.layout.kind_of(p) in layout.MANAGED_KINDS and not ws.settings.is_private(p)]
+    paths = [p for p in written if ws.layout.is_managed(p) and not ws.settings.is_private(p)]
     own = layout.session_note(session)
     lines: list[Line] = []
     for path in sorted(paths, key=lambda path: path != own)[:_NOTES_READ]:
@@ -70,6 +70,6 @@ def _concerns(draft: Draft, chat: Chat) -> bool:
     """Work in another repository's project is no news here."""
     if draft.kind == "user" or not chat.project:
         return True
-    if draft.kind in ("project", "log"):
+    if draft.traits.belongs_to == "project":
         return layout.owner_of(draft.name) == chat.project
     return draft.kind == "session" and draft.note.get("project") in (chat.project, draft.session, None)

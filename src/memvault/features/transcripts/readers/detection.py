@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 
+from memvault.core.markdown.fences import fence_opened_by
 from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
@@ -118,7 +119,7 @@ def _is_log(start: str) -> bool:
     """A log may open with damage, but most of its lines are records, which no prose about logs can say."""
     lines = [line for line in start.split("\n", 40)[:40] if line.strip()]
     records = sum(line.lstrip("\0 ").startswith('{"') for line in lines)
-    quoted = any(line.startswith(("```", "~~~")) for line in lines)
+    quoted = any(map(fence_opened_by, lines))
     return bool(_OBJECT.match(start)) or (records > 0 and 2 * records >= len(lines) and not quoted)
 
 

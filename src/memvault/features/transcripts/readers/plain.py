@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.fences import fence_after
 from memvault.core.markdown.note import Note
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
@@ -52,7 +53,7 @@ def read_plain(scan: Scan, lines: Iterable[str], head: str) -> Events:
             held, size = [], 0
         if label:
             role, line = USER if label["user"] else ASSISTANT, line[label.end() :]
-        fence = _fence_after(line.strip(), fence)
+        fence = fence_after(line.strip(), fence)
         held.append(line)
         size += len(line)
     yield from scan.say(conversation, role, "".join(held), moment)
@@ -61,15 +62,6 @@ def read_plain(scan: Scan, lines: Iterable[str], head: str) -> Events:
 
 def _lines_of(first: int, raw: str) -> range:
     return range(first, first + raw.count("\n"))
-
-
-def _fence_after(stripped: str, fence: str) -> str:
-    """The code fence that is open after this line."""
-    if fence:
-        return "" if stripped.startswith(fence) and not stripped.strip(fence[0]) else fence
-    if stripped.startswith(("```", "~~~")) and "`" not in (info := stripped.lstrip(stripped[0])):
-        return stripped[: len(stripped) - len(info)]
-    return ""
 
 
 def _require_unicode(scan: Scan, line: str) -> None:
