@@ -54,7 +54,7 @@ def io_error(error: OSError) -> MemvaultError:
     if error.errno in (errno.EROFS, errno.EPERM, errno.EACCES):
         hint = (
             "If an agent's sandbox forbids the write, use memvault's MCP tools, which run outside it, or have the user "
-            "run `memvault install HOST --allow` and start a new chat. Otherwise check the path and its permissions."
+            "run `memvault install --host HOST --allow`. Otherwise check the path and its permissions."
         )
     return MemvaultError("io_error", f"Could not use{where}: {error.strerror or error}.", hint)
 

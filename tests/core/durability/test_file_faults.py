@@ -6,14 +6,15 @@ from unittest import mock
 
 import pytest
 from core.durability.faults import NOTE, STRIKES, sweep
+from support import needs_fork
 
 from memvault.core.store import files, journal
 from memvault.core.writing.transaction import Transaction
 
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills need fork")
+FAULTS = [pytest.param(fault, marks=[needs_fork] * fault.startswith("kill")) for fault in STRIKES]
 
 
-@pytest.mark.parametrize("fault", STRIKES)
+@pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("write", ["add", "apply", "archive", "sync"])
 def test_every_operation_may_fail(device, write, fault, record_property):
     outcomes = dict(sweep(device, write, fault))
@@ -26,6 +27,7 @@ def first_wrong(device, write, fault):
     return next((wrong for _, wrong in sweep(device, write, fault) if wrong), "")
 
 
+@needs_fork
 def test_it_fails_if_notes_are_written_in_place(device):
     with (
         mock.patch.object(files, "temporary_for", lambda path, tag: path),
@@ -34,6 +36,7 @@ def test_it_fails_if_notes_are_written_in_place(device):
         assert first_wrong(device, "apply", "kill-mid-write") == "a note is torn"
 
 
+@needs_fork
 def test_it_fails_if_half_an_append_counts(device):
     with mock.patch.object(journal, "_finished_lines", every_line):
         assert first_wrong(device, "archive", "kill-mid-write") == "the change is neither whole nor absent"

@@ -1,21 +1,18 @@
 """Real processes write to one note while others are killed at random."""
 
 import contextlib
-import os
 import random
-import signal
 import time
-import traceback
 from collections import Counter
 from unittest import mock
 
 import pytest
+from core.durability.children import add_items, die_holding_the_lock, start, was_killed
+from support import WINDOWS, needs_fork
 
 from memvault import Vault
 from memvault.core.markdown.note import Note
 from memvault.core.store import locks
-
-pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="kills need fork")
 
 
 class Writer:
@@ -33,26 +30,12 @@ class Writer:
     def start(self):
         """After a kill it does not repeat the write in flight, so a retry cannot hide a loss."""
         started, left = len(self.lines("try")), self.writes - len(self.lines("ok")) - len(self.lines("refused"))
-        self.pid = os.fork()
-        if self.pid:
-            return
-        try:
-            log = os.open(self.log, os.O_WRONLY | os.O_APPEND)
-            vault = Vault(self.device.root, agent=self.name, lock_timeout=self.patience)
-            for number in range(started, started + left):
-                text = f"{self.name} item {number}"
-                os.write(log, f"try {text}\n".encode())
-                try:
-                    vault.add("busy", "status", text)  # This section does not fold repeats, which would hide a double.
-                    os.write(log, f"ok {text}\n".encode())
-                except Exception:
-                    os.write(log, f"refused {traceback.format_exc()!r}\n".encode())
-        finally:
-            os._exit(0)
+        numbers = range(started, started + left)
+        self.child = start(add_items, self.device.root, self.name, numbers, self.patience, self.log)
 
     def kill(self):
-        os.kill(self.pid, signal.SIGKILL)
-        killed = os.WIFSIGNALED(os.waitpid(self.pid, 0)[1])
+        self.child.kill()
+        killed = was_killed(self.child)
         self.start()
         return killed
 
@@ -70,7 +53,7 @@ def contend(device, writes, kills, patience=120.0):
         time.sleep(chance.random() / 100)
         killed += chance.choice(writers).kill()
     for writer in writers:
-        os.waitpid(writer.pid, 0)
+        writer.child.join()
     tried, acknowledged, refused = ([x for w in writers for x in w.lines(word)] for word in ("try", "ok", "refused"))
     on_disk = Counter(block.item.text for block in Note(device.read("context/busy/CONTEXT.md")).of_kind("item"))
     wrong = {
@@ -84,20 +67,17 @@ def contend(device, writes, kills, patience=120.0):
 
 
 def test_eight_writers_with_kills(device, record_property):
-    wrong, killed = contend(device, writes=100, kills=60)
+    writes, kills = (25, 12) if WINDOWS else (100, 60)  # Each restart there loads Python again.
+    wrong, killed = contend(device, writes, kills)
     record_property("killed", killed)
     assert wrong == {}
-    assert killed >= 20
+    assert killed >= kills // 3
     Vault(device.root, lock_timeout=0).add("busy", "status", "no lock was left behind")
     assert not list(device.root.glob("context/busy/.memvault-*"))
 
 
 def hold_the_lock_and_die(device):
-    if not (child := os.fork()):
-        with mock.patch("memvault.core.store.files.append_lines", lambda *_: os.kill(os.getpid(), signal.SIGKILL)):
-            device.run("add", "busy", "todos", "never written")
-        os._exit(0)
-    assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
+    assert was_killed(start(die_holding_the_lock, device.root))
 
 
 def test_a_lock_dies_with_its_process(device, vault):
@@ -106,6 +86,7 @@ def test_a_lock_dies_with_its_process(device, vault):
     assert vault.add("busy", "todos", "at once", lock_timeout=0).changed
 
 
+@needs_fork
 def test_it_fails_with_a_lock_that_outlives_its_process(device, vault, tmp_path):
     marker = tmp_path / "held"
 
@@ -126,6 +107,7 @@ def test_it_fails_if_writers_do_not_wait_for_the_lock(device):
     assert "refused" in contend(device, writes=8, kills=0, patience=0)[0]
 
 
+@needs_fork
 def test_it_fails_with_the_usual_method(device):
     """Read, add a line, replace: with no lock, no journal and no second look, writers overwrite each other."""
     read = Note.__init__

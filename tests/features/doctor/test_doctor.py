@@ -1,12 +1,11 @@
 """`doctor` names each kind of fault, and `--fix` mends only what is safe."""
 
 import json
-import resource
 import subprocess
 import sys
 
 import pytest
-from support import REPO, Device
+from support import REPO, Device, needs_memory_cap, needs_symlinks
 
 NOTE = "context/auth/CONTEXT.md"
 
@@ -68,6 +67,7 @@ def test_a_nested_value_is_checked_against_the_schema(used):
     assert faults(used) == [("bad_property", NOTE, 3)]
 
 
+@needs_symlinks
 def test_symlinks_are_reported_once_and_not_followed(used, tmp_path):
     (tmp_path / "outside.md").write_text("[[Broken]]")
     (used.root / "out.md").symlink_to(tmp_path / "outside.md")
@@ -111,7 +111,10 @@ def test_without_libraries_it_says_so_and_runs_the_rest(used):
     assert "jsonschema" in done.err
 
 
+@needs_memory_cap
 def test_past_the_limits_there_is_a_refusal_within_a_cap_on_memory_and_time(used):
+    import resource
+
     laughs = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 9)}]\n" for n in range(1, 30))
     used.write("laughs.md", f"---\nk0: &k0 [x]\n{laughs}---\n")
     used.write("deep.md", f"---\na: {'[' * 5000}{']' * 5000}\n---\n")

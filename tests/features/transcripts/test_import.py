@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from features.shelf.shelf_samples import SECRET, chatgpt, claude, claude_ai, codex, codex_event, jsonl, shelve
-from support import DATA, REPO, needs_data
+from support import DATA, REPO, needs_data, needs_memory_cap
 
 from memvault.errors import MemvaultError
 from memvault.features.transcripts.conversations import extract_dialogue, list_conversations
@@ -291,10 +291,7 @@ def capped(*args):
     return json.loads(done.stdout)
 
 
-linux = pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs RLIMIT_AS")
-
-
-@linux
+@needs_memory_cap
 @pytest.mark.parametrize("array", [True, False])
 def test_100_mb_stream_under_the_cap(array):
     words = "some words " * 2300
@@ -308,7 +305,7 @@ def test_100_mb_stream_under_the_cap(array):
     os.unlink("big")
 
 
-@linux
+@needs_memory_cap
 def test_past_the_limits_is_a_clear_refusal():
     saved(jsonl(claude("user", "kept"), claude("user", "x" * 110_000_000)))
     assert "Line 2 of sample is over the limit of 32 MB" in capped("sample")["error"]["message"]
