@@ -47,9 +47,9 @@ def test_each_item_is_told_once_as_it_stands_and_so_is_what_fell(device, reader)
     device.ok("edit", "plan", doomed, "Buy two ladders", agent="codex")
     device.ok("remove", "plan", doomed, agent="codex")
     device.ok("remove", "plan", add(device, "Came and went", agent="codex"), agent="codex")
-    others = [("codex", "added", "Paint it green", wrong), ("codex", "removed", "Buy two ladders", doomed)]
+    others = [("codex", "added", "Paint it green", [wrong]), ("codex", "removed", "Buy two ladders", [doomed])]
     assert unseen() == others
-    assert unseen(not_by=None) == [("claude", "added", "My own", None), *others]
+    assert unseen(not_by=None) == [("claude", "added", "My own", []), *others]
     assert reader(device)() == []
 
 
@@ -63,7 +63,7 @@ def test_an_earlier_change_that_arrives_later_is_told(device, reader, tmp_path, 
     unseen = reader(device)
     carry(desk, device, markdown_only=markdown_only)
     device.ok("sync", now="2031-02-04T10:00:00Z")
-    assert unseen() == [("codex", "added", "Written offline", None)]
+    assert unseen() == [("codex", "added", "Written offline", [])]
 
 
 def test_a_hand_edit_is_told_once_it_is_journaled(device, reader):
@@ -72,7 +72,19 @@ def test_a_hand_edit_is_told_once_it_is_journaled(device, reader):
     replace(device, NOTE, "## Todos\n", "## Todos\n- [ ] Typed\n")
     assert unseen() == []
     device.ok("sync")
-    assert unseen() == [("", "added", "Typed", None)]
+    assert unseen() == [("", "added", "Typed", [])]
+
+
+def test_an_item_struck_through_has_fallen_and_a_disputed_one_has_not(device, reader):
+    device.ok("open", "plan")
+    job = add(device, "Buy a ladder")
+    rule = device.ok("add", "plan", "facts", "Paint it red", "--tag", "U")["id"]
+    unseen = reader(device)
+    guess = ("--tag", "I", "--confidence", "high", "--supersedes", rule)
+    device.ok("add", "plan", "facts", "Paint it blue", *guess, agent="codex")
+    replace(device, NOTE, "[ ] Buy a ladder", "[ ] ~~Buy a ladder~~")
+    device.ok("sync")
+    assert unseen() == [("codex", "added", "Paint it blue", []), ("", "retired", "Buy a ladder", [job])]
 
 
 def test_a_tick_in_the_change_log_does_not_date_its_item(device, tmp_path):

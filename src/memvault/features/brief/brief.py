@@ -110,7 +110,7 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
 
         name, summary = argument(draft.session), summarize(draft.path, draft.kind, draft.note)
         lines += session_lines(draft.note, superseded, f"memvault show {name}")
-        lines += change_lines(ws, draft, superseded, f"memvault history {name}")
+        lines += change_lines(ws, draft, f"memvault history {name}")
         title, again = _title(ws, summary), f"memvault brief {name}"
         about = " ".join([summary.topic, *(line.text[:300] for line in lines if line.part == "goal")])
     else:
@@ -127,7 +127,7 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
     # A hint that cites an item of a note read here would repeat it, or say that a ticked todo is open.
     briefed = [draft.note] if draft else [note for _, note in listed]
     stale = {block.item.id for note in briefed for block in note.of_kind("item")} | _settled_since(memory, notes)
-    stale |= {line.tail.rpartition("^")[2] for line in lines if line.part == "handoff"}
+    stale |= {line.id for line in lines if line.part == "handoff"}
     lines += hint_lines(memory, superseded | stale)
     lines += [session_line(ws, summary, "related", n) for n, summary in enumerate(active if draft else ())]
     lines += link_lines(memory)

@@ -16,8 +16,6 @@ from memvault.features.history.unseen import Unseen, since_bookmark, since_last_
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
-
     from memvault.core.store.drafts import Draft
     from memvault.core.store.journal import Bookmark
     from memvault.core.store.workspace import Workspace
@@ -26,27 +24,27 @@ _WIDTH = 70  # The item itself is printed whole under its own heading.
 _OF_THE_SESSION = {"open": "opened", "close": "closed", "archive": "archived", "restore": "restored"}
 
 
-def change_lines(ws: Workspace, draft: Draft, superseded: Container[str], fetch: str) -> list[Line]:
+def change_lines(ws: Workspace, draft: Draft, fetch: str) -> list[Line]:
     """Oldest first. An agent that has never looked gets the latest few."""
     unseen, has_looked = since_last_look(ws, draft)
-    lines = [line for each in unseen if (line := _short_line(ws, each, superseded))]
+    lines = [line for each in unseen if (line := _short_line(ws, each))]
     once = list({repr(line): line for line in reversed(lines)}.values())[::-1]
     return [line.replace(fetch=fetch, rank=-n) for n, line in enumerate(once if has_looked else once[-KEPT:])]
 
 
-def reminder_lines(ws: Workspace, draft: Draft, superseded: Container[str], seen: Bookmark) -> list[Line]:
+def reminder_lines(ws: Workspace, draft: Draft, seen: Bookmark) -> list[Line]:
     """Latest first. The chat has no brief beside these, so an item comes with its tag."""
     where = "user memory" if draft.kind == "user" else f"{draft.kind} {layout.owner_of(draft.name)}"
     unseen = since_bookmark(ws, draft, seen, not_by=ws.agent)[::-1]
     items = {block.item.id: block.item for block in draft.note.of_kind(ITEM)}
     lines: list[Line] = []
     for each in unseen:
-        if not each.line or each.line.kind != ITEM or each.line.id in superseded:
+        if not each.line or each.line.kind != ITEM:
             continue
-        if item := items.get(each.line.id):
+        if (item := items.get(each.line.id)) and item.id not in each.fallen:
             line = item_line(item, "changes", where, rank=len(lines))
             lines.append(line.replace(lead=f"{_who(each)}, {inert(item.section, 30)}: {line.lead}"))
-        elif removal := _short_line(ws, each, superseded):
+        elif removal := _short_line(ws, each):
             lines.append(removal.replace(rank=len(lines)))
     itemless = (each for each in unseen if not each.line and all(line.kind != ITEM for line in each.event.lines))
     counts = Counter(f"{_who(each)}: {inert(each.event.action, 20)}" for each in itemless)
@@ -57,7 +55,7 @@ def _who(unseen: Unseen) -> str:
     return inert(unseen.agent, 40) or ("a hand edit" if unseen.event.action == HAND_EDIT else "another device")
 
 
-def _short_line(ws: Workspace, unseen: Unseen, superseded: Container[str]) -> Line | None:
+def _short_line(ws: Workspace, unseen: Unseen) -> Line | None:
     line = unseen.line
     lead = f"{_who(unseen)}, {age(ws.time - (timestamp(unseen.event.ts) or ws.time))}, "
     if line is None:
@@ -65,9 +63,9 @@ def _short_line(ws: Workspace, unseen: Unseen, superseded: Container[str]) -> Li
         return Line("changes", "", f"{lead}{verb} the session") if verb else None
     if line.kind != ITEM:
         return Line("changes", "", f"{lead}typed under {inert(line.section or 'the top')}")
-    if line.id in superseded or not line.text:
+    if not line.text:
         return None
     if line.hypothesis:
-        return Line("changes", "", f"{lead}{line.change} a hypothesis", f" ^{line.id}")
-    verb = "corrected an item" if line.supersedes and line.change == "added" else line.change
-    return Line("changes", one_line(line.text, _WIDTH), f"{lead}{verb} ({inert(line.section, 30)}): ", f" ^{line.id}")
+        return Line("changes", "", f"{lead}{line.change} a hypothesis", id=line.id)
+    verb = "corrected an item" if line.supersedes in unseen.fallen and line.change == "added" else line.change
+    return Line("changes", one_line(line.text, _WIDTH), f"{lead}{verb} ({inert(line.section, 30)}): ", id=line.id)

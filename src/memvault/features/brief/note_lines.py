@@ -40,7 +40,7 @@ def item_line(item: Item, part: str, origin: str = "", fetch: str = "", rank: fl
         for name, value in fields.items()
         if value and (name in ("confidence", "from") or not item.text.endswith(value))
     }
-    return Line("verify" if item.hypothesis else part, item.text, lead, f" ^{item.id}", fetch, rank, details)
+    return Line("verify" if item.hypothesis else part, item.text, lead, "", fetch, rank, details, item.id)
 
 
 def visible_text(block: Block) -> str:
@@ -133,5 +133,5 @@ def hint_lines(note: Note, stale: Container[str]) -> list[Line]:
         elif (item := block.item).id not in stale:
             item = item.replace(source=item.source and replace_links(item.source))
             line = item_line(item, "hints", "reflection" if item.hypothesis else "", rank=rank)
-            lines.append(line.replace(tail=line.tail.rpartition(" ^")[0]) if generated else line)
+            lines.append(line.replace(id="") if generated else line)
     return [line for line in lines if line.text]

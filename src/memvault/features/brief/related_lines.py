@@ -70,7 +70,7 @@ def hit_lines(ws: Workspace, query: str, superseded: Container[str], shown: list
     from memvault.features.search.query import search
 
     lines = []
-    held = {line.tail.rpartition(" ^")[2]: line for line in shown if line.part != "changes" and " ^" in line.tail}
+    held = {line.id: line for line in shown if line.part != "changes" and line.id}
     texts = {one_line(line.text) for line in shown}
     fetch = f"memvault search {argument(query)}" if is_quotable(query) else ""
     for n, hit in enumerate(search(ws, query, limit=HITS)):

@@ -51,6 +51,7 @@ class Line(Record):
     fetch: str = ""  # The command that prints it whole. Without one, a larger brief does.
     rank: float = 0  # Within a part, the lowest is kept first. Lines are printed in the order given.
     details: dict[str, str] = {}  # As they were written. Each is printed after the text, as `(name: value)`.
+    id: str = ""  # Of the item that the line gives. It is printed last.
 
 
 class Fitted(Record):
@@ -106,7 +107,8 @@ def _render(line: Line, width: int = 0) -> str:
 
 
 def _ending(line: Line) -> str:
-    return "".join(f" ({name}: {inert(value, 240)})" for name, value in line.details.items()) + line.tail
+    details = "".join(f" ({name}: {inert(value, 240)})" for name, value in line.details.items())
+    return details + line.tail + (f" ^{line.id}" if line.id else "")
 
 
 def _cut(line: Line, tokens: int) -> str | None:

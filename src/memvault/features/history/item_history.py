@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM
+from memvault.core.markdown.fields import ItemFields
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import RECEIVED
 from memvault.errors import MemvaultError, did_you_mean
 from memvault.features.history.timeline import Happened, Timeline, Touched, scope_of, touched_item
+from memvault.features.knowledge.knowledge import Knowledge, knowledge_of
 from memvault.features.sessions.lookup import find_session, notes_holding
-from memvault.records import Record, Result
+from memvault.records import Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ class History(Result):
     events: list[Happened]
 
 
-class Account(Record):
+class Account(ItemFields, kw_only=True):
     """An item as it stands, or as it last stood, and where it came from."""
 
     id: str
@@ -33,16 +35,11 @@ class Account(Record):
     state: str  # current, superseded, removed or conflict.
     author: str | None
     written: str | None  # When. None if neither a journal here nor the Change Log says.
-    tag: str | None
-    confidence: str | None
-    why: str | None
-    source: str | None
     hypothesis: bool
-    supersedes: str | None
     superseded_by: str | None
 
 
-class Explained(Account):
+class Explained(Account, kw_only=True):
     replaced: list[Account]  # What it corrected, latest first.
     replaced_by: list[Account]  # What corrected it, earliest first.
     events: list[Happened]  # Of all of these.
@@ -101,8 +98,7 @@ def _about(events: list[Happened], item_id: str) -> list[Happened]:
 class _Tracer:
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
-        self._notes: dict[str, tuple[Draft, list[Happened]]] = {}
-        self._corrections = {old: new for old, (new, _) in ws.catalog.superseded().items()}
+        self._notes: dict[str, tuple[Draft, list[Happened], Knowledge]] = {}
         self.events: dict[str, list[Happened]] = {}
 
     def follow(self, start: Account, field: str) -> list[Account]:
@@ -120,22 +116,29 @@ class _Tracer:
     def _account_in(self, note: str, item_id: str) -> Account | None:
         if note not in self._notes:
             draft = Draft(self._ws, note)
-            self._notes[note] = draft, _all_events(self._ws, draft)
-            self._corrections.update((item.supersedes, item.id) for item in draft.note.items() if item.supersedes)
-        draft, all_events = self._notes[note]
+            self._notes[note] = draft, _all_events(self._ws, draft), knowledge_of(self._ws, [note])
+        draft, all_events, knowledge = self._notes[note]
         events = _about(all_events, item_id)
         versions: list[Touched] = [line for e in events for line in e.lines if line.id == item_id and line.kind == ITEM]
-        present = [touched_item("added", block.item) for block in draft.note.blocks_with_id(item_id)]
+        present = [block.item for block in draft.note.blocks_with_id(item_id)]
         if not (present or versions):
             return None
         self.events.setdefault(item_id, []).extend(events)
-        last, correction = present[0] if present else versions[-1], self._corrections.get(item_id)
+        last = touched_item("added", present[0]) if present else versions[-1]
+        correction = knowledge.standing(knowledge.claim_of(present[0])).superseded_by if present else None
         state = "conflict" if item_id in flagged_edits(draft.note) else "superseded" if correction else "current"
         # A reconcile knows when it found a line, not when it was written.
-        made = (e.ts for e in events if e.agent and e.action not in (RECEIVED, "undo") for line in e.lines
-                if (line.id, line.change) == (item_id, "added"))  # fmt: skip
+        writes = (event for event in events if event.agent and event.action not in (RECEIVED, "undo"))
+        made = (event.ts for event in writes for line in event.lines if (line.id, line.change) == (item_id, "added"))
         return Account(
-            item_id, draft.path, last.section, last.text, state if present else "removed", last.author,
-            next(made, None), last.tag, last.confidence, last.why, last.source, last.hypothesis, last.supersedes,
-            correction,
-        )  # fmt: skip
+            id=item_id,
+            path=draft.path,
+            section=last.section,
+            text=last.text,
+            state=state if present else "removed",
+            author=last.author,
+            written=next(made, None),
+            hypothesis=last.hypothesis,
+            superseded_by=correction,
+            **last.item_fields(),
+        )

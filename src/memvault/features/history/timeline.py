@@ -10,7 +10,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY
+from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE
+from memvault.core.markdown.fields import ItemFields
 from memvault.core.markdown.items import Item
 from memvault.core.merge.change_summaries import action_of, is_about, item_action_of
 from memvault.core.merge.changelog import logged_changes
@@ -32,21 +33,16 @@ if TYPE_CHECKING:
 _CHANGES = {"add": "added", "edit": "edited", "tick": "ticked", "remove": "removed"}
 
 
-class Touched(Record):
+class Touched(ItemFields, kw_only=True):
     """An item, property or line of prose that an event changed."""
 
     change: str  # added, removed, edited, ticked or cleared.
     kind: str
-    id: str  # Empty unless it is an item.
+    id: str = ""  # Empty unless it is an item.
     section: str
     text: str
     was: str | None = None  # The text before an edit.
     author: str | None = None
-    tag: str | None = None
-    confidence: str | None = None
-    why: str | None = None
-    source: str | None = None
-    supersedes: str | None = None
     hypothesis: bool = False
 
 
@@ -141,7 +137,7 @@ def _touched(swap: Swap) -> Touched:
     change = "edited" if old else "added" if swap.new else "removed"
     if block.kind != ITEM:
         section = "" if block.kind == PROPERTY else block.section
-        return Touched(change, block.kind, "", section, block.text, old.text if old else None)
+        return Touched(change=change, kind=block.kind, section=section, text=block.text, was=old.text if old else None)
     item = block.item
     if swap.only_ticks:
         change = "ticked" if item.done else "cleared"
@@ -150,17 +146,23 @@ def _touched(swap: Swap) -> Touched:
 
 def touched_item(change: str, item: Item) -> Touched:
     return Touched(
-        change, ITEM, item.id, item.section, item.text, None, item.author, item.tag, item.confidence, item.why,
-        item.source, item.supersedes, item.hypothesis,
-    )  # fmt: skip
+        change=change,
+        kind=ITEM,
+        id=item.id,
+        section=item.section,
+        text=item.text,
+        author=item.author,
+        hypothesis=item.hypothesis,
+        **item.item_fields(),
+    )
 
 
 def _summarize(happened: Happened) -> None:
     """Describe a change that no command here described."""
     tally = Counter((line.change, "item" if line.kind == ITEM else "line") for line in happened.lines)
     happened.summary = ", ".join(f"{change} {plural(count, noun)}" for (change, noun), count in tally.items())
-    items = [line for line in happened.lines if line.kind == ITEM]
-    authors = {line.author if line.change == "added" else None for line in items}
+    content = [line for line in happened.lines if line.kind in (ITEM, PROSE)]
+    authors = {line.author if line.change == "added" else None for line in content}
     if happened.action == RECEIVED:  # A block id says who added an item, and not who changed it.
         happened.agent = (authors.pop() or "") if len(authors) == 1 else ""
 

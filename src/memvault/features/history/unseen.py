@@ -1,7 +1,8 @@
 """What others have done to a note since a reader last looked.
 
 Each item is given once, as it stands now, and never as it was journaled: it may since have been
-reworded, corrected or called a guess. One that was removed is given as it last stood.
+reworded, corrected or called a guess. One that was removed is given as it last stood, and one that
+another has ended is named only by that other.
 """
 
 from __future__ import annotations
@@ -11,13 +12,17 @@ from memvault.core.merge.changelog import logged_changes
 from memvault.core.store.events import FOUND, RECEIVED
 from memvault.core.store.journal import AFTER_EVERY_ID, Bookmark
 from memvault.features.history.timeline import Happened, Timeline, Touched, pending_events, touched_item
+from memvault.features.knowledge.knowledge import Knowledge, knowledge_of
+from memvault.features.knowledge.standing import RETIRED, SUPERSEDED
 from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.markdown.items import Item
     from memvault.core.store.drafts import Draft
     from memvault.core.store.events import Event
     from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.claims import Claim
 
 _EVENTS_READ = 200
 
@@ -26,13 +31,7 @@ class Unseen(Record):
     event: Happened  # The latest that touched the line.
     agent: str  # Empty for a hand edit, and where nothing here says who it was.
     line: Touched | None  # An item or prose. None stands for the event itself, such as a session's closing.
-
-    @property
-    def fallen(self) -> str | None:
-        """The id of the item that this removed or corrected."""
-        if self.line is None:
-            return None
-        return self.line.id if self.line.change == "removed" else self.line.supersedes
+    fallen: list[str] = []  # The ids of the items that this removed, struck through, superseded or retired.
 
 
 def since_bookmark(ws: Workspace, draft: Draft, seen: Bookmark, *, not_by: str | None) -> list[Unseen]:
@@ -86,7 +85,26 @@ def _unseen(ws: Workspace, draft: Draft, events: list[Event], seen: Bookmark, no
             latest.pop(subject, None)
             if (agent := _agent(event, touched)) != not_by:
                 latest[subject] = Unseen(event, agent, touched)
-    return sorted(latest.values(), key=lambda each: each.event.ts)
+    unseen = sorted(latest.values(), key=lambda each: each.event.ts)
+    if not any(each.line and each.line.id for each in unseen):
+        return unseen
+    knowledge = knowledge_of(ws, [draft.name])
+    return list(filter(None, (_with_standing(each, items, knowledge) for each in unseen)))
+
+
+def _with_standing(unseen: Unseen, items: dict[str, Item], knowledge: Knowledge) -> Unseen | None:
+    def has_ended(claim: Claim | None) -> bool:
+        return claim is not None and knowledge.rulings.fall_of(claim) in (SUPERSEDED, RETIRED)
+
+    if not (line := unseen.line) or not line.id:
+        return unseen
+    if line.id not in items:
+        return unseen.replace(fallen=[line.id])
+    claim = knowledge.claim_of(items[line.id])
+    if claim.cancelled and line.change != "added":
+        return unseen.replace(line=line.replace(change="retired"), fallen=[line.id])
+    fallen = [item_id for item_id in claim.ruled_ids if has_ended(knowledge.get(item_id))]
+    return None if has_ended(claim) else unseen.replace(fallen=fallen)
 
 
 def _agent(event: Happened, line: Touched | None) -> str:

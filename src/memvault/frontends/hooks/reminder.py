@@ -60,8 +60,7 @@ def _changes(ws: Workspace, chat: Chat, session: str) -> list[str]:
     for path in sorted(paths, key=lambda path: path != own)[:_NOTES_READ]:
         draft = Draft(ws, path)
         if path == own or _concerns(draft, chat):
-            superseded = {*filter(None, (item.supersedes for item in draft.note.items())), *ws.catalog.superseded()}
-            lines += reminder_lines(ws, draft, superseded, seen)
+            lines += reminder_lines(ws, draft, seen)
     again = f"memvault brief {word(session)}" if session else "memvault brief"
     return [fit(ws, "# Since you last looked", lines, _BUDGET, again).text] if lines else []
 
