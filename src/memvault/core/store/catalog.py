@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from memvault.core.markdown.note import Note
@@ -11,7 +10,7 @@ from memvault.core.store.cache import Cache
 from memvault.core.store.summaries import Summary, summarize
 from memvault.core.store.walk import Listing, notes_named, walk
 from memvault.core.text.digests import digest
-from memvault.core.text.ndjson import json_line
+from memvault.core.text.ndjson import json_line, parse_json
 from memvault.errors import MemvaultError
 from memvault.records import Finding
 
@@ -90,7 +89,7 @@ class Catalog:
         """What `remember` kept under that name, if it was kept for the same `basis`. Else None."""
         sql = "SELECT value FROM derived WHERE name = '' AND path = ? AND signature = ?"
         row = self.cache.use(lambda db: db.execute(sql, (name, basis)).fetchone())
-        return json.loads(row[0]) if row else None
+        return parse_json(row[0]) if row else None
 
     def remember(self, name: str, basis: str, value: object) -> None:
         """Keep a result that depends on many files. `basis` must change whenever the result would."""
@@ -102,7 +101,7 @@ class Catalog:
         basis = digest("\0".join(signatures) + "\0".join(signatures.values()), 32)
         if (value := self.remembered(name, basis)) is None:
             settled = all(map(files.trusted, signatures.values()))
-            value = json.loads(json_line(compute()))
+            value = parse_json(json_line(compute()))
             if settled and not self.unreadable:
                 self.remember(name, basis, value)
         return value
@@ -188,7 +187,7 @@ class Catalog:
 
         values = self.cache.use(work)
         paths = sorted(values)
-        return dict(zip(paths, json.loads(f"[{','.join([values[path] for path in paths])}]"), strict=True))
+        return dict(zip(paths, parse_json(f"[{','.join([values[path] for path in paths])}]"), strict=True))
 
     def _compute(self, paths: list[str], compute: Callable[[str], object], *, report: bool) -> dict[str, str]:
         values = {}
@@ -201,7 +200,7 @@ class Catalog:
                 self.unreadable[path] = Finding(path, 1, error.code, error.message, error.hint)
                 continue
             if value is not _ABSENT:
-                values[path] = json.dumps(value, separators=(",", ":"))
+                values[path] = json_line(value)
         return values
 
     def _parsed(self, text: str) -> Note:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
-
 from memvault.core.merge.keys import Entry
 from memvault.core.merge.reconcile import Change
 from memvault.core.text.digests import random_hex
-from memvault.core.text.ndjson import json_line
+from memvault.core.text.ndjson import json_line, parse_json
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -93,7 +91,7 @@ class TornLine(ValueError):
 def parse_record(line: bytes | str) -> dict[str, Any]:
     """A line's fields as they were written, known or not. Raises ValueError."""
     try:
-        record = json.loads((line if isinstance(line, str) else line.decode()).lstrip("\ufeff"))
+        record = parse_json((line if isinstance(line, str) else line.decode()).lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise TornLine(str(error)) from None
     if not isinstance(record, dict):
@@ -114,6 +112,8 @@ def parse_event(line: bytes | str) -> Event:
     record = parse_record(line)
     raw = line if isinstance(line, bytes) else line.encode()
     if b"\\ud" in raw or b"\\uD" in raw:
+        import json
+
         try:
             json.dumps(record, ensure_ascii=False).encode()  # A lone surrogate fits in no note.
         except RecursionError:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
 from memvault.core.store import files
 from memvault.core.store.state import writable_state_folder
 from memvault.core.text.digests import digest
+from memvault.core.text.ndjson import json_line, parse_json
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ def chat_of(call: HookCall) -> Chat:
 def load_chat(key: str) -> Chat:
     blank = Chat(key)
     try:
-        kept = json.loads(files.read_bytes(os.path.join(_folder(), key)) or b"{}").items()
+        kept = parse_json(files.read_bytes(os.path.join(_folder(), key)) or b"{}").items()
     except (ValueError, AttributeError):
         return blank
     return blank.replace(**{name: value for name, value in kept if type(value) is type(vars(blank).get(name, ()))})
@@ -54,7 +54,7 @@ def load_chat(key: str) -> Chat:
 def save_chat(call: HookCall, chat: Chat) -> None:
     if not call.dry_run:
         os.makedirs(_folder(), mode=0o700, exist_ok=True)
-        files.write_atomically(os.path.join(_folder(), chat.key), json.dumps(chat.as_dict()).encode(), durable=False)
+        files.write_atomically(os.path.join(_folder(), chat.key), json_line(chat).encode(), durable=False)
 
 
 def forget_old(folder: str | None = None) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from memvault.core.text.ndjson import parse_json
 from memvault.frontends.hooks.call import HookCall
 
 _MODULES = {
@@ -34,23 +35,21 @@ def run_hook(words: list[str]) -> int:
 def _read_event(call: HookCall) -> None:
     data = sys.stdin.buffer.read() if sys.stdin and not sys.stdin.isatty() else b""
     if data.strip():
-        import json
-
         # Bytes are tried first: PowerShell pipes a byte order mark, and sometimes UTF-16.
         try:
-            event = json.loads(data)
+            event = parse_json(data)
         except UnicodeDecodeError:
-            event = json.loads(data.decode(errors="replace"))
+            event = parse_json(data.decode(errors="replace"))
         if not isinstance(event, dict):
             raise ValueError("the event on stdin is not a JSON object")
         call.event = {"cwd": "", **event}
 
 
 def _answer(call: HookCall) -> None:
-    import json
-
     module = __import__(f"{__package__}.{_MODULES[call.hook]}", fromlist=["*"])
     if reply := module.handle(call):
+        import json  # Its ASCII suits whatever encoding the host reads.
+
         try:
             print(json.dumps(reply), flush=True)
         except OSError:  # The host has stopped listening.
