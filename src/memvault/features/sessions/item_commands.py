@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from memvault.core.markdown.fields import ItemFields
+from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.writing.transaction import Transaction
-from memvault.features.sessions.duplicates import report_similar
 from memvault.features.sessions.items import (
     ItemChanged,
     add_item,
@@ -29,7 +29,9 @@ def add(ws: Workspace, session: str, section: str, text: str, given: ItemFields)
         result = commit_edit(tx, draft, add_item(ws, draft, find_section(section), text, given))
     if given.supersedes:
         warn_if_disputed(ws, result.path, [result.id])
-    if result.changed:
+    if result.changed and find_section(section) in TAGGED_SECTIONS:
+        from memvault.features.sessions.duplicates import report_similar
+
         lasting = [
             ws.layout.project_note((draft.note.get("project") or draft.session).strip("[]")),
             ws.layout.user_note,
