@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import REPO
 
+from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.install import json_text
 from memvault.frontends.install.blocks import with_block, without_block
 from memvault.frontends.launcher import shebang
@@ -62,7 +63,7 @@ def test_it_plans_keeps_the_users_settings_repeats_and_restores(device, host):
     assert not (device.state / "default-vault").exists()
 
     assert device.ok("install", "--host", host, "--allow", "--yes")["mcp_ready"]
-    assert len(hook_commands(Path.home() / HOOK_FILES[host])) == 5
+    assert len(hook_commands(Path.home() / HOOK_FILES[host])) == len(HOSTS[host].events)
     assert (Path.home() / HOOK_FILES[host]).stat().st_mode & 0o777 == 0o600
     assert (device.state / "default-vault").read_text().strip() == str(device.root)
     assert device.ok("install", "--host", host)["changed"] == []
@@ -83,7 +84,7 @@ def test_a_project_install_runs_as_written_and_leaves_no_trace(device, tmp_path,
     assert b"memvault-brief" in done.stdout
     device.ok("install", "--host", host, "--project", project, "--uninstall", "--yes")
     assert tree(project) == {}
-    assert subprocess.run(start, shell=True, capture_output=True).returncode == 127  # 2 would block the prompt.
+    assert subprocess.run(start, shell=True, capture_output=True).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -118,7 +119,7 @@ def test_what_was_added_after_an_install_survives_the_next_and_the_uninstall(dev
     hooks.write_text(json.dumps(document))
     device.ok("init", tmp_path / "second")
     device.ok("install", "--host", "codex", "--vault", tmp_path / "second", "--yes")
-    assert [str(tmp_path / "second") in command for command in hook_commands(hooks)] == [True] * 5
+    assert [str(tmp_path / "second") in command for command in hook_commands(hooks)] == [True] * 6
     assert str(tmp_path / "second") in tomllib.loads(config.read_text())["mcp_servers"]["memvault"]["args"]
     device.ok("install", "--host", "codex", "--uninstall", "--yes")
     assert set(tomllib.loads(config.read_text())) == {"sandbox_workspace_write", "projects"}
@@ -132,7 +133,7 @@ def test_a_linked_settings_file_stays_a_link_and_the_users_own_server_stays(devi
     (Path.home() / ".claude/settings.json").symlink_to(put("dotfiles/settings.json", "{}"))
     assert "of your own" in device.ok("install", "--host", "claude-code", "--yes")["warnings"][0]
     assert json.loads(real.read_text())["mcpServers"]["memvault"] == {"command": "mine"}
-    assert len(hook_commands(Path.home() / "dotfiles/settings.json")) == 5
+    assert len(hook_commands(Path.home() / "dotfiles/settings.json")) == 6
 
 
 def test_a_python_without_mcp_is_named(device, monkeypatch, tmp_path):

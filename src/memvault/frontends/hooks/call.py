@@ -6,7 +6,7 @@ import os
 import time
 
 from memvault.errors import MemvaultError
-from memvault.frontends.hooks.formats import AGENTS, HOOKS
+from memvault.frontends.hooks.formats import HOOKS, HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 # Each is under the shortest time that a host allows by default. `install` raises the last where a host lets it.
-SECONDS = {"session-start": 20.0, "prompt": 4.0, "pre-tool": 4.0, "pre-compact": 20.0, "session-end": 1.2}
+SECONDS = dict.fromkeys(HOOKS, 4.0) | {"session-start": 20.0, "pre-compact": 20.0, "session-end": 1.2}
 _VALUE_FLAGS = ("--host", "--vault", "--agent", "--seconds", "--authorized")
 
 
@@ -32,16 +32,34 @@ class HookCall:
         flags, names = _parse(words)
         self.hook = names[1] if len(names) == 2 else ""
         self.host = flags.get("--host", "claude-code")
-        if self.hook not in HOOKS or self.host not in AGENTS:
-            raise _usage(f"takes one of {', '.join(HOOKS)}, and --host one of {', '.join(AGENTS)}")
-        self.agent = flags.get("--agent") or os.environ.get("MEMVAULT_AGENT") or AGENTS[self.host]
+        if self.hook not in HOOKS or self.host not in HOSTS:
+            raise _usage(f"takes one of {', '.join(HOOKS)}, and --host one of {', '.join(HOSTS)}")
+        self._agent = flags.get("--agent") or os.environ.get("MEMVAULT_AGENT")
         self.dry_run = "--dry-run" in flags
         self.event: dict[str, Any] = {}
-        self._vault = flags.get("--vault")
+        self.vault = flags.get("--vault")
+        self.speaks = True  # False where another installed copy answers this chat, and this one only guards.
         seconds = float(flags.get("--seconds", SECONDS[self.hook]))
         if not 0 < seconds <= 600:
             raise _usage("takes --seconds from 0 to 600")
         self.deadline = time.monotonic() + seconds
+
+    def hear(self, event: dict[str, Any]) -> None:
+        self.event = {"cwd": "", **event}
+        if self.host == "claude-code":  # Cursor and Copilot run its hooks too.
+            if "cursor_version" in event:
+                self.host = "cursor"
+            elif os.environ.get("COPILOT_CLI") and "timestamp" in event:
+                self.host = "copilot"
+
+    @property
+    def agent(self) -> str:
+        return self._agent or HOSTS[self.host].agent
+
+    @property
+    def subagent(self) -> str:
+        """The id of the subagent that the event is from, or nothing. It comes with its parent's `session_id`."""
+        return self.text("agent_id")
 
     def text(self, name: str) -> str:
         value = self.event.get(name)
@@ -55,22 +73,28 @@ class HookCall:
 
     @property
     def chat_id(self) -> str:
-        return self.text("conversation_id") or self.text("session_id") or self.text("transcript_path") or self.cwd
+        chat = self.text("conversation_id") or self.text("session_id") or self.text("transcript_path") or self.cwd
+        return f"{chat}/{self.subagent}" if self.subagent else chat
 
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
-    def run(self, operation: Callable[[Workspace], T]) -> T | None:
-        """Through the runner. None where the user has no vault; a named one that is missing is an error."""
+    def root(self) -> str | None:
+        """None where the user has no vault. A named one that is missing is an error."""
         from memvault.core.store.layout import find_root
         from memvault.core.store.state import default_vault
 
         try:
-            root = find_root(self._vault, self.cwd)
+            return find_root(self.vault, self.cwd)
         except MemvaultError:
-            if self._vault is None and not os.environ.get("MEMVAULT_VAULT") and default_vault() is None:
+            if self.vault is None and not os.environ.get("MEMVAULT_VAULT") and default_vault() is None:
                 return None
             raise
+
+    def run(self, operation: Callable[[Workspace], T]) -> T | None:
+        """Through the runner. None where the user has no vault."""
+        if (root := self.root()) is None:
+            return None
         from memvault.runner import run
 
         options: Options = {"agent": self.agent, "cwd": self.cwd, "dry_run": self.dry_run, "lock_timeout": 0.1}

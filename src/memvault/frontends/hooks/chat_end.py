@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.frontends.hooks.chats import chat_of, save_chat
+from memvault.frontends.hooks.formats import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ def handle(call: HookCall) -> None:
     # Gemini sends this event on every turn, before it knows whether it will compress.
     if call.host == "gemini" and call.hook == "pre-compact" and call.text("trigger") == "auto":
         return
-    if not call.dry_run:
+    if not (call.dry_run or call.subagent):
         call.run(lambda ws: _end(call, ws))
 
 
@@ -31,8 +32,8 @@ def _keep_dialogue(call: HookCall, ws: Workspace) -> None:
     from memvault.frontends.hooks import dialogues
 
     chat = chat_of(call)
-    if call.host == "gemini" and call.hook == "pre-compact":
-        chat.needs_brief = True  # It has no start event after compression, so the next prompt brings the brief.
+    if call.hook == "pre-compact" and not HOSTS[call.host].starts_again:
+        chat.needs_brief = True  # The next prompt brings it.
         save_chat(call, chat)
     if dialogues.keep(call, ws, chat):
         chat.offers = 0

@@ -8,12 +8,21 @@ import sys
 from memvault.core.text.ndjson import parse_json
 from memvault.frontends.hooks.call import HookCall
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    Reply = dict[str, object] | None
+
+PROBE = "MEMVAULT_PROBE"  # `doctor` sets it, to see that a hook starts and finds its vault. Nothing is kept.
 _MODULES = {
     "session-start": "start",
     "prompt": "prompt",
     "pre-tool": "guard",
     "pre-compact": "chat_end",
     "session-end": "chat_end",
+    "post-tool": "guard",
+    "subagent-start": "subagent",
 }
 
 
@@ -42,15 +51,45 @@ def _read_event(call: HookCall) -> None:
             event = parse_json(data.decode(errors="replace"))
         if not isinstance(event, dict):
             raise ValueError("the event on stdin is not a JSON object")
-        call.event = {"cwd": "", **event}
+        call.hear(event)
 
 
 def _answer(call: HookCall) -> None:
     module = __import__(f"{__package__}.{_MODULES[call.hook]}", fromlist=["*"])
-    if reply := module.handle(call):
+    if reply := _reply(call, module.handle):
         import json  # Its ASCII suits whatever encoding the host reads.
 
         try:
             print(json.dumps(reply), flush=True)
         except OSError:  # The host has stopped listening.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _reply(call: HookCall, handle: Callable[[HookCall], Reply]) -> Reply:
+    from memvault.frontends.launcher import in_installed_skill, in_plugin
+
+    if os.environ.get(PROBE):
+        return {PROBE: call.root()}
+    if (in_installed_skill() or in_plugin()) and not call.dry_run:
+        from memvault.frontends.hooks.speaker import choose_speaker
+
+        call.attempt(lambda: choose_speaker(call), None)  # If it fails, twice is better than never.
+    if not call.speaks and call.hook != "pre-tool":
+        return None
+    if call.hook == "session-start" and in_plugin() and call.root() is None:
+        return _no_vault(call)
+    return handle(call)
+
+
+def _no_vault(call: HookCall) -> Reply:
+    """A plugin is installed with no command run, so its user may have no vault yet."""
+    from memvault.frontends.hooks.formats import context_reply
+    from memvault.frontends.launcher import own_launcher, shell_line
+
+    init = f"{shell_line(own_launcher())} init ~/memory --default"
+    text = (
+        f"memvault has no vault yet, so nothing is remembered. If the user asks to set it up, run `{init}`, "
+        "or the same with a folder that they name, which may be an Obsidian vault or a memvault vault."
+    )
+    told = f'memvault has no vault yet. Say "set up memvault", or type: ! {init}'
+    return {**context_reply(call.host, call.hook, text), "systemMessage": told}

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 def handle(call: HookCall) -> dict[str, object] | None:
+    if call.hook != "pre-tool":
+        return None
     verdicts: list[tuple[str, str]] = []
     call.attempt(lambda: _check(call, verdicts))
     return decision_reply(call.host, *max(verdicts, key=lambda verdict: verdict[0] == "deny")) if verdicts else None

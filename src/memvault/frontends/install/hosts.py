@@ -1,116 +1,214 @@
-"""Where each host keeps its settings, and what memvault puts there. Reads no file."""
+"""Where each host keeps its settings, and the shape that it wants them in. A new host is a new row."""
 
 from __future__ import annotations
 
 import os
 from typing import Any
 
-from memvault.frontends.hooks.formats import AGENTS, HOOKS, event_name
-from memvault.frontends.hooks.tools import EDIT_TOOLS, SHELL_TOOLS
-from memvault.frontends.launcher import shell_line, skill_launcher
 from memvault.records import Record
-
-TITLES = {"claude-code": "Claude Code", "codex": "Codex", "cursor": "Cursor", "gemini": "Gemini CLI"}
-_TIMEOUTS = {"session-start": 30, "prompt": 10, "pre-tool": 10, "pre-compact": 30, "session-end": 10}
-_CODEX_END = 3  # Codex allows no more.
 
 
 class Places(Record):
+    """In the table, {home} is the home folder, and {own} the host's. A project's places are relative to it."""
+
     skill: str
     hooks: str
     mcp: str
-    permissions: str
-    instructions: str  # Empty for Cursor's user scope, whose rules are in no file.
-    policy: str = ""  # Only for Gemini's user scope: it ignores a project's policies.
+    permissions: str = ""
+    instructions: str = ""
+    policy: str = ""  # Gemini's, which it ignores in a project.
+    override: str = ""  # A file that hides `instructions` from the host, and so takes its place where it exists.
+    former: str = ""  # Where the first release put the instructions.
 
 
-class Entry(Record):
-    """A member of the list at `keys` in a JSON file."""
+class Setup(Record):
+    variable: str  # It moves {own}, and {top}, which is otherwise the home folder.
+    own: str
+    user: Places
+    project: Places
+    next_step: str
+    hook_shape: str = "grouped"  # Or flat, per-shell or plugin.
+    per_second: int = 1  # The unit of its timeouts.
+    longest_end: int = 10  # The most seconds that it gives the last hook.
+    servers: str = "mcpServers"
+    server_keys: dict[str, Any] = {}  # What it needs in an MCP entry besides the command.
+    boilerplate: dict[str, Any] = {}  # Keys of its hooks or MCP file that say nothing of the user's.
+    # What --allow adds, by the dotted keys of a list. {launcher} stands for each way of spelling the command.
+    grants: dict[str, list[str]] = {}
+    granted: str = ""  # If set, the grants are the keys of an object, each with this value.
+    skills_of: tuple[str, ...] = ()  # Hosts whose skill it may load in place of its own.
+    own_memory: dict[str, Any] = {}  # The settings that switch off its private memory.
 
-    keys: list[str]
-    value: Any
+
+SETUPS = {
+    "claude-code": Setup(
+        "CLAUDE_CONFIG_DIR",
+        ".claude",
+        Places(
+            "{own}/skills/memvault",
+            "{own}/settings.json",
+            "{top}/.claude.json",
+            "{own}/settings.json",
+            "{own}/CLAUDE.md",
+        ),
+        # A CLAUDE.md would stop it from reading the project's AGENTS.md. A rule file does not.
+        Places(
+            ".claude/skills/memvault",
+            ".claude/settings.json",
+            ".mcp.json",
+            ".claude/settings.json",
+            ".claude/rules/memvault.md",
+            former="CLAUDE.md",
+        ),
+        "Start a new Claude Code session.",
+        grants={
+            "permissions.allow": [
+                "Bash({launcher}:*)",
+                "mcp__memvault",
+                "Read(/{vault_glob}/*.md)",  # The protocol notes. A deeper rule could open a private folder.
+                "Read(/{skill_glob}/**)",
+                "Read(/{dialogues_glob}/**)",
+            ],
+            "sandbox.filesystem.allowWrite": ["{vault}", "{state}"],
+        },
+        own_memory={"autoMemoryEnabled": False},
+    ),
+    "codex": Setup(
+        "CODEX_HOME",
+        ".codex",
+        Places(
+            "{home}/.agents/skills/memvault",
+            "{own}/hooks.json",
+            "{own}/config.toml",
+            "{own}/config.toml",
+            "{own}/AGENTS.md",
+            override="{own}/AGENTS.override.md",
+        ),
+        Places(
+            ".agents/skills/memvault",
+            ".codex/hooks.json",
+            ".codex/config.toml",
+            ".codex/config.toml",
+            "AGENTS.md",
+            override="AGENTS.override.md",
+        ),
+        "Start Codex and trust the new hooks in /hooks: until then it skips them in silence.",
+        longest_end=3,
+        servers="mcp_servers",
+        # It passes a server only the variables that the entry names.
+        server_keys={"env_vars": ["MEMVAULT_DEVICE", "MEMVAULT_PERSON"]},
+        grants={"sandbox_workspace_write.writable_roots": ["{vault}", "{state}"]},
+    ),
+    "cursor": Setup(
+        "",
+        ".cursor",
+        Places("{own}/skills/memvault", "{own}/hooks.json", "{own}/mcp.json", "{own}/sandbox.json"),
+        Places(
+            ".cursor/skills/memvault", ".cursor/hooks.json", ".cursor/mcp.json", ".cursor/sandbox.json", "AGENTS.md"
+        ),
+        "Open a new chat in Cursor.",
+        hook_shape="flat",
+        boilerplate={"version": 1},
+        grants={"additionalReadwritePaths": ["{vault}", "{state}"]},
+    ),
+    "gemini": Setup(
+        "GEMINI_CLI_HOME",
+        "",
+        Places(
+            "{own}/.gemini/skills/memvault",
+            "{own}/.gemini/settings.json",
+            "{own}/.gemini/settings.json",
+            "{own}/.gemini/settings.json",
+            "{own}/.gemini/GEMINI.md",
+            "{own}/.gemini/policies/memvault.toml",
+        ),
+        Places(
+            ".gemini/skills/memvault",
+            ".gemini/settings.json",
+            ".gemini/settings.json",
+            ".gemini/settings.json",
+            "GEMINI.md",
+        ),
+        "Start a new Gemini CLI session. In a folder that you have not trusted, it connects no MCP server.",
+        per_second=1000,
+        grants={
+            "tools.allowed": ["run_shell_command({launcher})"],
+            "tools.sandboxAllowedPaths": ["{vault}", "{state}"],
+            # Never the vault: the model is sent the name of every file in these folders, private or not.
+            "context.includeDirectories": ["{dialogues}"],
+        },
+        skills_of=("codex",),
+    ),
+    # It has no instructions of ours: a new AGENTS.md would stop it from reading the user's CLAUDE.md.
+    "opencode": Setup(
+        "XDG_CONFIG_HOME",
+        ".config",
+        Places(
+            "{own}/opencode/skills/memvault",
+            "{own}/opencode/plugins/memvault.js",
+            "{own}/opencode/opencode.json",
+            "{own}/opencode/opencode.json",
+        ),
+        Places(".opencode/skills/memvault", ".opencode/plugins/memvault.js", "opencode.json", "opencode.json"),
+        "Start a new OpenCode session.",
+        hook_shape="plugin",
+        servers="mcp",
+        server_keys={"type": "local"},
+        boilerplate={"$schema": "https://opencode.ai/config.json"},
+        grants={
+            "permission.bash": ["{launcher} *"],
+            "permission.external_directory": ["{skill}/*", "{dialogues}/*"],
+        },
+        granted="allow",
+        skills_of=("claude-code", "codex"),
+    ),
+    "copilot": Setup(
+        "COPILOT_HOME",
+        ".copilot",
+        Places(
+            "{own}/skills/memvault",
+            "{own}/hooks/memvault.json",
+            "{own}/mcp-config.json",
+            instructions="{own}/copilot-instructions.md",
+        ),
+        Places(
+            ".github/skills/memvault",
+            ".github/hooks/memvault.json",
+            ".github/mcp.json",
+            instructions=".github/copilot-instructions.md",
+        ),
+        "Start a new Copilot CLI session. It asks before it first runs memvault, and can remember your answer.",
+        hook_shape="per-shell",
+        server_keys={"type": "local", "tools": ["*"]},
+        boilerplate={"version": 1},
+    ),
+}
+
+
+class Client(Record):
+    """A program that takes an MCP server and has no hooks. Its entry is printed, for the user to paste."""
+
+    title: str
+    file: str
+    servers: str
+    server_keys: dict[str, Any] = {}
+
+
+CLIENTS = {
+    "claude-desktop": Client(
+        "Claude Desktop", "claude_desktop_config.json (Settings > Developer > Edit Config)", "mcpServers"
+    ),
+    "vscode": Client("VS Code", ".vscode/mcp.json, or MCP: Open User Configuration", "servers", {"type": "stdio"}),
+    "zed": Client("Zed", "settings.json (zed: open settings file)", "context_servers"),
+}
 
 
 def places(host: str, project: str | None) -> Places:
-    home = os.path.expanduser("~")
-    base, join = project or home, os.path.join
-    if host == "claude-code":
-        moved = None if project else os.environ.get("CLAUDE_CONFIG_DIR")
-        own = os.path.abspath(moved or join(base, ".claude"))
-        mcp = join(project, ".mcp.json") if project else join(own if moved else home, ".claude.json")
-        settings = join(own, "settings.json")
-        return Places(join(own, "skills", "memvault"), settings, mcp, settings, join(project or own, "CLAUDE.md"))
-    if host == "codex":
-        own = os.path.abspath((None if project else os.environ.get("CODEX_HOME")) or join(base, ".codex"))
-        skill, config = join(base, ".agents", "skills", "memvault"), join(own, "config.toml")
-        return Places(skill, join(own, "hooks.json"), config, config, join(project or own, "AGENTS.md"))
-    if host == "cursor":
-        own, rules = join(base, ".cursor"), join(project, "AGENTS.md") if project else ""
-        hooks, sandbox = join(own, "hooks.json"), join(own, "sandbox.json")
-        return Places(join(own, "skills", "memvault"), hooks, join(own, "mcp.json"), sandbox, rules)
-    own = join(project or os.path.abspath(os.environ.get("GEMINI_CLI_HOME") or home), ".gemini")
-    settings = join(own, "settings.json")
-    skill, policy = join(own, "skills", "memvault"), "" if project else join(own, "policies", "memvault.toml")
-    return Places(skill, settings, settings, settings, join(project or own, "GEMINI.md"), policy)
+    setup, home = SETUPS[host], os.path.expanduser("~")
+    moved = os.environ.get(setup.variable) if setup.variable else None
+    folders = {"home": home, "own": moved or os.path.join(home, setup.own), "top": moved or home}
 
+    def place(pattern: str) -> str:
+        return pattern and os.path.abspath(os.path.join(project, pattern) if project else pattern.format(**folders))
 
-def script_in(skill: str) -> str:
-    return os.path.join(skill, "scripts", "memvault")
-
-
-def is_ours(text: object) -> bool:
-    """Whether a command or argument runs an installed skill, here or on the machine that the file came from."""
-    return isinstance(text, str) and "skills/memvault/scripts/memvault" in text.replace("\\", "/")
-
-
-def hook_entries(host: str, skill: str, root: str) -> list[Entry]:
-    entries = []
-    for hook in HOOKS:
-        seconds = _CODEX_END if (host, hook) == ("codex", "session-end") else _TIMEOUTS[hook]
-        words = [*skill_launcher(script_in(skill)), "hook", hook, "--host", host, "--vault", root]
-        words += ["--seconds", f"{seconds * 0.8:g}"] if hook == "session-end" else []
-        handler = {"command": shell_line(words), "timeout": seconds * (1000 if host == "gemini" else 1)}
-        # The memvault tools are matched so that the hook learns which session a chat writes to.
-        tools = "|".join((*EDIT_TOOLS[host], *SHELL_TOOLS[host], "mcp_+memvault_.*"))
-        matcher = {"matcher": tools} if hook == "pre-tool" else {}
-        value = {**handler, **matcher} if host == "cursor" else {**matcher, "hooks": [{"type": "command", **handler}]}
-        entries.append(Entry(["hooks", event_name(host, hook)], value))
-    return entries
-
-
-def mcp_entry(host: str, skill: str, root: str, python: str) -> dict[str, Any]:
-    """It names the same author as the hooks do, so that an agent may remove by command what it added by tool."""
-    return {"command": python, "args": [script_in(skill), "mcp", "--vault", root, "--agent", AGENTS[host]]}
-
-
-def permission_entries(host: str, at: Places, folders: list[str]) -> list[Entry]:
-    """What lets an agent run memvault without a question each time, and write `folders` from its sandbox."""
-    launcher = shell_line(skill_launcher(script_in(at.skill)))
-    if host == "claude-code":
-        rules = [Entry(["permissions", "allow"], rule) for rule in (f"Bash({launcher}:*)", "mcp__memvault")]
-        return rules + [Entry(["sandbox", "filesystem", "allowWrite"], folder) for folder in folders]
-    if host == "gemini":
-        # Gemini warns at each start that tools.allowed is deprecated, so it is used only where no policy can be.
-        rules = [] if at.policy else [Entry(["tools", "allowed"], f"run_shell_command({launcher})")]
-        return [*rules, Entry(["context", "includeDirectories"], folders[0])]
-    keys = ["sandbox_workspace_write", "writable_roots"] if host == "codex" else ["additionalReadwritePaths"]
-    return [Entry(keys, folder) for folder in folders]
-
-
-def policy_rules(skill: str) -> list[tuple[str, dict[str, Any]]]:
-    """Gemini's permission rules, as TOML headers with their keys."""
-    shell = {"toolName": "run_shell_command", "commandPrefix": shell_line(skill_launcher(script_in(skill)))}
-    tools = {"toolName": "*", "mcpName": "memvault"}
-    return [("[[rule]]", {**match, "decision": "allow", "priority": 100}) for match in (shell, tools)]
-
-
-def snippet(host: str, skill: str, root: str) -> str:
-    launcher = shell_line(skill_launcher(script_in(skill)))
-    flags = shell_line(["--vault", root, "--agent", AGENTS[host]])
-    return (
-        f"## Shared memory ({TITLES[host]})\n\n"
-        "Keep what should outlive this chat in the memvault vault, not in private notes, and follow the `memvault` "
-        "skill: open a session, update it about every third turn, tag each fact, and close with a handoff. Search the "
-        "vault before you say that you do not remember. If no brief came at the start, get one:\n\n"
-        f"    {launcher} brief {flags}"
-    )
+    return Places(*map(place, (setup.project if project else setup.user).fields().values()))

@@ -3,55 +3,51 @@
 from __future__ import annotations
 
 import os
-import subprocess
-import sys
 from typing import Any, TypeVar
 
 from memvault.core.store import files
-from memvault.core.store.state_folder import state_folder
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
-from memvault.frontends.install import hosts
-from memvault.frontends.install.hosts import Entry
+from memvault.frontends.install import entries
+from memvault.frontends.install.entries import Entry
+from memvault.frontends.install.hosts import SETUPS, places
 from memvault.frontends.install.receipt import RECEIPT, Receipt, read_receipt
-from memvault.frontends.install.settings_files import (
-    TOML_MARKERS,
-    JsonSettings,
-    MarkedText,
-    SettingsFile,
-    TomlSettings,
-    toml_tables,
-    toml_value,
-)
+from memvault.frontends.install.settings_files import JsonSettings, MarkedText, SettingsFile
 from memvault.frontends.install.skill_files import skill_files
-from memvault.frontends.launcher import shell_line
+from memvault.frontends.install.toml_settings import SANDBOX, TOML_MARKERS, TomlSettings, toml_tables, toml_value
+from memvault.frontends.installs import Install
 from memvault.records import Step
 
 File = TypeVar("File", bound=SettingsFile)
 
-_HAS_MCP = "import importlib.metadata as m; raise SystemExit(m.version('mcp').split('.')[0] != '2')"
+PLUGIN_MARKERS = ("// memvault:begin (`memvault install` rewrites these lines)", "// memvault:end")
 
 
 class Plan:
-    """With `root` it installs for that vault, and with None it uninstalls."""
+    """It brings a host's files to `install`. With no vault, that is an uninstall."""
 
-    def __init__(self, host: str, project: str | None, root: str | None, *, allow: bool, mcp: bool) -> None:
-        self.host, self.root = host, root
-        self.places = hosts.places(host, project)
+    def __init__(self, install: Install) -> None:
+        self.install, self.root, self._setup = install, install.vault, SETUPS[install.host]
+        self.places = places(install.host, install.project)
         self.skill = self.places.skill
         self.steps: list[Step] = []
         self.writes: dict[str, bytes | None] = {}  # None deletes the file.
         self.expected: dict[str, bytes | None] = {}  # What each settings file held when it was read.
         self.notes: list[str] = []
         self.warnings: list[str] = []
-        self.offer: list[str] = []
-        self.mcp_ready = False
         self._found = read_receipt(self.skill)
         self.old = self._found or Receipt()
-        self._new = Receipt(allow=allow or self.old.allow)
+        self._new = Receipt(allow=install.allow)
         self._files: dict[str, SettingsFile] = {}
+        grants = entries.grants(install) if self.root else []
+        self.offer = [] if install.allow else [f"{'.'.join(entry.keys)}: {entry.value}" for entry in grants]
+        server = entries.server_entry(install) if self.root and install.mcp_python else None
         self._hooks()
-        self._server_and_permissions(mcp)
+        if self.places.mcp.endswith(".toml"):
+            self._toml_server_and_folders(server, [entry.value for entry in grants if install.allow])
+        else:
+            self._server(server)
+            self._permissions(grants if install.allow else [])
         self._policy()
         self._instructions()
         for file in self._files.values():
@@ -62,90 +58,118 @@ class Plan:
         file = self._files.get(path) or self._files.setdefault(path, kind(path))
         assert isinstance(file, kind)
         file.parts += [part] if part else []
+        if isinstance(file, JsonSettings):
+            file.boilerplate = self._setup.boilerplate
         return file
 
     def _hooks(self) -> None:
+        if self._setup.hook_shape == "plugin":
+            text = entries.plugin_text(self.install) if self.root else None
+            self._file(self.places.hooks, MarkedText, "hooks, as a plugin").set_block(PLUGIN_MARKERS, text)
+            return
         file = self._file(self.places.hooks, JsonSettings, "hooks")
-        if self.root and self.host == "cursor":
-            file.document.setdefault("version", 1)
-        file.set_hooks(hosts.hook_entries(self.host, self.skill, self.root) if self.root else [])
+        for key, value in self._setup.boilerplate.items() if self.root else ():
+            file.document.setdefault(key, value)
+        commands = entries.hook_commands(self.install) if self.root else {}
+        file.set_hooks(entries.hook_entries(self.install.host, commands))
+        if self.root and file.document.get("disableAllHooks"):
+            self.warnings.append(f"{file.path} sets disableAllHooks, so no brief will arrive.")
 
-    def _server_and_permissions(self, mcp: bool) -> None:
-        toml = self._file(self.places.mcp, TomlSettings) if self.host == "codex" else None
-        file = toml or self._file(self.places.mcp, JsonSettings)
-        server, entries = None, []
-        if self.root:
-            entries = hosts.permission_entries(self.host, self.places, [self.root, state_folder()])
-            if mcp:
-                server = hosts.mcp_entry(self.host, self.skill, self.root, self._mcp_python(file.server()))
-        if entries and not self._new.allow:
-            self.offer = [f"{'.'.join(entry.keys)}: {entry.value}" for entry in entries]
-            entries = []
-        file.parts += ["MCP server"] if server or file.server() else []
-        if isinstance(file, TomlSettings):
-            taken = file.has("mcp_servers.memvault")
-            self._codex_tables(file, None if taken else server, entries)
-        else:
-            taken = not file.set_server(server)
-            self._permissions(entries)
-        if taken and server:
-            self.warnings.append(f"{file.path} has an MCP server of your own named memvault. It is left as it is.")
+    def _server(self, server: dict[str, Any] | None) -> None:
+        file = self._file(self.places.mcp, JsonSettings)
+        file.parts += ["MCP server"] if server or file.server(self._setup.servers) else []
+        if not file.set_server(self._setup.servers, server) and server:
+            self._leave_server(file)
 
-    def _codex_tables(self, file: TomlSettings, server: dict[str, Any] | None, entries: list[Entry]) -> None:
-        tables = {"mcp_servers.memvault": server} if server else {}
-        folders = [entry.value for entry in entries]
-        if folders and not file.has("sandbox_workspace_write"):
-            tables["sandbox_workspace_write"] = {"writable_roots": folders}
-            file.parts.append(f"writable folders: {', '.join(folders)}")
-        elif any(f not in file.document["sandbox_workspace_write"].get("writable_roots", ()) for f in folders):
+    def _leave_server(self, file: SettingsFile) -> None:
+        self.warnings.append(f"{file.path} has an MCP server of your own named memvault. It is left as it is.")
+
+    def _toml_server_and_folders(self, server: dict[str, Any] | None, folders: list[str]) -> None:
+        file = self._file(self.places.mcp, TomlSettings)
+        old = file.server(self._setup.servers)
+        file.parts += ["MCP server"] if server or old else []
+        if server and file.server_is_users():
+            self._leave_server(file)
+        elif server and self.install.allow:
+            server["default_tools_approval_mode"] = "approve"
+        if folders and (profile := file.document.get("default_permissions")):
+            lines = ", ".join(f'{toml_value(folder)} = "write"' for folder in folders)
             self.warnings.append(
-                f"{file.path} has its own [sandbox_workspace_write]. Add to its writable_roots: {toml_value(folders)}"
+                f"{file.path} sets default_permissions, so Codex ignores writable_roots. "
+                f"Add to the filesystem table of the profile {profile}: {lines}"
             )
-        file.set_tables(tables)
+        if SANDBOX in file.document:
+            if any(folder not in file.document[SANDBOX].get("writable_roots", ()) for folder in folders):
+                self.warnings.append(
+                    f"{file.path} has its own [{SANDBOX}]. Add to its writable_roots: {toml_value(folders)}"
+                )
+            folders = []
+        file.parts += [f"writable folders: {', '.join(folders)}"] if folders else []
+        self._new.permissions = [Entry([SANDBOX, "writable_roots"], folder).as_dict() for folder in folders]
+        # The first release's receipt does not list them, and its table held nothing else.
+        earlier = [entry["value"] for entry in self.old.permissions] or file.our_folders()[:2]
+        file.set_tables(server, folders, earlier)
 
-    def _permissions(self, entries: list[Entry]) -> None:
+    def _permissions(self, grants: list[Entry]) -> None:
+        settings = []
+        if self.root and self.install.sole_memory:
+            settings = [Entry(keys.split("."), value) for keys, value in self._setup.own_memory.items()]
         earlier = [Entry(**entry) for entry in self.old.permissions]
-        if entries or earlier:
-            listed = ", ".join(entry.value for entry in entries or earlier)
-            file = self._file(self.places.permissions, JsonSettings, f"permissions: {listed}")
-            for entry in earlier:
-                if entry not in entries:
-                    file.remove(entry)
-            self._new.permissions = [entry.as_dict() for entry in entries if file.add(entry) or entry in earlier]
+        if not (grants or earlier or settings or self.old.settings):
+            return
+        listed = [entry.value for entry in grants or earlier]
+        listed += [f"{'.'.join(entry.keys)} = {toml_value(entry.value)}" for entry in settings]
+        file = self._file(self.places.permissions, JsonSettings, f"permissions: {', '.join(listed)}" * bool(listed))
+        if self._setup.granted:
+            settings += [Entry([*each.keys, each.value], self._setup.granted) for each in grants]
+            grants = []
+        for entry in earlier:
+            if entry not in grants:
+                file.remove(entry)
+        added = (entry for entry in grants if file.add(entry) or entry in earlier or entries.is_ours(entry.value))
+        self._new.permissions = [entry.as_dict() for entry in added]
+        self._settings(file, settings)
+
+    def _settings(self, file: JsonSettings, settings: list[Entry]) -> None:
+        """Set single values, and give those that are no longer wanted back what they had."""
+        before = {tuple(each["keys"]): each for each in self.old.settings}
+        for keys, each in before.items():
+            if Entry(list(keys), each["value"]) not in settings and file.get(list(keys)) == each["value"]:
+                file.put(Entry(list(keys), each["was"]))
+        for setting in settings:
+            parents = (setting.keys[:depth] for depth in range(1, len(setting.keys)))
+            # OpenCode's `"bash": "ask"` is short for an object, and is the user's to spell out.
+            if short := next((keys for keys in parents if isinstance(file.get(keys), str)), None):
+                if file.get(short) != setting.value:
+                    self.warnings.append(
+                        f"{file.path} gives {'.'.join(short)} one value for everything. Make it an object, and add "
+                        f"{toml_value(setting.keys[-1])}: {toml_value(setting.value)} to {'.'.join(setting.keys[:-1])}."
+                    )
+                continue
+            was = file.put(setting)
+            self._new.settings.append(before.get(tuple(setting.keys)) or {**setting.as_dict(), "was": was})
 
     def _policy(self) -> None:
         if self.places.policy:
-            rules = hosts.policy_rules(self.skill) if self.root and self._new.allow else []
+            rules = entries.policy_rules(self.install) if self.root and self.install.allow else []
             part = "permissions: the memvault command and MCP tools"
             self._file(self.places.policy, MarkedText, part).set_block(TOML_MARKERS, toml_tables(rules))
             self.offer += [f"and to {self.places.policy}, {part}"] if self.offer else []
 
-    def _mcp_python(self, old: object) -> str:
-        """A Python that has the `mcp` package: the running one, else the one that the last install chose."""
-        earlier = old.get("command") if isinstance(old, dict) and hosts.is_ours(str(old.get("args"))) else None
-        # A project's file may have come from someone else, so a program named there is run only if it is the user's.
-        mine = self.places == hosts.places(self.host, None)
-        for python in dict.fromkeys([sys.executable, *([earlier] if isinstance(earlier, str) else [])]):
-            if python != sys.executable and not mine:
-                if os.path.isfile(python):
-                    self.notes.append(f"The MCP entry keeps its Python, {python}, which was not checked.")
-                    return python
-            elif _has_mcp(python):
-                self.mcp_ready = True
-                return python
-        install = shell_line([sys.executable, "-m", "pip", "install", "mcp>=2.4,<3"])
-        self.warnings.append(
-            f"The MCP server will not start until its package is there: {install} "
-            "(or leave the entry out with --no-mcp). The skill and the hooks do not need it."
-        )
-        return sys.executable
-
     def _instructions(self) -> None:
-        snippet = hosts.snippet(self.host, self.skill, self.root) if self.root else None
-        if self.places.instructions:
-            markers = (f"<!-- memvault for {self.host}: begin -->", f"<!-- memvault for {self.host}: end -->")
-            self._file(self.places.instructions, MarkedText, "instructions").set_block(markers, snippet)
-        elif snippet:
+        at, host = self.places, self.install.host
+        snippet = entries.snippet(self.install) if self.root else None
+        markers = (f"<!-- memvault for {host}: begin -->", f"<!-- memvault for {host}: end -->")
+        candidates = {path: self._file(path, MarkedText) for path in (at.instructions, at.override, at.former) if path}
+        for file in candidates.values():
+            file.parts.append("instructions")
+        chosen = at.instructions
+        if at.override and candidates[at.override].holds_more_than(markers):
+            chosen = at.override
+            self.notes += [f"{at.override} hides {at.instructions}, so the note goes there."] if self.root else []
+        for path, file in candidates.items():
+            file.set_block(markers, snippet if path == chosen else None)
+        if snippet and host == "cursor" and not chosen:
             self.notes.append(
                 f"Cursor keeps a user's rules in no file. Paste this into Settings > Rules:\n\n{snippet}\n"
             )
@@ -155,7 +179,11 @@ class Plan:
         if isinstance(file, JsonSettings):
             made = self.old.containers.get(name, []) + file.made
             if self._found is None and not self.root:  # With the receipt lost, what is left empty is taken to be ours.
-                made = [["hooks"], ["mcpServers"], *(["hooks", event] for event in file.container(["hooks"], dict))]
+                made = [
+                    ["hooks"],
+                    [self._setup.servers],
+                    *(["hooks", event] for event in file.container(["hooks"], dict)),
+                ]
                 made *= file.render() != file.before
             file.prune(made)
             self._new.containers[name] = [keys for n, keys in enumerate(made) if keys not in made[:n]]
@@ -183,7 +211,7 @@ class Plan:
             self._note_created(folder)
 
     def _skill_folder(self) -> None:
-        wanted = skill_files() if self.root else {}
+        wanted = skill_files(self.install) if self.root else {}
         if self._found is None and self.root and os.path.lexists(os.path.join(self.skill, "SKILL.md")):
             raise MemvaultError(
                 "skill_exists",
@@ -203,11 +231,3 @@ class Plan:
             self.steps.insert(0, Step(action, self.skill, detail))
         # No hook ever names a script that is not there: the skill comes first, and goes last.
         self.writes = {**changed, **self.writes} if self.root else {**self.writes, **changed}
-
-
-def _has_mcp(python: str) -> bool:
-    try:
-        done = subprocess.run([python, "-P", "-c", _HAS_MCP], stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-    return done.returncode == 0

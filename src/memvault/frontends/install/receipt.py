@@ -21,9 +21,12 @@ class Receipt(Record):
     containers: dict[str, list[list[str]]] = {}  # By file: the keys of JSON objects and lists that did not exist.
     permissions: list[dict[str, Any]] = []  # The entries that the user did not have already.
     allow: bool = False
+    settings: list[dict[str, Any]] = []  # The keys of each value that was set, with the value that it had before.
 
     def render(self) -> bytes:
-        return f"{json.dumps(self.as_dict(), indent=1)}\n".encode()
+        # The first release refuses a key that it does not know.
+        fields = {key: value for key, value in self.as_dict().items() if value or key != "settings"}
+        return f"{json.dumps(fields, indent=1)}\n".encode()
 
 
 def read_receipt(skill: str) -> Receipt | None:

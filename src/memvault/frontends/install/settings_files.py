@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import json
-import tomllib
 from typing import Any
 
 from memvault.core.store import files
 from memvault.errors import MemvaultError
 from memvault.frontends.install import json_text
-from memvault.frontends.install.blocks import block_body, with_block, without_block
-from memvault.frontends.install.hosts import Entry, is_ours
+from memvault.frontends.install.blocks import with_block, without_block
+from memvault.frontends.install.entries import Entry, is_ours
 
 _BOM = "\ufeff"
-TOML_MARKERS = ("# memvault:begin (`memvault install` rewrites these lines)", "# memvault:end")
+_COMMAND_KEYS = ("command", "bash", "powershell")
 
 
 class SettingsFile:
@@ -49,6 +48,12 @@ class MarkedText(SettingsFile):
         except ValueError as error:
             raise self.refusal(error) from None
 
+    def holds_more_than(self, markers: tuple[str, str]) -> bool:
+        try:
+            return bool(without_block(self.text, *markers).strip())
+        except ValueError as error:
+            raise self.refusal(error) from None
+
 
 class JsonSettings(SettingsFile):
     def __init__(self, path: str) -> None:
@@ -59,6 +64,7 @@ class JsonSettings(SettingsFile):
             raise self.refusal(error) from None
         self._loaded = json.dumps(self.document)
         self.made: list[list[str]] = []  # The keys of the objects and lists that this run has added.
+        self.boilerplate: dict[str, Any] = {}  # With no more than this, the file counts as empty.
 
     def container(self, keys: list[str], kind: type, *, create: bool = False) -> Any:
         """The object or list at `keys`. If it is missing, an empty one, which is attached only with `create`."""
@@ -85,6 +91,31 @@ class JsonSettings(SettingsFile):
         if entry.value in (members := self.container(entry.keys, list)):
             members.remove(entry.value)
 
+    def get(self, keys: list[str]) -> Any:
+        node: Any = self.document
+        for key in keys:
+            node = node.get(key) if isinstance(node, dict) else None
+        return node
+
+    def put(self, setting: Entry) -> Any:
+        """Set a value, or with None take its key out. Returns the value that it had, or None."""
+        parent = self.container(setting.keys[:-1], dict, create=setting.value is not None)
+        earlier = parent.get(setting.keys[-1])
+        if setting.value is None:
+            parent.pop(setting.keys[-1], None)
+        else:
+            parent[setting.keys[-1]] = setting.value
+        return earlier
+
+    def our_hooks(self) -> list[tuple[str, str, str]]:
+        """The event, matcher and command of each."""
+        return [
+            hook
+            for event, groups in self.container(["hooks"], dict).items()
+            for group in (groups if isinstance(groups, list) else ())
+            for hook in hooks_in(event, group)
+        ]
+
     def set_hooks(self, wanted: list[Entry]) -> None:
         """Make these memvault's only hooks. One that is already right keeps its place, and Codex's trust in it."""
         for event, groups in self.container(["hooks"], dict).items():
@@ -94,25 +125,21 @@ class JsonSettings(SettingsFile):
         for entry in wanted:
             self.add(entry)
 
-    def server(self) -> Any:
-        return self.container(["mcpServers"], dict).get("memvault")
+    def server(self, servers: str) -> Any:
+        return self.container([servers], dict).get("memvault")
 
-    def set_server(self, server: dict[str, Any] | None) -> bool:
+    def set_server(self, servers: str, server: dict[str, Any] | None) -> bool:
         """Returns False, and leaves it, if the user has an entry of their own by that name."""
-        if (old := self.server()) is not None and not is_ours(json.dumps(old).replace("\\\\", "/")):
+        if (old := self.server(servers)) is not None and not is_ours(old):
             return False
-        if server:
-            self.container(["mcpServers"], dict, create=True)["memvault"] = {**(old or {}), **server}
-        elif old:
-            del self.document["mcpServers"]["memvault"]
+        self.put(Entry([servers, "memvault"], server and merged_server(old, server)))
         return True
 
     def prune(self, made: list[list[str]]) -> None:
         """Drop the objects and lists that an install added, if nothing else has been put in them."""
         for keys in sorted(made, key=len, reverse=True):
-            parent = self.container(keys[:-1], dict)
-            if parent.get(keys[-1]) in ({}, []):
-                del parent[keys[-1]]
+            if self.get(keys) in ({}, []):
+                self.put(Entry(keys, None))
 
     def render(self) -> bytes:
         if json.dumps(self.document) == self._loaded:
@@ -120,73 +147,37 @@ class JsonSettings(SettingsFile):
         return (self._bom + json_text.rewrite(self.text, self.document)).encode()
 
     def is_empty(self) -> bool:
-        return self.document in ({}, {"version": 1})
+        return self.document in ({}, self.boilerplate)
+
+
+def merged_server(old: object, server: dict[str, Any]) -> dict[str, Any]:
+    """Our entry, with the keys and variables that the user or the host has added to it."""
+    old = old if isinstance(old, dict) else {}
+    merged = {**old, **server}
+    for key, value in server.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            merged[key] = {**old[key], **value}
+    return merged
+
+
+def _our_command(handler: object) -> str:
+    commands = (handler.get(key) for key in _COMMAND_KEYS) if isinstance(handler, dict) else ()
+    return next((command for command in commands if isinstance(command, str) and is_ours(command)), "")
+
+
+def hooks_in(event: str, group: object) -> list[tuple[str, str, str]]:
+    """The event, matcher and command of each of memvault's handlers in a hook group, or in a bare handler."""
+    if not isinstance(group, dict):
+        return []
+    handlers = group["hooks"] if isinstance(group.get("hooks"), list) else [group]
+    return [(event, str(group.get("matcher", "")), command) for command in map(_our_command, handlers) if command]
 
 
 def _strip_hook(group: object) -> bool:
     """Take memvault's handlers out of a hook group. Returns whether they were all of it."""
-    if not isinstance(group, dict):
-        return False
-    if not isinstance(handlers := group.get("hooks"), list):
-        return is_ours(group.get("command"))
-    others = [handler for handler in handlers if not (isinstance(handler, dict) and is_ours(handler.get("command")))]
+    if not isinstance(group, dict) or not isinstance(handlers := group.get("hooks"), list):
+        return bool(_our_command(group))
+    others = [handler for handler in handlers if not _our_command(handler)]
     emptied = bool(handlers) and not others
     handlers[:] = others
     return emptied
-
-
-class TomlSettings(SettingsFile):
-    """Edited as text, so that the user's comments stay, and checked by parsing the result."""
-
-    def __init__(self, path: str) -> None:
-        super().__init__(path)
-        try:
-            self._whole = tomllib.loads(self.text)
-            body = block_body(self.text, *TOML_MARKERS)
-        except ValueError as error:
-            raise self.refusal(error) from None
-        # Codex appends its own tables to the file, which can put them in front of the closing marker.
-        own, foreign, ours = "", "", True
-        for line in body.splitlines(keepends=True):
-            if line.startswith("["):
-                ours = line.strip() in ("[mcp_servers.memvault]", "[sandbox_workspace_write]")
-            if ours and line.strip() and not line.startswith(("[", "command = ", "args = ", "writable_roots = ")):
-                raise self.refusal(f"move {line.strip()!r}, with its table, out of memvault's markers")
-            own, foreign = (own + line, foreign) if ours else (own, foreign + line)
-        if foreign:
-            self.text = self.text.replace(body, own).removesuffix("\n") + f"\n{foreign}"
-        self._users = without_block(self.text, *TOML_MARKERS)
-        self.document = self._parse(self._users)
-
-    def server(self) -> Any:
-        servers = self._whole.get("mcp_servers")
-        return servers.get("memvault") if isinstance(servers, dict) else None
-
-    def has(self, table: str) -> bool:
-        """Whether the user has defined a table, which TOML allows only once."""
-        node: Any = self.document
-        for key in table.split("."):
-            node = node.get(key) if isinstance(node, dict) else None
-        return isinstance(node, dict) and (table != "mcp_servers.memvault" or "command" in node or "url" in node)
-
-    def set_tables(self, tables: dict[str, dict[str, Any]]) -> None:
-        body = toml_tables([(f"[{name}]", table) for name, table in tables.items()])
-        self.text = with_block(self.text, *TOML_MARKERS, body) if body else self._users
-        self._parse(self.text)
-
-    def _parse(self, text: str) -> dict[str, Any]:
-        try:
-            return tomllib.loads(text)
-        except ValueError as error:
-            raise self.refusal(error) from None
-
-
-def toml_tables(tables: list[tuple[str, dict[str, Any]]]) -> str:
-    return "\n\n".join(
-        "\n".join([header, *(f"{key} = {toml_value(value)}" for key, value in table.items())])
-        for header, table in tables
-    )
-
-
-def toml_value(value: str | int | list[str]) -> str:
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

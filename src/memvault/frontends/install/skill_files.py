@@ -5,16 +5,22 @@ from __future__ import annotations
 import os
 
 from memvault.core.store.assets import PACKAGE, asset_folder
-from memvault.frontends.launcher import base_python, shebang
+from memvault.frontends.install.blocks import with_block
+from memvault.frontends.install.entries import launcher_of
+from memvault.frontends.installs import Install
+from memvault.frontends.launcher import shebang
 
 LAUNCHER = "scripts/memvault"
+_SPELLING = ("<!-- on this machine -->", "<!-- end -->")
 _SKIPPED = ("__pycache__", "_data")
 
 
-def skill_files() -> dict[str, bytes]:
+def skill_files(install: Install) -> dict[str, bytes]:
     """By path within the skill. The same from a checkout, a wheel or another installed skill."""
     skill = asset_folder("skill")
-    found = {"SKILL.md": _read(os.path.join(skill, "SKILL.md")), ".gitignore": b"__pycache__/\n"}
+    spelling = f"Where this skill or a message says `memvault`, type `{launcher_of(install)}`."
+    text = with_block(_read(os.path.join(skill, "SKILL.md")).decode(), *_SPELLING, spelling)
+    found = {"SKILL.md": os.fsencode(text), ".gitignore": b"__pycache__/\n"}
     sources = {
         "references": os.path.join(skill, "references"),
         "scripts": asset_folder("scripts"),
@@ -28,7 +34,7 @@ def skill_files() -> dict[str, bytes]:
                 if not name.endswith((".pyc", ".tmp", ".DS_Store")):
                     path = os.path.relpath(os.path.join(parent, name), source).replace(os.sep, "/")
                     found[f"{prefix}/{path}"] = _read(os.path.join(parent, name))
-    found[LAUNCHER] = os.fsencode(shebang(base_python())) + found[LAUNCHER][found[LAUNCHER].index(b'"""') :]
+    found[LAUNCHER] = os.fsencode(shebang(install.python)) + found[LAUNCHER][found[LAUNCHER].index(b'"""') :]
     return found
 
 

@@ -9,11 +9,19 @@ from memvault.frontends.cli.output import finding_lines
 
 @command(
     arg("--fix", action="store_true", help="mend what is safe to mend (a batch)"),
+    arg("--no-hosts", action="store_true", help="check only the vault, and run no installed hook or MCP server"),
     examples=("memvault doctor", "memvault doctor --fix --yes"),
 )
 def run_doctor(call: Call) -> Reply:
-    """Check frontmatter, settings, links, names, conflict copies, journals and secrets. Exits 1 on a fault."""
-    result = call.vault.doctor(fix=call.args.fix)
+    """Check frontmatter, settings, links, names, conflict copies, journals and secrets. Exits 1 on a fault.
+
+    It also runs each hook and MCP server that `install` set up for this vault. `--fix` installs a dead or
+    outdated one again.
+    """
+    from memvault.frontends.install.checkup import doctor_with_hosts
+
+    vault, fix = call.vault, call.args.fix
+    result = vault.doctor(fix=fix) if call.args.no_hosts else doctor_with_hosts(vault, call.options, fix=fix)
     for note in result.notes if call.output.as_json else ():
         call.output.note(f"note: {note}")
     faults = f"{plural(len(result.findings), 'fault')} found." if result.findings else ""

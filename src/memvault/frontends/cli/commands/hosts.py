@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, amount, arg, command
-from memvault.frontends.hooks.formats import AGENTS, HOOKS
+from memvault.frontends.hooks.formats import HOOKS, HOSTS
+from memvault.frontends.install.hosts import CLIENTS
 
 
 @command(
-    arg("--host", choices=tuple(AGENTS), required=True, help="the agent host"),
+    arg(
+        "--host",
+        choices=(*HOSTS, *CLIENTS),
+        required=True,
+        help="the agent host; the last three only print an MCP entry",
+    ),
     arg("--project", metavar="DIR", nargs="?", const=".", help="for this project only (default: for the user)"),
     arg("--allow", action="store_true", help="also add the permission rule and writable folders that the host needs"),
     arg("--no-mcp", action="store_true", help="leave out the MCP server"),
+    arg("--sole-memory", action="store_true", help="switch off the host's own private memory"),
     arg("--uninstall", action="store_true", help="take out what an install added"),
     examples=(
         "memvault install --host claude-code --vault ~/memory",
@@ -22,16 +30,27 @@ def run_install(call: Call) -> Reply:
     """Connect an agent host: the skill, hooks, MCP server and a note in its instructions. A batch."""
     from memvault.core.store.layout import Layout, find_root
     from memvault.core.store.state_folder import state_folder
-    from memvault.frontends.install.hosts import TITLES
-    from memvault.frontends.install.install import install
+    from memvault.frontends.install.install import client_entry, install, uninstall
     from memvault.runner import run
 
     args = call.args
+    if args.host in CLIENTS and args.uninstall:
+        client = CLIENTS[args.host]
+        hint = f"Take the memvault entry out of its {client.file}."
+        raise MemvaultError("usage", f"memvault writes nothing in {client.title}'s settings.", hint)
     # An uninstall must work when the vault is gone, so it runs in a folder that is none.
-    root, layout = (state_folder(), Layout(classic=False)) if args.uninstall else (find_root(args.vault), None)
-    flags = {"uninstall": args.uninstall, "allow": args.allow, "mcp": not args.no_mcp}
-    result = run(root, call.options, lambda ws: install(ws, args.host, args.project, **flags), layout=layout)
-    title = TITLES[args.host]
+    root = state_folder() if args.uninstall else find_root(args.vault)
+    if args.host in CLIENTS:
+        result = run(root, call.options, lambda ws: client_entry(ws, args.host))
+        return Reply(result, result.notes)
+    if args.uninstall:
+        result = run(
+            root, call.options, lambda ws: uninstall(ws, args.host, args.project), layout=Layout(classic=False)
+        )
+    else:
+        flags = {"allow": args.allow, "mcp": not args.no_mcp, "sole_memory": args.sole_memory}
+        result = run(root, call.options, lambda ws: install(ws, args.host, args.project, **flags))
+    title = HOSTS[args.host].title
     done = f"Disconnected {title}. The vault is untouched." if args.uninstall else f"Connected {title} to {root}."
     summary = ["Nothing to change."] if not result.changed else [] if args.dry_run else [done]
     return Reply(result, [*summary, *result.notes])
@@ -39,7 +58,7 @@ def run_install(call: Call) -> Reply:
 
 @command(
     arg("event", choices=HOOKS, help="what has happened in the host"),
-    arg("--host", choices=tuple(AGENTS), default="claude-code", help="whose format to use (default: claude-code)"),
+    arg("--host", choices=tuple(HOSTS), default="claude-code", help="whose format to use (default: claude-code)"),
     arg("--seconds", metavar="S", type=amount, help="give up after this long (default: within the host's limit)"),
     examples=("""echo '{"session_id": "1", "cwd": "."}' | memvault hook session-start""",),
 )

@@ -1,0 +1,60 @@
+"""Where two installed copies hear one chat, only one answers.
+
+A host runs the user's hooks and a project's, or a plugin's, or another host's. Which of them it will run cannot be
+told from their files: it may distrust a project, or have a plugin switched off. So the first to hear a chat takes
+it, and keeps it for as long as it goes on answering.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from memvault.core.store import files
+from memvault.core.store.locks import Lock
+from memvault.core.store.state import writable_state_folder
+from memvault.core.text.digests import digest
+from memvault.frontends.hooks.chats import forget_old
+from memvault.frontends.installs import known_installs
+from memvault.frontends.launcher import own_script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.frontends.hooks.call import HookCall
+
+# Longer than any hook may run, since some hosts start the second copy only when the first has ended.
+_HELD_SECONDS = 45
+
+
+def choose_speaker(call: HookCall) -> None:
+    call.vault = _project_vault(call) or call.vault
+    call.speaks = _takes_turn(call, own_script())
+
+
+def _takes_turn(call: HookCall, script: str) -> bool:
+    """Whether the copy at `script` is the one to answer this event."""
+    os.makedirs(folder := os.path.join(writable_state_folder(), "speakers"), mode=0o700, exist_ok=True)
+    path = os.path.join(folder, digest(f"{call.host}\0{call.chat_id}", 16))
+    with Lock(f"{folder}.lock", folder, timeout=1.0):
+        if call.hook == "session-start":
+            forget_old(folder)
+        holder = os.fsdecode(files.read_bytes(path) or b"")
+        if holder == script:
+            os.utime(path)
+        elif os.path.isfile(holder) and abs(time.time() - os.path.getmtime(path)) < _HELD_SECONDS:
+            return False
+        else:
+            files.write_atomically(path, os.fsencode(script), durable=False)
+    return True
+
+
+def _project_vault(call: HookCall) -> str | None:
+    """The vault of the nearest project install made on this device. It holds whichever copy answers."""
+    here = os.path.join(os.path.realpath(call.cwd), "")
+    projects = {
+        os.path.realpath(each.project): each.vault
+        for each in known_installs()
+        if each.project and each.host == call.host
+    }
+    around = [project for project in projects if here.startswith(os.path.join(project, ""))]
+    return projects[max(around, key=len)] if around else None
