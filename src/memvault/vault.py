@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from memvault.features.linking.link import Linked
     from memvault.features.purge.purge import Purged
     from memvault.features.reflection.reflect import Reflected, ReflectedAll
+    from memvault.features.review.answers import Ruled
     from memvault.features.score.provenance import Audit
     from memvault.features.score.score import Score
     from memvault.features.search.hits import Hit
@@ -192,6 +193,28 @@ class Vault:
         from memvault.features.sessions.todos import list_todos
 
         return self._run(options, lambda ws: list_todos(ws, project, every_project=all))
+
+    def retire(
+        self, id: str, *, why: str | None = None, for_id: str | None = None, **options: Unpack[Options]
+    ) -> Ruled:
+        """Say that a claim no longer holds, or that the claim `for_id` replaces it."""
+        from memvault.features.review.answers import retire
+
+        return self._run(options, lambda ws: retire(ws, id, why, for_id))
+
+    def confirm(
+        self, id: str, *, source: str | None = None, beside: str | None = None, **options: Unpack[Options]
+    ) -> Ruled:
+        """Say that a claim still holds, with its source as it is now; or that it and `beside` are both true."""
+        from memvault.features.review.answers import confirm
+
+        return self._run(options, lambda ws: confirm(ws, id, source, beside))
+
+    def pin(self, id: str, *, clear: bool = False, **options: Unpack[Options]) -> Ruled:
+        """Put a claim first in every brief of its project, or stop doing so."""
+        from memvault.features.review.answers import pin
+
+        return self._run(options, lambda ws: pin(ws, id, clear))
 
     def close(self, session: str, *, handoff: str | None = None, **options: Unpack[Options]) -> Closed:
         """Mark a session done. Warns of open todos and a missing handoff."""

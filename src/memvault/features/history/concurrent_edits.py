@@ -8,9 +8,8 @@ from memvault.core.store.drafts import Draft
 from memvault.core.text.tokens import plural
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.history.item_history import no_item
 from memvault.features.history.line_changes import RESOLVE
-from memvault.features.sessions.lookup import notes_holding
+from memvault.features.sessions.lookup import no_item, notes_holding
 from memvault.records import Record, Result
 
 TYPE_CHECKING = False

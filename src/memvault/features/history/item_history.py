@@ -10,7 +10,7 @@ from memvault.core.store.events import RECEIVED
 from memvault.errors import MemvaultError, did_you_mean
 from memvault.features.history.timeline import Happened, Timeline, Touched, scope_of, touched_item
 from memvault.features.knowledge.knowledge import Knowledge, knowledge_of
-from memvault.features.sessions.lookup import find_session, notes_holding
+from memvault.features.sessions.lookup import find_session, no_item, notes_holding
 from memvault.records import Result
 
 TYPE_CHECKING = False
@@ -75,12 +75,6 @@ def why(ws: Workspace, item_id: str) -> Explained:
     events = [event for link in (*reversed(replaced), account, *replaced_by) for event in tracer.events[link.id]]
     once = sorted({event.id: event for event in events}.values(), key=lambda event: event.ts)
     return Explained(**account.as_dict(), replaced=replaced, replaced_by=replaced_by, events=once)
-
-
-def no_item(item_id: str) -> MemvaultError:
-    return MemvaultError(
-        "no_item", f"No note has an item {item_id!r}.", "`memvault show` and `memvault search` give ids."
-    )
 
 
 def _all_events(ws: Workspace, draft: Draft) -> list[Happened]:

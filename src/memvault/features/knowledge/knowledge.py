@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from memvault.core.markdown.items import Item
     from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.anchors import Checkout
 
 KNOWING_KINDS = ("session", "project", "user")
 
@@ -30,6 +31,7 @@ class Knowledge:
     def __init__(self, ws: Workspace, notes: list[KnownNote], beyond: list[KnownNote], *, recorded: bool) -> None:
         self._ws = ws
         self._recorded = recorded
+        self._checkout: Checkout | None = None
         self.notes = {note.path: note for note in notes}
         self.items = [item for note in notes for item in note.items]
         others = (item for note in beyond for item in note.items)
@@ -55,7 +57,23 @@ class Knowledge:
         return known.replace(**item.fields()) if known else Claim(**item.fields())
 
     def standing(self, claim: Claim) -> Standing:
-        return standing_of(claim, self.rulings)
+        """It may read the files that the claim cites, so ask only about the claims that are shown."""
+        anchored = claim.anchor or claim.id in self.rulings.confirmations
+        changed = bool(anchored) and not self._recorded and self._source_changed(claim)
+        return standing_of(claim, self.rulings, source_changed=changed)
+
+    def sources_of(self, claim: Claim) -> list[Claim]:
+        """The items that give a claim a source: the claim itself, then each confirmation that names one."""
+        return [item for item in (claim, *self.rulings.confirmations.get(claim.id, ())) if item.source]
+
+    def _source_changed(self, claim: Claim) -> bool:
+        """Each branch may have confirmed the claim for itself, so one source that is still there is enough."""
+        if self._checkout is None:
+            from memvault.features.knowledge.anchors import Checkout
+
+            self._checkout = Checkout(self._ws)
+        sources = [item for item in self.sources_of(claim) if item.anchor or item.verdict]
+        return bool(sources) and not self.rulings.fall_of(claim) and all(map(self._checkout.has_lost, sources))
 
     def require_no_circle(self, old_id: str, new_id: str) -> None:
         """Raises if `old_id` has itself taken the place of `new_id`, which is about to correct it."""

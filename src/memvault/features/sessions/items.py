@@ -88,9 +88,15 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, given: ItemFi
             and _still_stands(ws, draft, block.item.id)
         ):
             return Edit("add", block.item.id, "")
-    item.id = _new_id(ws, draft)
-    draft.note.append(section, render_item(item))
+    item.id = append_item(ws, draft, section, item)
     return Edit("add", item.id, describe("add", item))
+
+
+def append_item(ws: Workspace, draft: Draft, place: str, item: Item) -> str:
+    """Write a finished item at the end of its place, signed by this agent. Returns its new id."""
+    item_id = _new_id(ws, draft)
+    draft.note.append(place, render_item(item.replace(id=item_id)))
+    return item_id
 
 
 def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given: ItemFields) -> Edit:
@@ -228,11 +234,21 @@ def _build(ws: Workspace, draft: Draft, old: Item, text: str | None, given: Item
         cues=old.cues if given.cues is None else _cues(ws, given.cues),
         until=old.until if given.until is None else _last_day(ws, given.until),
     )
+    if new.source != old.source or source:
+        new.anchor = _anchor(ws, new.source)
     if given.supersedes:
         new.supersedes = _correctable(ws, draft, given.supersedes.removeprefix("^"), old.id)
     if new.supersedes and (ws.authorized or new.supersedes != old.supersedes):
         new.authorized = users_words(ws)
     return new
+
+
+def _anchor(ws: Workspace, source: str | None) -> str | None:
+    if not source:
+        return None
+    from memvault.features.knowledge.anchors import Checkout
+
+    return Checkout(ws).anchor_for(source)
 
 
 def users_words(ws: Workspace) -> str | None:

@@ -94,3 +94,9 @@ def notes_holding(ws: Workspace, item_id: str) -> list[str]:
         )
         notes = [layout.live_path(path) for path, ids in held.items() if item_id in ids and item_id in ids.split()]
     return sorted(n for n in notes if ws.layout.is_managed(n) and not ws.settings.is_private(n))
+
+
+def no_item(item_id: str) -> MemvaultError:
+    return MemvaultError(
+        "no_item", f"No note has an item {item_id!r}.", "`memvault show` and `memvault search` give ids."
+    )

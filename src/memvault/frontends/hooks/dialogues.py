@@ -82,7 +82,7 @@ def _same_work(owner: Chat, chat: Chat) -> bool:
     if owner.folder == chat.folder:  # A repository's label changes with its first commit.
         return True
     if owner.repository and chat.repository:
-        from memvault.features.sessions.repositories import Repository
+        from memvault.features.knowledge.repository import Repository
 
         remote, _, origin = chat.repository.rpartition(" ")
         return Repository("", remote, origin, origin).matches(owner.repository)

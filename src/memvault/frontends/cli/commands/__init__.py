@@ -34,6 +34,11 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "history": ("history", "Every change to a session or an item"),
         "why": ("history", "Who said this, when, and on what grounds"),
     },
+    "Keep it true": {
+        "retire": ("verdicts", "Say that a claim no longer holds"),
+        "confirm": ("verdicts", "Say that a claim still holds"),
+        "pin": ("verdicts", "Put a claim first in every brief"),
+    },
     "Shelve": {
         "shelve": ("shelf", "File a finished topic as an episode"),
         "recall": ("shelf", "Fetch an episode, or one section of it"),

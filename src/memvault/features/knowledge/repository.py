@@ -1,0 +1,69 @@
+"""The git repository that a folder is in. Its clones and worktrees are the same repository."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from memvault.core.policy.gate import redact
+from memvault.core.text.digests import digest
+from memvault.records import Record
+
+
+class Repository(Record):
+    name: str
+    remote: str  # host/owner/name, with no scheme or credentials.
+    origin: str  # The first commit; before there is one, `folder`.
+    folder: str  # A hash of the repository's place on this machine.
+
+    @property
+    def label(self) -> str:
+        """The form kept in a session's `repository` property."""
+        return f"{self.remote} {self.origin}".strip()
+
+    def matches(self, label: str) -> bool:
+        remote, _, origin = label.rpartition(" ")
+        # Repositories made from one template share a first commit, so remotes decide where both have one.
+        return remote == self.remote if remote and self.remote else origin in (self.origin, self.folder)
+
+
+def checkout_root(folder: str) -> str | None:
+    """The top of the working tree that `folder` is in."""
+    top = os.path.realpath(folder)
+    while not os.path.lexists(os.path.join(top, ".git")):
+        if top == os.path.dirname(top):
+            return None
+        top = os.path.dirname(top)
+    return top
+
+
+def repository_at(top: str) -> Repository | None:
+    """None if git is missing, or does not take the folder for a repository."""
+    from memvault.core.store.git import git_output
+
+    common = git_output(top, "rev-parse", "--git-common-dir")
+    return _describe(os.path.realpath(os.path.join(top, common)), hops=3) if common else None
+
+
+def _describe(git_folder: str, hops: int) -> Repository:
+    from memvault.core.store.git import git_output
+
+    home = os.path.dirname(git_folder) if os.path.basename(git_folder) == ".git" else git_folder
+    remotes = (git_output(git_folder, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
+    url = min(remotes, key=lambda line: not line.startswith("remote.origin."), default="").partition(" ")[2]
+    name, remote = os.path.basename(home), ""
+    address = re.fullmatch(
+        r"(?:(?!file:)[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^@/]+@)?([^/:\\]{2,}):(?!//))(.+)", url
+    )
+    if address:
+        path = redact(None, address[3].partition("?")[0]).strip("/").removesuffix(".git")
+        name, remote = path.rpartition("/")[2], f"{address[1] or address[2]}/{path}".lower()
+    elif url and hops:  # A clone of a local folder is whatever that folder is.
+        source = os.path.join(home, url.removeprefix("file://"))
+        if os.path.isdir(source) and (common := git_output(source, "rev-parse", "--git-common-dir")):
+            parent = _describe(os.path.realpath(os.path.join(source, common)), hops - 1)
+            name, remote = parent.name, parent.remote
+    roots = (git_output(git_folder, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or "").split()
+    name = name.removesuffix(".git").lstrip("._") or "project"
+    folder = digest(git_folder, 12)
+    return Repository(name, remote, roots[-1][:12] if roots else folder, folder)
