@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.items import CONFIDENCES, Item, render_item
 from memvault.core.markdown.note import Note
+from memvault.core.merge.change_summaries import describe
 from memvault.core.merge.copies import certain_original
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
@@ -232,8 +233,7 @@ def _write_memory(
         for part, item in own:
             item = _signed_by(ws, item)
             if _add_own(draft.note, part, item):
-                guess = "(hypothesis) " if item.hypothesis else ""
-                events.append(tx.record(draft, "add", item.id, f"+ {part}: {guess}{item.text}"))
+                events.append(tx.record(draft, "add", item.id, describe("add", item.replace(section=part))))
         if own:
             update()
         tx.commit()

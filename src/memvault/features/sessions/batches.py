@@ -6,11 +6,12 @@ import json
 
 from memvault.core.markdown.blocks import split_lines
 from memvault.core.markdown.fields import GIVEN, ItemFields
-from memvault.core.markdown.items import parse_item
+from memvault.core.markdown.items import Item, parse_item
 from memvault.core.markdown.sections import TAGGED_SECTIONS, section_name
+from memvault.core.merge.change_summaries import describe
 from memvault.core.text.dates import timestamp, utc_iso
 from memvault.core.text.patterns import pattern
-from memvault.core.text.tokens import one_line, plural
+from memvault.core.text.tokens import plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
@@ -207,7 +208,7 @@ def log_change(ws: Workspace, session: str, line: BatchLine) -> Applied:
             tx.record(draft, edit.action, edit.id, edit.summary)
         else:
             ids = []
-            tx.record(draft, "note", draft.name, f"{line.mark} {section}: {one_line(text)}", always=True)
+            tx.record(draft, "note", draft.name, describe(line.mark, Item(text, section=section)), always=True)
         tx.commit()
     return Applied(ids, draft.path)
 
