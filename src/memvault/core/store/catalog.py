@@ -7,6 +7,7 @@ import os
 from memvault.core.markdown.note import Note
 from memvault.core.store import files, layout
 from memvault.core.store.cache import Cache
+from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.store.summaries import Summary, summarize
 from memvault.core.store.walk import Listing, notes_named, walk
 from memvault.core.text.digests import digest
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 _SCHEMA = """CREATE TABLE IF NOT EXISTS derived (
     name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID"""
 _VERSION = 3  # Raise it when any derived value changes its meaning.
-_SUMMARIZED = ("session", "project", "user")
 _ABSENT = object()
 
 
@@ -115,7 +115,7 @@ class Catalog:
     def summaries(self) -> list[Summary]:
         """Every session, project memory and the user memory, by path."""
         if self._summaries is None:
-            self._summaries = self._summarize(self.files(*_SUMMARIZED), complete=True)
+            self._summaries = self._summarize(self.files(*SUMMARIZED_KINDS), complete=True)
         return self._summaries
 
     def sessions(self) -> list[Summary]:
@@ -134,7 +134,7 @@ class Catalog:
 
     def summaries_of(self, paths: Iterable[str]) -> list[Summary]:
         """The summaries of a few notes, with no sweep."""
-        chosen = (path for path in paths if self._ws.layout.kind_of(path) in _SUMMARIZED)
+        chosen = (path for path in paths if self._ws.layout.traits_of(path).summarized)
         return self._summarize(self.signatures(chosen), complete=False)
 
     def signatures(self, paths: Iterable[str]) -> dict[str, str]:

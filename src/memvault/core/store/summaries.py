@@ -12,6 +12,10 @@ from memvault.core.store import layout
 from memvault.core.text.dates import AmbiguousDate, parse_date
 from memvault.records import Finding, Record
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.kinds import Kind
+
 UNQUOTED_FIX = 'Write it as name: "value", with the space and the double quotes.'
 REQUIRED = ("session", "topic", "status", "agent", "updated")
 IMPORTANCE_WORDS = {"high": 0.9, "medium": 0.5, "low": 0.3, "高": 0.9, "中": 0.5, "低": 0.3}
@@ -23,7 +27,7 @@ _STATUS_WORDS = {
 
 class Summary(Record):
     path: str
-    kind: str
+    kind: Kind
     name: str  # The session or project.
     topic: str = ""
     status: str = "active"
@@ -67,7 +71,7 @@ def parse_status(text: str) -> str | None:
     return _STATUS_WORDS.get(text.lower().strip(" .✅"))
 
 
-def summarize(path: str, kind: str, note: Note) -> Summary:
+def summarize(path: str, kind: Kind, note: Note) -> Summary:
     summary = Summary(path, kind, "" if kind == "user" else layout.owner_of(path))
     properties = note.properties()
     summary.faults = frontmatter_faults(note, properties)

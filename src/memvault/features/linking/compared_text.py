@@ -9,6 +9,7 @@ from memvault.core.markdown.blocks import HEADING, ITEM, PROSE, heading_parts
 from memvault.core.markdown.escapes import without_comments
 from memvault.core.markdown.items import parse_item, split_block_id
 from memvault.core.markdown.sections import GENERATED_SECTIONS
+from memvault.core.markdown.wikilinks import replace_links
 from memvault.core.text.patterns import pattern
 from memvault.core.text.stopwords import names_a_subject
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from memvault.core.markdown.note import Note
 
 _MARKED = pattern(r"\x00(.*)")
-_WIKILINK = pattern(r"!?\[\[(?:[^\[\]|\n]*[|/])?([^\[\]\n]*)\]\]")
 
 _STEM = 6
 
@@ -37,7 +37,7 @@ def comparable_lines(note: Note) -> str:
         if block.section not in GENERATED_SECTIONS and not (block.kind == ITEM and block.item.id in corrected)
     )
     text = "\n".join(filter(None, map(_content, kept)))
-    return _WIKILINK.sub(r"\1", text) if "[[" in text else text
+    return replace_links(text, lambda link: link.label or link.words.rpartition("/")[2])
 
 
 def comparable_texts(notes: Sequence[str], template: str) -> list[str]:

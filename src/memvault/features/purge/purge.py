@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.fields import BY_LABEL
 from memvault.core.markdown.items import parse_item
@@ -13,6 +11,7 @@ from memvault.core.store import files, layout
 from memvault.core.store.assets import template
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import PURGE, next_event_id
+from memvault.core.store.kinds import KINDS
 from memvault.core.text.digests import random_hex
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import MAX_ITEM_CHARS, require_writable
@@ -90,7 +89,7 @@ def _require_erasable(text: str) -> None:
         raise MemvaultError("too_long", f"The text has over {MAX_ITEM_CHARS:,} characters.", "Purge it in parts.")
     if any("\ud800" <= char <= "\udfff" for char in text):
         raise MemvaultError("bad_text", "The text is not valid UTF-8.", "Convert it to UTF-8.")
-    own_words = f"{template('_templates/CONTEXT.md')} status: active done {PURGED} {' '.join(BY_LABEL)} high medium"
+    own_words = f"{template(KINDS['session'].template)} status: active done {PURGED} {' '.join(BY_LABEL)} high medium"
     if len(text.encode()) < MIN_BYTES or text in canonical(own_words):
         raise MemvaultError(
             "too_common",
@@ -169,14 +168,12 @@ def _describe(cleaner: Cleaner, path: str) -> str:
     kind = cleaner.kind(path)
     if cleaner.original(path) != path or kind == "conflict":
         return "conflict copy"
-    return "your own note" if kind in ("note", "reference", "protocol", "template") else kind
+    return kind if KINDS[kind].ours else "your own note"
 
 
 def _delete(cleaner: Cleaner, path: str) -> None:
     try:
-        place = cleaner.ws.locate(path)
-        os.unlink(place)
-        files.remove_empty([os.path.dirname(place)])
+        files.remove(cleaner.ws.locate(path), empty_folders=1)
         cleaner.ws.changed.append(path)
     except (OSError, MemvaultError) as error:
         cleaner.leave(path, error)

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from memvault.core.markdown.items import Item
     from memvault.core.store.kinds import Kind
 
-SEARCHED_KINDS = tuple(kind for kind, traits in KINDS.items() if traits.searched)
 
 # Properties that keep the books. Filters read them; as text they would match every session.
 _BOOKKEEPING = frozenset((

@@ -7,12 +7,13 @@ from datetime import datetime
 from memvault.core.markdown.blocks import REV_PREFIX
 from memvault.core.merge.copies import certain_original, is_temporary, possible_originals
 from memvault.core.store import layout
+from memvault.core.store.kinds import KINDS
 from memvault.core.text.dates import parse_date
 from memvault.core.text.names import author_name, fold
 from memvault.core.text.patterns import pattern
 from memvault.core.text.terms import term_lines
 from memvault.errors import MemvaultError
-from memvault.features.search.documents import SEARCHED_KINDS, Document
+from memvault.features.search.documents import Document
 from memvault.features.search.filters import status_name, zone_of
 
 TYPE_CHECKING = False
@@ -38,7 +39,7 @@ def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified:
     kind = ws.layout.kind_of(original)
     text = fault = None
     settled = True
-    if kind in SEARCHED_KINDS and not is_temporary(name):
+    if KINDS[kind].searched and not is_temporary(name):
         try:
             text = ws.read_text(path)
             settled = text is not None
@@ -46,9 +47,9 @@ def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified:
             fault, settled = f"{error.message} {error.hint}", error.code != "unreadable"
     if text and kind == "note" and f"\n{REV_PREFIX}" in text:  # `CONTEXT 2.md` is a copy if a command wrote it.
         sources = (folder + slash + source for source in possible_originals(name))
-        original = next((p for p in sources if ws.layout.kind_of(p) in layout.MANAGED_KINDS), original)
+        original = next((p for p in sources if ws.layout.is_managed(p)), original)
         kind = ws.layout.kind_of(original)
-    document = Document(path, kind, text) if text is not None and kind in SEARCHED_KINDS else None
+    document = Document(path, kind, text) if text is not None and KINDS[kind].searched else None
     if document is None or (kind == "user" and not document.passages):
         db.execute("INSERT INTO notes (path, signature, fault) VALUES (?, ?, ?)", (path, signature * settled, fault))
     else:
@@ -66,7 +67,7 @@ def _add_document(db: Connection, document: Document, signature: str, modified: 
     updated = _first_date(get("updated"), get("modified"))
     about, changed = dated or updated, updated or dated
     owner = layout.owner_of(path)
-    project = owner if kind in ("project", "log") else get("project", owner if kind == "session" else "")
+    project = owner if KINDS[kind].belongs_to == "project" else get("project", owner if kind == "session" else "")
     note = db.execute(
         "INSERT INTO notes VALUES (NULL, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (

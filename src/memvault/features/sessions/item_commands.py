@@ -65,6 +65,6 @@ def remove(ws: Workspace, session: str, item_id: str) -> ItemChanged:
 
 def find_note(ws: Workspace, name: str, tx: Transaction) -> Draft:
     """A session by its name, or a lasting memory or daily log by its path."""
-    if ws.layout.kind_of(name) in ("user", "project", "log") and ws.exists(name):
+    if ws.layout.traits_of(name).belongs_to in ("user", "project") and ws.exists(name):
         return tx.draft(name)
     return find_session(ws, name, tx)
