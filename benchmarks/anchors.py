@@ -92,7 +92,10 @@ def share(tally, change):
 def rows(releases=RELEASES):
     """The measure and its result, over all the packages."""
     tally = sum((measure(*release) for release in releases), Counter())
-    return [("Changed definitions flagged", share(tally, "changed")), ("Unchanged ones flagged", share(tally, "unchanged"))]
+    return [
+        ("Changed definitions flagged", share(tally, "changed")),
+        ("Unchanged ones flagged", share(tally, "unchanged")),
+    ]
 
 
 if __name__ == "__main__":

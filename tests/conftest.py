@@ -1,10 +1,17 @@
 """Fixtures that keep every test away from the real home folder, state folder and network."""
 
+import io
 import os
+import shutil
+import subprocess
+import zipfile
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ONLY_ON_WINDOWS, Device
+from support import ONLY_ON_WINDOWS, REPO, Device
+
+FIRST_RELEASE = "2265b55"
+NO_HISTORY = "needs git, and a clone with its history"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -51,6 +58,30 @@ def vault(device):
     return Vault(device.root)
 
 
+@pytest.fixture(scope="session")
+def first_release_script(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first-release")
+    command = ["git", "-C", REPO, "archive", "--format=zip", FIRST_RELEASE, "src", "scripts", "templates", "skill"]
+    done = subprocess.run(command, capture_output=True) if shutil.which("git") else None
+    if done is None or done.returncode:
+        pytest.skip(NO_HISTORY)
+    zipfile.ZipFile(io.BytesIO(done.stdout)).extractall(folder)
+    return folder / "scripts" / "memvault"
+
+
+@pytest.fixture
+def first_release(device, first_release_script, tmp_path):
+    """Runs a command of the first release on the same vault, as a second device, and gives its JSON."""
+    older = Device(device.root, tmp_path / "older-state", "older")
+
+    def run(command, *args, **options):
+        done = older.spawn(command, "--json", *args, script=first_release_script, **options)
+        assert done.code == 0, done
+        return done.json
+
+    return run
+
+
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a skip for anything but the public data or Windows")
 
@@ -58,7 +89,9 @@ def pytest_addoption(parser):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    excused = report.skipped and any(reason in str(report.longrepr) for reason in ("TEST_DATA", ONLY_ON_WINDOWS))
+    excused = report.skipped and any(
+        reason in str(report.longrepr) for reason in ("TEST_DATA", ONLY_ON_WINDOWS, NO_HISTORY)
+    )
     if report.skipped and not excused and item.config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", f"Skipped, which --no-skips forbids: {report.longrepr}"
     return report

@@ -33,6 +33,8 @@ class Account(ItemFields, kw_only=True):
     section: str
     text: str
     state: str  # current, superseded, removed or conflict.
+    standing: str | None  # None once it is removed.
+    standing_note: str
     author: str | None
     written: str | None  # When. None if neither a journal here nor the Change Log says.
     hypothesis: bool
@@ -119,7 +121,8 @@ class _Tracer:
             return None
         self.events.setdefault(item_id, []).extend(events)
         last = touched_item("added", present[0]) if present else versions[-1]
-        correction = knowledge.standing(knowledge.claim_of(present[0])).superseded_by if present else None
+        standing = knowledge.standing(knowledge.claim_of(present[0])) if present else None
+        correction = standing.superseded_by if standing else None
         state = "conflict" if item_id in flagged_edits(draft.note) else "superseded" if correction else "current"
         # A reconcile knows when it found a line, not when it was written.
         writes = (event for event in events if event.agent and event.action not in (RECEIVED, "undo"))
@@ -130,6 +133,8 @@ class _Tracer:
             section=last.section,
             text=last.text,
             state=state if present else "removed",
+            standing=standing.name if standing else None,
+            standing_note=standing.note if standing else "",
             author=last.author,
             written=next(made, None),
             hypothesis=last.hypothesis,

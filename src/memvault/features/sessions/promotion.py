@@ -18,6 +18,7 @@ from memvault.core.text.tokens import one_line
 from memvault.core.writing.rules import accept_text, require_writable
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
+from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.sessions.lookup import find_session
 from memvault.records import Result
 
@@ -84,10 +85,12 @@ def _read_source(ws: Workspace, source: str) -> tuple[str, Note]:
 
 
 def _content(ws: Workspace, origin: str, note: Note) -> str:
-    """A person's note as it is. Of a managed one, only what it says: no ids, empty sections or superseded facts."""
+    """A person's note as it is. Of a managed one, only what it says: no ids, empty sections or fallen claims."""
     if not ws.layout.is_managed(origin):
         return "".join(block.raw for block in note.blocks if block.place != FRONTMATTER)
-    superseded = {*ws.catalog.superseded(), *(item.supersedes for item in note.items())}
+    known = knowledge_of(ws, [origin], recorded=True)
+    # A ticked todo is still part of what the note says.
+    left_out = {item.id for item in known.items if item.verdict or not (item.done or known.standing(item).stands)}
     parts = [f"# {quote(topic)}"] if (topic := note.get("topic")) else []
     heading = ""
     for block in note.blocks:
@@ -95,7 +98,7 @@ def _content(ws: Workspace, origin: str, note: Note) -> str:
             continue
         if block.kind == HEADING:
             heading = f"\n{block.text}"
-        elif block.kind != "item" or block.item.id not in superseded:
+        elif block.kind != "item" or block.item.id not in left_out:
             parts += [heading] if heading else []
             heading = ""
             parts.append(_without_ids(block) if block.kind == "item" else block.text)
@@ -105,7 +108,7 @@ def _content(ws: Workspace, origin: str, note: Note) -> str:
 def _without_ids(block: Block) -> str:
     head, details = split_details(block.text)
     text = parse_item(head, block.section).text
-    return render_item(block.item.replace(text=text, id="", supersedes=None)) + details
+    return render_item(block.item.replace(text=text, id="", supersedes=None, cues=None, anchor=None)) + details
 
 
 def _target(ws: Workspace, to: str, name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.fields import visible_fields
 from memvault.core.text.tokens import one_line, plural
 from memvault.frontends.cli.command import Call, Reply, arg, command, count
 from memvault.frontends.cli.output import finding_lines
@@ -84,12 +85,13 @@ def _account_lines(lead: str, account: Account) -> Iterator[str]:
     yield f"{lead}{'(hypothesis to verify) ' * account.hypothesis}{one_line(account.text)} ^{account.id}"
     who = f"Written by {account.author}" if account.author else "Typed by hand"
     yield f"    {who}{f' on {_when(account.written)}' if account.written else ''}, in {account.path}"
-    details = (("confidence", account.confidence), ("because", account.why), ("source", account.source))
-    grounds = [_GROUNDS.get(account.tag or ""), *(f"{name}: {value}" for name, value in details if value)]
+    grounds = [_GROUNDS.get(account.tag or ""), *(f"{label}: {value}" for label, value in visible_fields(account))]
     if any(grounds):
         yield f"    Grounds: {'; '.join(filter(None, grounds))}"
     if account.state in _STATES:
         yield f"    {_STATES[account.state]}"
+    elif account.standing_note:
+        yield f"    {account.standing_note}"
 
 
 @command(_ID, examples=("memvault why claude-3f9a2c",))
