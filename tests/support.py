@@ -26,7 +26,8 @@ WINE = WINDOWS and "WINEPREFIX" in os.environ
 
 
 def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"missing program: {program}")
+    reason = f"Wine has no {program} for Windows" if WINE else f"missing program: {program}"
+    return pytest.mark.skipif(not shutil.which(program), reason=reason)
 
 
 def not_on_windows(lack):
@@ -37,6 +38,12 @@ def not_on_windows(lack):
 def wine_gap(lack):
     """For a test that should pass on Windows, and needs something that Wine does not have."""
     return pytest.mark.skipif(WINE, reason=f"Wine has no {lack}")
+
+
+def skip_module_under_wine(package):
+    """Call it before importing a package that holds Rust code."""
+    if WINE:
+        pytest.skip(f"Wine has no bcryptprimitives.dll, which {package} needs", allow_module_level=True)
 
 
 only_on_windows = pytest.mark.skipif(not WINDOWS, reason=ONLY_ON_WINDOWS)

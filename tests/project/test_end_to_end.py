@@ -3,15 +3,17 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
-from support import DATA, REPO, Device, needs_data
+from support import DATA, REPO, WINDOWS, Device, needs_data
 
 
 def test_the_readme_demo_runs_twice_and_leaves_a_healthy_vault(tmp_path):
     device = Device(tmp_path / "my demo", tmp_path / "state", "laptop")
-    command = ["bash", REPO / "vault-init.sh", "--dir", device.root, "--demo"]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    script = [sys.executable, REPO / "scripts/vault-init.py"] if WINDOWS else ["bash", REPO / "vault-init.sh"]
+    command = [*script, "--dir", device.root, "--demo"]
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     made = device.snapshot()
     assert f"Governance score: {device.ok('score')['score']:g} of 100" in printed
     assert "memvault init ~/memory --default" in printed

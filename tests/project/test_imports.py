@@ -2,7 +2,11 @@
 
 from graphlib import TopologicalSorter
 
-import grimp
+from support import skip_module_under_wine
+
+skip_module_under_wine("grimp")
+
+import grimp  # noqa: E402
 
 
 def test_no_circle_between_modules():

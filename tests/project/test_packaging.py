@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REPO, needs
+from support import REPO, WINDOWS, needs
 
 import memvault
 from memvault.frontends.cli.commands import COMMANDS
@@ -39,10 +39,10 @@ def install(tmp_path, source):
             ["-c", "user.name=t", "-c", "user.email=t@example.org", "commit", "-m", "x"],
         ):
             quietly("git", *words, cwd=checkout)
-        target = f"memvault[mcp] @ git+file://localhost{checkout}"
-    quietly(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-compile", target)
+        target = f"memvault[mcp] @ git+{checkout.as_uri().replace('file://', 'file://localhost')}"
+    quietly(sys.executable, "-m", "pip", "--python", venv, "install", "--no-compile", target)
     shutil.rmtree(checkout)
-    return venv / "bin/memvault"
+    return venv / ("Scripts/memvault.exe" if WINDOWS else "bin/memvault")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

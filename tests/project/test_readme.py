@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 
-from support import REPO, needs
+from support import REPO, needs, needs_sh
 
 
 def blocks(page, language):
@@ -13,6 +13,7 @@ def blocks(page, language):
 
 
 @needs("git")
+@needs_sh
 def test_the_readme_leads_from_nothing_to_two_devices_and_a_report(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/memvault").write_text(f'#!/bin/sh\nexec "{sys.executable}" "{REPO}/scripts/memvault" "$@"\n')

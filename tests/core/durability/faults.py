@@ -136,14 +136,14 @@ def _run_killed(device, saboteur, command, stdin):
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
 
 
-def sweep(device, write, fault):
+def sweep(device, write, fault, step=1):
     """Strike at operation 1, 2, 3 and so on, until the command has no more. Yields (N, what went wrong or None)."""
     command, stdin = prepare(device, write)
     start, before = device.snapshot(), state_of(device)
     device.ok(*command, stdin=stdin)
     after, layout = state_of(device), {path for path in _files(device) if "/_changes/" not in path}
     assert before != after or write == "sync"
-    for at in itertools.count(1):
+    for at in itertools.count(1, step):
         _put_back(device, start)
         saboteur, done = Saboteur(device.root, fault, at), None
         if fault.startswith("kill"):

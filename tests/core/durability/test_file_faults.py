@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 from core.durability.faults import NOTE, STRIKES, sweep
-from support import needs_fork
+from support import WINE, needs_fork
 
 from memvault.core.store import files, journal
 from memvault.core.writing.transaction import Transaction
@@ -17,7 +17,9 @@ FAULTS = [pytest.param(fault, marks=[needs_fork] * fault.startswith("kill")) for
 @pytest.mark.parametrize("fault", FAULTS)
 @pytest.mark.parametrize("write", ["add", "apply", "archive", "sync"])
 def test_every_operation_may_fail(device, write, fault, record_property):
-    outcomes = dict(sweep(device, write, fault))
+    # A file operation takes a millisecond under Wine, so there only a sample of them is struck.
+    step = {"permission": 13, "disk-full": 4}.get(fault, 1) if WINE else 1
+    outcomes = dict(sweep(device, write, fault, step))
     record_property("faults", len(outcomes))
     assert len(outcomes) >= 2
     assert {at: wrong for at, wrong in outcomes.items() if wrong} == {}

@@ -8,6 +8,7 @@ import sqlite3
 from unittest import mock
 
 import pytest
+from support import needs_symlinks
 
 from memvault.core.store import cache, files, journal
 from memvault.core.writing.publication import Publication
@@ -123,6 +124,7 @@ def test_a_journal_that_cannot_be_read_is_reported_and_stops_nothing(device, sta
     assert "other/x-0001.ndjson was skipped" in done.err
 
 
+@needs_symlinks
 def test_a_linked_journal_folder_is_not_followed(device, stale, tmp_path):
     folder = journals(device)[0].parent
     folder.symlink_to(folder.rename(tmp_path / "outside"))

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 from handwritten import NOW, ago, session
-from support import Device
+from support import Device, needs_symlinks
 
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.wikilinks import Resolver, links_in
@@ -189,6 +189,7 @@ def test_reflecting_on_several_projects_is_a_batch(shop):
     assert shop.ok("reflect", "--all")["changed"] == []
 
 
+@needs_symlinks
 def test_the_script_follows_no_link_out_of_the_vault(shop, tmp_path):
     (tmp_path / "diary").mkdir()
     (tmp_path / "diary/2031-01-01.md").write_text("- [U] Private\n")

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from support import Device, needs
+from support import Device, needs, needs_symlinks
 
 from memvault import Vault
 
@@ -57,6 +57,7 @@ def test_the_nearest_vault_wins_over_the_default(device, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("link", ["context/auth", "context/auth/CONTEXT.md", "context/_changes"])
+@needs_symlinks
 def test_no_write_follows_a_symlink(device, tmp_path, link):
     outside = tmp_path / "outside"
     outside.mkdir()

@@ -7,12 +7,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from features.sync.carriers import NOTE, assert_clean, bare_remote, clone, git, git_pair, replace, settle_by_git
-from support import needs
+from support import needs, needs_sh
 
 from memvault.features.sync import git_sync
 
 pytestmark = needs("git")
-posix = pytest.mark.skipif(sys.platform == "win32", reason="uses a shell script")
 
 
 def script(path, body):
@@ -217,7 +216,7 @@ def test_a_dry_run_commits_nothing(tmp_path):
     assert (laptop.snapshot(), git(laptop.root, "status", "--porcelain", "--branch")) == before
 
 
-@posix
+@needs_sh
 def test_retries_are_bounded_and_never_forced(tmp_path, monkeypatch):
     laptop, desk = git_pair(tmp_path)
     monkeypatch.setattr(git_sync, "ATTEMPTS", 3)
@@ -231,7 +230,7 @@ def test_retries_are_bounded_and_never_forced(tmp_path, monkeypatch):
     assert git(tmp_path / "remote.git", "log", "--format=%s", "main").split("\n").count("rival") == 3
 
 
-@posix
+@needs_sh
 def test_a_remote_that_refuses_says_why(tmp_path):
     laptop, _ = git_pair(tmp_path)
     script(tmp_path / "remote.git/hooks/pre-receive", "echo the branch is protected; exit 1")
@@ -240,7 +239,7 @@ def test_a_remote_that_refuses_says_why(tmp_path):
     assert (done.code, "the branch is protected" in done.err) == (5, True)
 
 
-@posix
+@needs_sh
 def test_a_silent_remote_blocks_no_write_and_leaves_no_process(tmp_path, monkeypatch):
     laptop, _ = git_pair(tmp_path)
     # This stands in for ssh, and connects to nothing.
@@ -255,7 +254,7 @@ def test_a_silent_remote_blocks_no_write_and_leaves_no_process(tmp_path, monkeyp
     assert state[:1] in ("", "Z")
 
 
-@posix
+@needs_sh
 def test_no_password_is_asked_for(tmp_path, monkeypatch):
     laptop, _ = git_pair(tmp_path)
 

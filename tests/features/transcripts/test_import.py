@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from features.shelf.shelf_samples import SECRET, chatgpt, claude, claude_ai, codex, codex_event, jsonl, shelve
-from support import DATA, REPO, needs_data, needs_memory_cap
+from support import DATA, REPO, needs_data, needs_memory_cap, needs_symlinks
 
 from memvault.errors import MemvaultError
 from memvault.features.transcripts.conversations import extract_dialogue, list_conversations
@@ -198,10 +198,14 @@ def test_all_that_is_shown_is_redacted_and_no_extract_enters_a_vault(device):
     path = saved(jsonl(claude("user", f"{'x ' * 30}{SECRET} here")))
     extracted = device.ok("import", path, "--extract", "s1", "--out", "o")
     assert SECRET[:12] not in f"{device.ok('import', path, '--find', 'here')}{extracted}{Path('o').read_text()}"
-    os.symlink(device.root, "link")
-    for out in (device.root / "a.md", "link/new/a.md"):
-        device.fails(4, "import", path, "--extract", "s1", "--out", out)
+    device.fails(4, "import", path, "--extract", "s1", "--out", device.root / "a.md")
     device.fails(2, "import", path, "--extract", "s1", "--out", path)
+
+
+@needs_symlinks
+def test_no_extract_enters_a_vault_through_a_link(device):
+    os.symlink(device.root, "link")
+    device.fails(4, "import", saved(CLAUDE_CODE), "--extract", "s1", "--out", "link/new/a.md")
 
 
 def test_import_needs_no_vault(capsys):

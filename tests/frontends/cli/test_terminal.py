@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REPO
+from support import REPO, needs_sh
 
 from memvault.frontends.cli import output
 
@@ -63,6 +63,7 @@ def test_progress_appears_only_after_a_second_and_only_on_stderr(monkeypatch, ca
     assert tuple(capsys.readouterr()) == ("", "Reading notes: 50%\n")
 
 
+@needs_sh
 def test_bash_completes_commands_sections_and_flags(device):
     script = device.run("completion", "bash").out
     calls = "".join(

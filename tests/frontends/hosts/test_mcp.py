@@ -2,11 +2,14 @@ import asyncio
 import json
 import sys
 
-from mcp import Client, StdioServerParameters
-from mcp.types import Implementation
-from support import REPO
+from support import REPO, skip_module_under_wine
 
 from memvault.core.text.tokens import count_tokens
+
+skip_module_under_wine("mcp")
+
+from mcp import Client, StdioServerParameters  # noqa: E402
+from mcp.types import Implementation  # noqa: E402
 
 
 def serve(device, scenario, *flags):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REPO, Device
+from support import REPO, Device, needs_sh
 
 from memvault.frontends.scheduler import DEFAULTS
 
@@ -79,6 +79,7 @@ def test_the_loop_repeats_until_interrupted(device, setting):
     assert "--once" in device.spawn("schedule", "run").err  # With no package.
 
 
+@needs_sh
 def test_entries_survive_an_awkward_path(device, tmp_path):
     root = tmp_path / """100% "Jo's" $HOME & co"""
     device.ok("init", root)

@@ -61,7 +61,8 @@ def day_of(text: str) -> str | None:
 
 
 def utc_iso(seconds: float) -> str:
-    return datetime.fromtimestamp(int(seconds), UTC).isoformat().replace("+00:00", "Z")
+    # Not `fromtimestamp`, which Windows refuses before 1970.
+    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))).isoformat().replace("+00:00", "Z")
 
 
 def utc_minute(seconds: float) -> str:

@@ -6,6 +6,7 @@ import os
 import time
 
 from memvault.errors import MemvaultError
+from memvault.frontends.hooks.alarm import OutOfTime, set_alarm
 from memvault.frontends.hooks.formats import HOOKS, HOSTS
 
 TYPE_CHECKING = False
@@ -21,10 +22,6 @@ if TYPE_CHECKING:
 # Each is under the shortest time that a host allows by default. `install` raises the last where a host lets it.
 SECONDS = dict.fromkeys(HOOKS, 4.0) | {"session-start": 20.0, "pre-compact": 20.0, "session-end": 1.2}
 _VALUE_FLAGS = ("--host", "--vault", "--agent", "--seconds", "--authorized")
-
-
-class OutOfTime(BaseException):
-    """Not an Exception, so that no handler on the way mistakes it for a fault that it can work around."""
 
 
 class HookCall:
@@ -115,20 +112,6 @@ class HookCall:
             log_failure(self.hook, error)
             return False
         return True
-
-
-def set_alarm(seconds: float) -> None:
-    """Raise OutOfTime after that long; 0 cancels. Windows has no alarm, and there the host's own limit applies."""
-    import _signal  # type: ignore[import-not-found]  # `signal` would build its enums on every call.
-
-    def ring(*_: object) -> None:
-        raise OutOfTime
-
-    try:
-        _signal.signal(_signal.SIGALRM, ring)
-        _signal.setitimer(_signal.ITIMER_REAL, seconds)
-    except (AttributeError, ValueError):
-        pass
 
 
 def _parse(words: list[str]) -> tuple[dict[str, str], list[str]]:
