@@ -25,7 +25,20 @@ def test_a_raw_note_is_filed_with_its_source_and_listed(device):
 def test_a_session_is_filed_without_its_machinery_or_its_corrected_facts(device):
     device.ok("open", "auth")
     old = device.ok("add", "auth", "facts", "[U] Freeze on Friday")["id"]
-    device.ok("add", "auth", "facts", "Maybe Thursday", "--tag", "I", "--confidence", "low", "--supersedes", old)
+    device.ok(
+        "add",
+        "auth",
+        "facts",
+        "Maybe Thursday",
+        "--tag",
+        "I",
+        "--confidence",
+        "low",
+        "--authorized",
+        "drop it",
+        "--supersedes",
+        old,
+    )
     text = device.read(device.ok("promote", "auth", "--to", "references/work/", *ASKED)["path"])
     assert text.endswith("---\n# auth\n\n## Key Facts\n- `[I]` Maybe Thursday (confidence: low)\n")
 

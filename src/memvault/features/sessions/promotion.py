@@ -108,7 +108,10 @@ def _content(ws: Workspace, origin: str, note: Note) -> str:
 def _without_ids(block: Block) -> str:
     head, details = split_details(block.text)
     text = parse_item(head, block.section).text
-    return render_item(block.item.replace(text=text, id="", supersedes=None, cues=None, anchor=None)) + details
+    return (
+        render_item(block.item.replace(text=text, id="", supersedes=None, cues=None, anchor=None, authorized=None))
+        + details
+    )
 
 
 def _target(ws: Workspace, to: str, name: str) -> str:
