@@ -133,9 +133,10 @@ def test_an_item_has_its_own_age(device):
     device.ok("add", "s", "todos", "Buy rope", now=now)
     hits = [device.ok("search", word, now=now)["results"][0] for word in ("keel", "walnuts", "mast", "tiller")]
     assert [(hit["age"], hit["added"]) for hit in hits] == [
-        ("20 days ago", then), ("20 days ago", then), ("3 days ago", "2031-01-18T10:00:00Z"), ("today", None),
+        ("20 days ago", then), ("20 days ago", then), ("3 days ago", "2031-01-18T10:00:00Z"), ("today", now),
     ]  # fmt: skip
-    assert "note changed today" in device.run("search", "tiller", now=now).out
+    device.write("n.md", f"---\nupdated: {then}\n---\nSand the deck")
+    assert "note changed 20 days ago" in device.run("search", "deck", now=now).out
 
 
 def test_filters_combine(device):

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from memvault.core.markdown.items import Item
     from memvault.core.store.kinds import Kind
 
+# A note's `shape` has one of these for each passage. A heading is its level, from 1 to 6.
+AN_ITEM, A_LINE, A_PROPERTY = "ilp"
+
 
 # Properties that keep the books. Filters read them; as text they would match every session.
 _BOOKKEEPING = frozenset((
@@ -28,19 +31,21 @@ _MAY_HAVE_PROVENANCE = pattern(r"\^|[\[【［][UIEDuied][\]】］\\ ,:/-]|confid
 class Passage:
     """A line of prose, a heading, a property or a whole item."""
 
-    __slots__ = ("heading", "item", "line", "text")
+    __slots__ = ("heading", "item", "line", "shape", "text")
 
-    def __init__(self, text: str, line: int, heading: str, item: Item | None = None) -> None:
+    def __init__(self, text: str, line: int, heading: str, shape: str = A_LINE, item: Item | None = None) -> None:
         self.text = text
         self.line = line
         self.heading = heading
+        self.shape = shape
         self.item = item
 
     @property
     def searched(self) -> str:
-        """The text on one line, with an item's reason and source."""
-        item = self.item
-        return f"{self.text} {item.why or ''} {item.source or ''}".replace("\n", " ") if item else self.text
+        """The text on one line, with an item's reason, source and cues."""
+        if not (item := self.item):
+            return self.text
+        return f"{self.text} {item.why or ''} {item.source or ''} {item.cues or ''}".replace("\n", " ")
 
 
 class Document:
@@ -68,6 +73,11 @@ class Document:
         names = (self.name, self.title, *(self.properties.get(name, "") for name in ("topic", "aliases", "tags")))
         return "\n".join(dict.fromkeys(filter(None, names)))
 
+    @property
+    def opening(self) -> Passage:
+        """What shows the note as a whole: its first prose. An item would need its standing beside it."""
+        return next((each for each in self.passages if each.shape == A_LINE), Passage(self.title, 1, ""))
+
     def _add_property(self, block: Block) -> None:
         found = parse_property(block.text)
         if found is None:  # Broken frontmatter may be a note's first paragraph.
@@ -75,16 +85,17 @@ class Document:
         elif value := found.text:
             self.properties[found.name] = value
             if found.name not in _BOOKKEEPING or not KINDS[self.kind].ours:
-                self.passages.append(Passage(value.replace("\n", " "), block.line, found.name))
+                self.passages.append(Passage(value.replace("\n", " "), block.line, found.name, A_PROPERTY))
 
     def _add_body(self, block: Block) -> None:
         if block.kind == HEADING:
-            self._heading = heading_parts(block.text.partition("\n")[0])[1] or block.text.partition("\n")[0]
+            level, title = heading_parts(first := block.text.partition("\n")[0])
+            self._heading = title or first
             if not (self._managed and (block.raw.startswith("# ") or section_name(self._heading))):  # The template's.
-                self.passages.append(Passage(self._heading, block.line, self._heading))
+                self.passages.append(Passage(self._heading, block.line, self._heading, str(level or 1)))
         elif block.kind == ITEM and (self._managed or _MAY_HAVE_PROVENANCE.search(block.raw)):
-            if block.item.text:
-                self.passages.append(Passage(block.item.text, block.line, self._heading, block.item))
+            if block.item.text and not block.item.verdict:
+                self.passages.append(Passage(block.item.text, block.line, self._heading, AN_ITEM, block.item))
         else:
             self._add_lines(block)
 

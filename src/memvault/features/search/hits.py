@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.fields import ItemFields
+from memvault.core.policy.gate import hide_purged
 from memvault.core.text.dates import age, utc_iso
 from memvault.core.text.terms import term_lines
 from memvault.core.text.tokens import one_line
-from memvault.errors import MemvaultError
-from memvault.features.search.documents import Document, Passage
 from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
-    from sqlite3 import Connection
 
     from memvault.core.store.workspace import Workspace
-    from memvault.features.search.ranking import Match
+    from memvault.features.search.documents import Passage
+    from memvault.features.search.found import Found
 
 SNIPPET_WIDTH = 280
 _STEP = 40
 
 
-class Hit(Record):
+class Excerpt(Record):
+    line: int
+    heading: str
+    snippet: str
+
+
+class _Place(Record):
     path: str
     title: str
     line: int
@@ -32,78 +38,65 @@ class Hit(Record):
     status: str | None = None
     updated: str | None = None
     age: str = ""  # Since `added` where that is known, else since `updated`.
-    id: str | None = None  # From here on: only for a hit on an item.
-    added: str | None = None  # When a command wrote it.
+
+
+class Hit(ItemFields, _Place):
+    passages: list[Excerpt] = []  # The note's further prose that matches.
+    id: str | None = None  # From here on, like the item's fields: only for a hit on an item.
+    added: str | None = None
     author: str | None = None
-    tag: str | None = None
-    confidence: str | None = None
-    source: str | None = None
-    why: str | None = None
     done: bool | None = None
     hypothesis: bool = False
-    supersedes: str | None = None
-    superseded_by: str | None = None  # The correction's id, and the note that holds it.
+    standing: str | None = None
+    caution: str | None = None  # The standing in words, where it is a reason not to act on the item.
+    superseded_by: str | None = None  # The latest correction's id, and the note that holds it.
     superseded_in: str | None = None
     vault: str | None = None  # The root of another vault that `path` is relative to.
 
 
-def describe(ws: Workspace, db: Connection, matches: list[Match], stems: Collection[str]) -> list[Hit]:
-    """Quote each match from the note itself."""
-    documents: dict[str, Document] = {}
+def describe(ws: Workspace, chosen: list[Found], sought: Collection[str]) -> list[Hit]:
+    """`sought` are the terms around which a long passage is cut."""
+    # Knowledge dates the items of sessions and lasting memories. A log's are not among them.
+    logged = {found.claim.id for found in chosen if found.claim and found.note.document.kind == "log"}
+    times = ws.journal.written_times(logged) if logged else {}
     hits = []
-    for match in matches:
-        query = "SELECT path, kind, zone, status, time FROM notes WHERE id = ?"
-        path, kind, zone, status, time = db.execute(query, (match.note,)).fetchone()
-        if path not in documents:
-            try:
-                text = ws.read_text(path)
-            except MemvaultError:
-                text = None
-            if text is None:  # It went away during the search.
-                continue
-            documents[path] = Document(path, kind, text)
-        document = documents[path]
-        passage = _passage(document, match.passage)
+    for found in chosen:
+        note, passage = found.note, found.passage
         hit = Hit(
-            path, one_line(document.title), passage.line, _snippet(passage.text, stems), round(match.score, 4),
-            passage.heading, zone, status or None, utc_iso(max(0, time)), age(ws.time - time),
-        )  # fmt: skip
-        if item := passage.item:
-            hit = hit.replace(
-                id=item.id, author=item.author, tag=item.tag, confidence=item.confidence, source=item.source,
-                why=item.why and one_line(item.why, SNIPPET_WIDTH), done=item.done, hypothesis=item.hypothesis,
-                supersedes=item.supersedes,
-            )  # fmt: skip
-        if match.correction:
-            query = "SELECT items.id, path FROM items JOIN notes ON notes.id = note WHERE note = ? AND passage = ?"
-            hit.superseded_by, hit.superseded_in = db.execute(query, match.correction).fetchone()
+            note.document.path,
+            one_line(note.document.title),
+            passage.line,
+            snippet(ws, passage, sought),
+            round(found.score, 4),
+            passage.heading,
+            note.zone,
+            note.status or None,
+            utc_iso(max(0, note.time)),
+            age(ws.time - note.time),
+            passages=[Excerpt(each.line, each.heading, snippet(ws, each, sought)) for each in found.further],
+        )
+        if (claim := found.claim) and (known := found.known):
+            vars(hit).update(claim.item_fields())
+            hit.id, hit.author, hit.done, hit.hypothesis = claim.id, claim.author, claim.done, claim.hypothesis
+            standing = known.standing(claim)
+            hit.standing, hit.caution = standing.name, standing.note or None
+            for heir in known.rulings.heirs(claim.id)[:1]:
+                hit.superseded_by, hit.superseded_in = heir.id, heir.path
+            if (added := claim.added or times.get(claim.id)) is not None:
+                hit.added, hit.age = utc_iso(added), age(ws.time - added)
         hits.append(hit)
-    if items := {hit.id for hit in hits if hit.id}:
-        added = ws.journal.written_times(items)
-        for hit in hits:
-            if hit.id in added:
-                hit.added, hit.age = utc_iso(added[hit.id]), age(ws.time - added[hit.id])
     return hits
 
 
-def _passage(document: Document, number: int | None) -> Passage:
-    passages = document.passages
-    if number is not None and number < len(passages):
-        return passages[number]
-    # The note as a whole is shown by its first prose. An item would need its trust looked up.
-    prose = (each for each in passages if not each.item and each.heading not in (each.text, *document.properties))
-    return next(prose, Passage(document.title, 1, ""))
-
-
-def _snippet(text: str, stems: Collection[str]) -> str:
+def snippet(ws: Workspace, passage: Passage, sought: Collection[str]) -> str:
     """The text on one line; of a long one, the stretch that holds most of the question's words."""
-    text = one_line(text)
+    text = one_line(hide_purged(ws, passage.text))  # A purged text is known only while it is whole.
     if len(text) <= SNIPPET_WIDTH:
         return text
     found = []  # For each step along the text, the words that start in it.
     for start in range(0, len(text), _STEP):
         piece = term_lines(text[start : start + 2 * _STEP])
-        found.append({stem for stem in stems if f" {stem} " in piece})
+        found.append({term for term in sought if f" {term} " in piece})
     span = SNIPPET_WIDTH // _STEP - 2
     best = max(range(len(found)), key=lambda n: (len(set().union(*found[n : n + span])), bool(found[n])))
     start = min(best * _STEP, len(text) - SNIPPET_WIDTH + 20)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-VERSION = 3  # Raise it when the terms or passages of a note change their meaning.
+VERSION = 4  # Raise it when the terms or passages of a note change their meaning.
 
 # `notes` has every Markdown file; `length` is NULL for one that is not searched. `original` names the note
 # that hides this one: a conflict copy's, or an archived twin's. `texts.body` has BREAK between passages.
@@ -30,13 +30,11 @@ VERSION = 3  # Raise it when the terms or passages of a note change their meanin
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS notes (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, signature TEXT, fault TEXT, length INTEGER, kind TEXT, original TEXT,
-    zone TEXT, status TEXT, topic TEXT, project TEXT, agent TEXT, day INTEGER, time REAL);
+    zone TEXT, status TEXT, topic TEXT, project TEXT, agent TEXT, day INTEGER, time REAL, shape TEXT);
 CREATE INDEX IF NOT EXISTS faults ON notes (path) WHERE fault IS NOT NULL;
 CREATE INDEX IF NOT EXISTS days ON notes (day) WHERE day IS NOT NULL;
 CREATE TABLE IF NOT EXISTS items (
-    note INTEGER, passage INTEGER, id TEXT, author TEXT, tag TEXT, supersedes TEXT,
-    PRIMARY KEY (note, passage)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS corrections ON items (supersedes) WHERE supersedes IS NOT NULL;
+    note INTEGER, passage INTEGER, author TEXT, tag TEXT, PRIMARY KEY (note, passage)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS totals (stamp TEXT, notes INTEGER, length REAL, terms TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(names, body, tokenize=ascii);
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(texts, row);

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 NAME_WEIGHT = 3.0  # A word in a note's title counts as this many in its text.
 NEIGHBOUR = 0.6  # A word in the passage before or after counts for this much.
+UNDER_HEADING = 0.6  # So does a word in the heading above,
+SECTION_LENGTH = 12  # for this many passages.
 
 
 class Term:
@@ -34,16 +36,17 @@ class Term:
 class Candidate:
     """A note that may answer the question."""
 
-    def __init__(self, note: int, path: str, day: int | None, time: float, names: str, body: str) -> None:
+    def __init__(self, note: int, path: str, day: int | None, time: float, shape: str, names: str, body: str) -> None:
         self.note = note
         self.path = path
         self.day = day
         self.time = time
+        self.shape = shape
         self.names = names
         self.body = body
         self.whole = 0.0  # BM25 of the whole note.
-        self.own: dict[int, float] = {}  # Passage -> the weight of the words in it.
-        self.near: dict[int, float] = {}  # BM25 of the passage with those on either side.
+        self.own: dict[int, float] = {}  # Passage -> the weight of the words in it and in its heading.
+        self.near: dict[int, float] = {}  # BM25 of the passage with those on either side, which may hold the words.
         self.words = 0  # How many of the question's words it holds.
 
     def passages_with(self, phrase: str) -> list[int]:
@@ -63,6 +66,16 @@ class Candidate:
             passages.append(passage)
             last = place
         return passages
+
+    def section(self, passage: int) -> list[int]:
+        """The first passages under that one, if it is a heading."""
+        level, found = self.shape[passage], []
+        for n in range(passage + 1, len(self.shape)) if level.isdigit() else ():
+            if self.shape[n] <= level or len(found) == SECTION_LENGTH:
+                break
+            if not self.shape[n].isdigit():
+                found.append(n)
+        return found
 
     def is_named(self, terms: str) -> bool:
         return bool(terms) and f"{BREAK} {terms} {BREAK}" in f"{BREAK}{self.names}{BREAK}"
@@ -123,7 +136,7 @@ def _any_of(phrases: Iterable[str]) -> str:
 
 
 def load(db: Connection, notes: Iterable[int]) -> list[Candidate]:
-    query = "SELECT id, path, day, time, names, body FROM notes JOIN texts ON texts.rowid = id WHERE id = ?"
+    query = "SELECT id, path, day, time, shape, names, body FROM notes JOIN texts ON texts.rowid = id WHERE id = ?"
     return [Candidate(*row) for note in notes for row in db.execute(query, (note,))]
 
 
@@ -133,25 +146,32 @@ def score(candidates: list[Candidate], terms: list[Term], mean_length: float) ->
     lengths = [[*map(len, candidate.body.split(BREAK)), 0] for candidate in candidates]
     passages = sum(len(each) - 1 for each in lengths)
     mean_window = 3 * sum(map(sum, lengths)) / (passages or 1)
-    windows: list[dict[int, float]] = [{} for _ in candidates]
     for term in terms:
         counts = [_counts(candidate, term) for candidate in candidates]
         # A name that is in every note still tells their passages apart.
         weight = term.share * sqrt(term.rarity * rarity(sum(map(len, counts)), passages))
-        for candidate, held, length, window in zip(candidates, counts, lengths, windows, strict=True):
+        for candidate, held, length in zip(candidates, counts, lengths, strict=True):
             named = max((worth for form, worth in term.forms.items() if f" {form} " in candidate.names), default=0)
             count = sum(held.values()) + NAME_WEIGHT * named
             candidate.words += count > 0
             candidate.whole += weight * saturated(count, len(candidate.body) / mean_length)
-            for n, times in held.items():
+            for n, times in _with_sections(candidate, held).items():
                 candidate.own[n] = candidate.own.get(n, 0.0) + weight * min(1.0, times)
             for n in {n + step for n in held for step in (-1, 0, 1)}:
                 if 0 <= n < len(length) - 1:
                     count = held.get(n, 0.0) + NEIGHBOUR * (held.get(n - 1, 0.0) + held.get(n + 1, 0.0))
                     size = (length[n - 1] + length[n] + length[n + 1]) / mean_window
-                    window[n] = window.get(n, 0.0) + weight * saturated(count, size)
-    for candidate, window in zip(candidates, windows, strict=True):
-        candidate.near = {n: window[n] for n in candidate.own}
+                    candidate.near[n] = candidate.near.get(n, 0.0) + weight * saturated(count, size)
+
+
+def _with_sections(candidate: Candidate, held: dict[int, float]) -> dict[int, float]:
+    """A heading hands its words to the text under it, and is itself a match only if there is none."""
+    found = dict(held)
+    for heading, times in held.items():
+        for n in candidate.section(heading):
+            found.pop(heading, None)
+            found[n] = max(found.get(n, 0.0), UNDER_HEADING * min(1.0, times))
+    return found
 
 
 def _counts(candidate: Candidate, term: Term) -> dict[int, float]:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from memvault.core.store.workspace import Workspace
 
+_OURS = pattern(r"(?m)^# How this memory is organised|is part of the \[\[AGENT_PROTOCOL")  # As the template has it.
 _ISO_DAY = pattern(r"\d{4}-\d\d-\d\d")
 
 
@@ -39,12 +40,14 @@ def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified:
     kind = ws.layout.kind_of(original)
     text = fault = None
     settled = True
-    if KINDS[kind].searched and not is_temporary(name):
+    if (KINDS[kind].searched or original == layout.MEMORY_NOTE) and not is_temporary(name):
         try:
             text = ws.read_text(path)
             settled = text is not None
         except MemvaultError as error:
             fault, settled = f"{error.message} {error.hint}", error.code != "unreadable"
+    if text and original == layout.MEMORY_NOTE and not _OURS.search(text):
+        kind = "note"  # Other tools keep their memory under this name, and `init` leaves it in place.
     if text and kind == "note" and f"\n{REV_PREFIX}" in text:  # `CONTEXT 2.md` is a copy if a command wrote it.
         sources = (folder + slash + source for source in possible_originals(name))
         original = next((p for p in sources if ws.layout.is_managed(p)), original)
@@ -69,19 +72,20 @@ def _add_document(db: Connection, document: Document, signature: str, modified: 
     owner = layout.owner_of(path)
     project = owner if KINDS[kind].belongs_to == "project" else get("project", owner if kind == "session" else "")
     note = db.execute(
-        "INSERT INTO notes VALUES (NULL, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO notes VALUES (NULL, ?, ?, NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             path, signature, len(body), kind, original, zone_of(path, kind),
             status_name(get("status", "active" if kind == "session" else "")),
             fold(document.names), fold(project.strip("[]")), author_name(get("agent", "")) if get("agent") else None,
             about.toordinal() if about else None, changed.timestamp() if changed else modified,
+            "".join([passage.shape for passage in document.passages]),
         ),
     ).lastrowid  # fmt: skip
     db.execute("INSERT INTO texts (rowid, names, body) VALUES (?, ?, ?)", (note, term_lines(document.names), body))
     items = [(n, passage.item) for n, passage in enumerate(document.passages) if passage.item]
     if items:
-        rows = [(note, n, item.id, item.author, item.tag, item.supersedes) for n, item in items]
-        db.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", rows)
+        rows = [(note, n, item.author, item.tag) for n, item in items]
+        db.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", rows)
 
 
 def _first_date(*texts: str | None) -> datetime | None:

@@ -1,20 +1,22 @@
-"""One score for each likely note, from its words, its best passage, its date and, at level 2, its meaning."""
+"""A score for each passage of the likely notes, from its words, its neighbours, its note and its meaning."""
 
 from __future__ import annotations
 
 from memvault.errors import MemvaultError
 from memvault.features.search import lexical
+from memvault.features.search.documents import A_LINE, AN_ITEM
 from memvault.features.search.index import totals
 from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
     from sqlite3 import Connection
 
     from memvault.core.store.workspace import Workspace
     from memvault.core.text.periods import Period
     from memvault.features.search.filters import Scope
-    from memvault.features.search.lexical import Candidate
+    from memvault.features.search.lexical import Candidate, Term
     from memvault.features.search.question import Question
 
     # Note -> its similarity to the question, and the passage that is most alike.
@@ -22,13 +24,16 @@ if TYPE_CHECKING:
 
 POOL = 40  # How many notes are scored closely, beyond the number asked for.
 PASSAGE_SHARE = 0.6  # The rest is the whole note's.
+OWN_SHARE = 0.5  # Of a line of prose. The rest is its neighbours', which it continues or answers.
 DATE_BONUS = 0.5
 DAYS_TO_REPORT = 7  # What happened on a day is often written down in the week after it.
 LITERAL_BONUS = 0.5
 PHRASE_BONUS = 2.0
 NAME_BONUS = 1.0  # For the note whose name or title is the query.
 MEANING_WEIGHT = 0.3
-SUPERSEDED_SHARE = 0.5
+BARELY = 0.05  # The words of an item that is shown only because its note matches, or its meaning.
+FURTHER_PASSAGES = 4
+FURTHER_SHARE = 0.5  # A further passage holds at least this much of the weight of its note's best.
 
 
 class Match(Record):
@@ -37,40 +42,119 @@ class Match(Record):
     note: int
     passage: int | None
     score: float
-    correction: tuple[int, int] | None = None  # The note and passage of the item that supersedes this one.
+    further: tuple[int, ...] = ()  # The note's other prose that matches, the best first.
 
 
-def rank(
-    ws: Workspace, db: Connection, question: Question, scope: Scope, limit: int, likeness: Likeness
-) -> list[Match]:
-    """The best passage of each note, best first. A superseded item comes with its correction above it."""
-    terms = lexical.weigh(db, question)
-    notes = lexical.likely_notes(db, question, terms, scope, limit + POOL)
-    if not question.strict:
-        notes.update(sorted(likeness, key=likeness.__getitem__, reverse=True)[: limit + POOL])
-    candidates = sorted(lexical.load(db, notes), key=lambda each: (-each.time, each.path))
-    lexical.score(candidates, terms, totals(db)[1])
-    top_whole = max((each.whole for each in candidates), default=0) or 1
-    top_near = max((near for each in candidates for near in each.near.values()), default=0) or 1
-    # Word scores are relative to this vault's best. Scaled by how much of the question that one holds, they can
-    # be compared between vaults, and leave more to meaning when the words match poorly.
-    answered = (1 + max((each.words for each in candidates), default=0)) / (1 + len(terms))
-    alike = [similarity for similarity, _ in likeness.values()] or [0.0]
-    least, spread = min(alike), max(alike) - min(alike)
-    matches = []
-    for candidate in candidates:
-        bonus, exact = _exactness(ws, candidate, question)
-        if question.strict and not all(map(candidate.holds, question.phrases)):
-            continue
-        base = (1 - PASSAGE_SHARE) * candidate.whole / top_whole + bonus + _timeliness(candidate.day, question.periods)
-        passages: dict[int | None, float] = {n: PASSAGE_SHARE * near / top_near for n, near in candidate.near.items()}
-        if candidate.note in likeness:
-            similarity, passage = likeness[candidate.note]
-            base += MEANING_WEIGHT / answered * ((similarity - least) / spread if spread else 1)
-            passages = passages or {passage: 0.0}
-        matches += _best_passages(db, candidate, scope, base, passages, exact)
-    matches = [each.replace(score=each.score * answered) for each in matches if each.score > 0]
-    return _with_corrections(sorted(matches, key=lambda each: -each.score))[:limit]
+class Ranking:
+    """The notes that may answer a question, scored."""
+
+    def __init__(
+        self, ws: Workspace, db: Connection, question: Question, terms: list[Term], scope: Scope, size: int,
+        likeness: Likeness,
+    ) -> None:  # fmt: skip
+        notes = lexical.likely_notes(db, question, terms, scope, size + POOL)
+        if not question.strict:
+            notes.update(sorted(likeness, key=likeness.__getitem__, reverse=True)[: size + POOL])
+        # Of two equal matches, the later is the likelier to hold.
+        candidates = sorted(lexical.load(db, notes), key=lambda each: (each.time, each.path), reverse=True)
+        lexical.score(candidates, terms, totals(db)[1])
+        top = _Best(candidates)
+        # Word scores are relative to this vault's best. Scaled by how much of the question that one holds, they can
+        # be compared between vaults, and leave more to meaning when the words match poorly.
+        self._answered = (1 + max((each.words for each in candidates), default=0)) / (1 + len(terms))
+        meaning = _scaled(likeness, MEANING_WEIGHT / self._answered)
+        self._notes = []
+        for candidate in candidates:
+            if not question.strict or all(map(candidate.holds, question.phrases)):
+                note = _ScoredNote(ws, candidate, question, top, *meaning.get(candidate.note, (0.0, None)))
+                if not (scope.tag or scope.agent) or note.keep_only(_allowed(db, candidate, scope)):
+                    self._notes.append(note)
+
+    def hits(self) -> list[Match]:
+        """Each item that matches, and each note's best prose."""
+        return self._best_first(match for note in self._notes for match in note.hits())
+
+    def lines(self) -> list[Match]:
+        """Every passage that matches, and the prose on either side of one."""
+        return self._best_first(match for note in self._notes for match in note.lines())
+
+    def _best_first(self, matches: Iterable[Match]) -> list[Match]:
+        found = sorted((match for match in matches if match.score > 0), key=lambda match: -match.score)
+        for match in found:
+            match.score *= self._answered
+        return found
+
+
+class _Best:
+    """The highest of each kind of score, by which the others are divided."""
+
+    def __init__(self, candidates: list[Candidate]) -> None:
+        self.whole = max((each.whole for each in candidates), default=0) or 1
+        self.near = max((max(each.near.values(), default=0) for each in candidates), default=0) or 1
+        self.own = max((max(each.own.values(), default=0) for each in candidates), default=0) or 1
+
+
+class _ScoredNote:
+    def __init__(
+        self, ws: Workspace, candidate: Candidate, question: Question, top: _Best, meaning: float, alike: int | None
+    ) -> None:
+        self._candidate = candidate
+        self._top = top
+        self._whole = (1 - PASSAGE_SHARE) * candidate.whole / top.whole
+        self._bonus = NAME_BONUS * candidate.is_named(question.terms) + _timeliness(candidate.day, question.periods)
+        self._meaning, self._alike = meaning, alike
+        self._exact_bonus, self._exact = _exactness(ws, candidate, question)
+        own = candidate.own
+        matching = set(self._exact if question.strict else own)
+        if alike is not None and alike < len(candidate.shape) and not question.strict:
+            matching.add(alike)
+        #: The passages that match, the best first.
+        self._order = sorted(
+            matching, key=lambda n: (n not in self._exact, -own.get(n, 0.0), -candidate.near.get(n, 0.0), n)
+        )
+        self._filtered = False
+
+    def keep_only(self, allowed: list[int]) -> bool:
+        """False if that leaves nothing. Where only the note's name or date matched, its first such passage shows it."""
+        passes = set(allowed)
+        self._order = [n for n in self._order if n in passes] if self._order else allowed[:1]
+        self._filtered = True
+        return bool(self._order)
+
+    def hits(self) -> Iterator[Match]:
+        note, shape, own = self._candidate.note, self._candidate.shape, self._candidate.own
+        items = [n for n in self._order if shape[n] == AN_ITEM]
+        yield from (Match(note, n, self._score_of(n), ()) for n in sorted(items, reverse=True))
+        if prose := [n for n in self._order if shape[n] != AN_ITEM]:
+            best, *rest = prose
+            further = [n for n in rest if own.get(n, 0.0) >= FURTHER_SHARE * own.get(best, 0.0) > 0]
+            # Among items, prose has only its own words to thank.
+            score = self._score_of(best) if items else self._score_of_note()
+            yield Match(note, best, score, tuple(further[:FURTHER_PASSAGES]))
+        elif not items:
+            yield Match(note, None, self._score_of_note())
+
+    def lines(self) -> Iterator[Match]:
+        candidate = self._candidate
+        beside = (n for n in candidate.near if candidate.shape[n] == A_LINE and not self._filtered)
+        passages = sorted({*self._order, *beside}, reverse=True)
+        yield from (Match(candidate.note, n, self._score_of(n), ()) for n in passages)
+        if not passages:
+            yield Match(candidate.note, None, self._score_of_note())
+
+    def _score_of_note(self) -> float:
+        near = self._candidate.near
+        window = max((near.get(n, 0.0) for n in self._order), default=0) / self._top.near
+        return self._whole + PASSAGE_SHARE * window + self._bonus + self._exact_bonus + self._meaning
+
+    def _score_of(self, passage: int) -> float:
+        """What is said of the whole note counts for a passage only as far as the passage matches."""
+        candidate = self._candidate
+        words = candidate.own.get(passage, 0.0) / self._top.own
+        if candidate.shape[passage] != AN_ITEM:  # An item stands alone.
+            words += (1 - OWN_SHARE) * (candidate.near.get(passage, 0.0) / self._top.near - words)
+        bonus = self._bonus + self._exact_bonus * (passage in self._exact)
+        return (words or BARELY) * (PASSAGE_SHARE + self._whole + bonus) + self._meaning * (passage == self._alike)
 
 
 def latest(db: Connection, scope: Scope, limit: int) -> list[Match]:
@@ -81,9 +165,18 @@ def latest(db: Connection, scope: Scope, limit: int) -> list[Match]:
     rows = db.execute(
         f"SELECT notes.id, {passage} FROM notes {source} WHERE {scope.where} ORDER BY time DESC, path, 2 LIMIT {limit}",
         scope.values,
-    ).fetchall()
-    matches = [Match(note, n, 0.0, _corrections(db, note).get(n)) for note, n in rows]
-    return sorted(matches, key=lambda each: each.correction is not None)
+    )
+    return [Match(note, n, 0.0) for note, n in rows]
+
+
+def _scaled(likeness: Likeness, weight: float) -> Likeness:
+    """With the least alike note at 0, and the most alike at `weight`."""
+    alike = [similarity for similarity, _ in likeness.values()] or [0.0]
+    least, spread = min(alike), max(alike) - min(alike)
+    return {
+        note: (weight * ((similarity - least) / spread if spread else 1), passage)
+        for note, (similarity, passage) in likeness.items()
+    }
 
 
 def _timeliness(day: int | None, periods: list[Period]) -> float:
@@ -96,7 +189,6 @@ def _timeliness(day: int | None, periods: list[Period]) -> float:
 def _exactness(ws: Workspace, candidate: Candidate, question: Question) -> tuple[float, set[int]]:
     """The bonus for quoted phrases and for text that is there as typed, and the passages that earn it."""
     bonus = PHRASE_BONUS if question.phrases and all(map(candidate.holds, question.phrases)) else 0.0
-    bonus += NAME_BONUS * candidate.is_named(question.terms)
     held = {text: phrase for text, phrase in question.literals.items() if candidate.holds(phrase)}
     if not held:
         return bonus, set()
@@ -109,66 +201,14 @@ def _exactness(ws: Workspace, candidate: Candidate, question: Question) -> tuple
     lower = source.lower()
     typed = len(held) - sum(text not in source if text.isupper() else text.lower() not in lower for text in marked)
     bonus += LITERAL_BONUS * (len(held) / 2 + typed) / len(question.literals)
-    return bonus, {passage for phrase in held.values() for passage in candidate.passages_with(phrase)}
+    passages = {passage for phrase in held.values() for passage in candidate.passages_with(phrase)}
+    return bonus, {n for each in passages for n in candidate.section(each) or [each]}
 
 
-def _best_passages(
-    db: Connection, candidate: Candidate, scope: Scope, base: float, scores: dict[int | None, float], exact: set[int]
-) -> list[Match]:
-    """The note's best current passage, and its best superseded one if that answers as well."""
-    if scope.tag or scope.agent:
-        allowed = _allowed(db, candidate.note, scope, list(scores))
-        if scores and not allowed:
-            return []
-        scores = {n: scores.get(n, 0.0) for n in allowed}
-    if not scores:
-        return [Match(candidate.note, None, base)]
-    own = candidate.own
-    order = sorted(scores, key=lambda n: (n not in exact, -own.get(n or 0, 0.0), -scores[n], n))
-    corrections = _corrections(db, candidate.note)
-    best = max(scores.values())
-    current = next((n for n in order if n not in corrections), -1)
-    outdated = next((n for n in order if n in corrections), -1)
-    if current == order[0] and (outdated == -1 or own.get(outdated or 0, 0.0) < own.get(current or 0, 0.0)):
-        return [Match(candidate.note, current, base + best)]
-    found = [Match(candidate.note, outdated, base + best, corrections[outdated])]
-    if current != -1 and (candidate.note, current) != corrections[outdated]:
-        found.insert(0, Match(candidate.note, current, base + scores[current]))
-    return found
-
-
-def _allowed(db: Connection, note: int, scope: Scope, passages: list[int | None]) -> list[int | None]:
-    """Those of the passages that have the tag and the author asked for."""
+def _allowed(db: Connection, candidate: Candidate, scope: Scope) -> list[int]:
+    """The passages that have the tag and the author asked for."""
     query = f"SELECT passage, {scope.item_where} FROM items JOIN notes ON notes.id = note WHERE note = :note"
-    passes = dict(db.execute(query, {**scope.values, "note": note}))
-    if not passages:  # Only the note's name or date matched.
-        return [passage for passage, passed in passes.items() if passed][:1]
-    prose = not scope.tag and db.execute("SELECT agent FROM notes WHERE id = ?", (note,)).fetchone()[0] == scope.agent
-    return [passage for passage in passages if passes.get(passage, prose)]
-
-
-def _corrections(db: Connection, note: int) -> dict[int | None, tuple[int, int]]:
-    """Each superseded passage of the note -> the last in its chain of corrections."""
-    correcting = """SELECT new.note, new.passage, new.id FROM items AS new JOIN notes ON notes.id = new.note
-        WHERE new.supersedes = ? AND NOT EXISTS (SELECT 1 FROM notes AS twin WHERE twin.path = notes.original)
-        ORDER BY notes.time DESC, notes.path, new.passage DESC"""
-    superseded = """SELECT passage, id FROM items AS old
-        WHERE note = ? AND EXISTS (SELECT 1 FROM items WHERE supersedes = old.id)"""
-    found = {}
-    for passage, item_id in db.execute(superseded, (note,)).fetchall():
-        seen = {item_id}
-        while (row := db.execute(correcting, (item_id,)).fetchone()) and (item_id := row[2]) not in seen:
-            seen.add(item_id)
-            found[passage] = row[:2]
-    return found
-
-
-def _with_corrections(matches: list[Match]) -> list[Match]:
-    """A correction takes the rank that the item it supersedes has earned, whatever its own words."""
-    placed: dict[tuple[int, int | None], Match] = {}
-    for match in matches:
-        if match.correction:
-            placed.setdefault(match.correction, Match(*match.correction, match.score))
-            match = match.replace(score=match.score * SUPERSEDED_SHARE)
-        placed.setdefault((match.note, match.passage), match)
-    return sorted(placed.values(), key=lambda each: -each.score)
+    passes = dict(db.execute(query, {**scope.values, "note": candidate.note}))
+    (agent,) = db.execute("SELECT agent FROM notes WHERE id = ?", (candidate.note,)).fetchone()
+    prose = not scope.tag and agent == scope.agent
+    return [passage for passage in range(len(candidate.shape)) if passes.get(passage, prose)]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.fields import visible_fields
+from memvault.core.text.tokens import one_line
 from memvault.frontends.cli.command import Call, Reply, arg, command, count, text
 
 TYPE_CHECKING = False
@@ -9,6 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from memvault.features.search.hits import Hit
+
+_FIELD_WIDTH = 280
 
 
 @command(
@@ -31,7 +35,7 @@ if TYPE_CHECKING:
     ),
 )
 def run_search(call: Call) -> Reply:
-    """Find the passages that best answer a question. With no query, list the newest notes that pass the filters."""
+    """Find the lines that best answer a question. With no query, list the newest notes that pass the filters."""
     args = call.args
     hits = call.vault.search(
         " ".join(args.query), args.limit, args.semantic, topic=args.topic, status=args.status, since=args.since,
@@ -45,15 +49,16 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
     for hit in hits:
         heading = f" > {hit.heading}" if hit.heading not in ("", hit.title) else ""
         yield f"{f'{hit.vault}/' if hit.vault else ''}{hit.path}:{hit.line}  {hit.title}{heading}"
+        caution = f"SUPERSEDED by {hit.superseded_by} in {hit.superseded_in}" if hit.superseded_by else hit.caution
         marks = (
-            f"SUPERSEDED by {hit.superseded_by} in {hit.superseded_in}: " if hit.superseded_by else "",
+            f"{caution}: " if caution else "",
             "" if hit.done is None else "[x] " if hit.done else "[ ] ",
             f"[{hit.tag}] " if hit.tag else "",
             "Hypothesis, to verify: " if hit.hypothesis else "",
         )
-        fields = {"confidence": hit.confidence, "source": hit.source, "because": hit.why, "supersedes": hit.supersedes}
-        said = "".join(f" ({name}: {value})" for name, value in fields.items() if value)
+        said = "".join(f" ({name}: {one_line(value, _FIELD_WIDTH)})" for name, value in visible_fields(hit))
         yield f"    {''.join(marks)}{hit.snippet}{said}"
+        yield from (f"    line {each.line}: {each.snippet}" for each in hit.passages)
         age = hit.age if hit.added else f"note changed {hit.age}"
         about = (hit.author, age, "archived" if hit.zone == "archive" else hit.status, hit.id and f"^{hit.id}")
         yield f"    {', '.join(filter(None, about))}"
