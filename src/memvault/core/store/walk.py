@@ -13,6 +13,8 @@ from memvault.records import Finding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from memvault.core.store.workspace import Workspace
 
 
@@ -23,14 +25,23 @@ class Listing:
         self.findings: list[Finding] = []
 
 
-def walk(ws: Workspace, *tops: str, skip: tuple[str, ...] = (JOURNALS, CONFLICTS), suffix: str = "") -> Listing:
-    """Every file under the given folders, or in the whole vault. `suffix` keeps only names that end in it."""
+def walk(
+    ws: Workspace,
+    *tops: str,
+    skip: tuple[str, ...] = (JOURNALS, CONFLICTS),
+    suffix: str = "",
+    skips: Callable[[str, list[str]], bool] | None = None,
+) -> Listing:
+    """Every file under the given folders, or in the whole vault. `suffix` keeps only names that end in it.
+
+    `skips` is asked about each folder, with the dot-files met so far, which include those of the folders above it.
+    """
     listing = Listing()
     private = ws.settings.is_private if ws.settings.private else None
     pending = [top for top in tops if not _is_linked(ws, top, listing)] if tops else [""]
     while pending:
         folder = pending.pop()
-        if folder in skip or (private and folder and private(folder)):
+        if folder in skip or (private and folder and private(folder)) or (skips and skips(folder, listing.hidden)):
             continue
         prefix = f"{folder}/" if folder else ""
         try:

@@ -12,6 +12,7 @@ from memvault.core.text.digests import digest
 from memvault.core.text.tokens import plural
 from memvault.core.text.vocabulary import Vocabulary
 from memvault.errors import MemvaultError
+from memvault.features.search.ignored import Ignored
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,11 +48,13 @@ _FAULTS_SHOWN = 3
 
 def with_index(ws: Workspace, work: Callable[[sqlite3.Connection], T]) -> T:
     """Run `work` on one snapshot of an index that matches the vault as it is now."""
-    listing = walk(ws, suffix=".md")
+    ignored = Ignored(ws)
+    listing = walk(ws, suffix=".md", skips=ignored.skips)
+    ignored.notice(listing.hidden)
     faults = [f"{found.path}: {found.message} {found.fix}" for found in listing.findings if found.code != "symlink"]
 
     def refreshed(db: sqlite3.Connection) -> T:
-        _refresh(ws, db, listing.files)
+        _refresh(ws, db, listing.files, ignored)
         db.execute("BEGIN")
         unread = faults + [fault for (fault,) in db.execute("SELECT fault FROM notes WHERE fault IS NOT NULL")]
         result = work(db)
@@ -76,12 +79,14 @@ def with_index(ws: Workspace, work: Callable[[sqlite3.Connection], T]) -> T:
         cache.close()
 
 
-def _refresh(ws: Workspace, db: sqlite3.Connection, signatures: dict[str, str]) -> None:
-    stamp = digest("\0".join(signatures) + "\0".join(signatures.values()) + str(ws.layout.classic), 32)
+def _refresh(ws: Workspace, db: sqlite3.Connection, signatures: dict[str, str], ignored: Ignored) -> None:
+    stamp = digest("\0".join(signatures) + "\0".join(signatures.values()) + f"{ws.layout.classic}{ignored.basis}", 32)
     if db.execute("SELECT 1 FROM totals WHERE stamp = ?", (stamp,)).fetchone():
         return
     from memvault.features.search.note_rows import add_note, drop_note
 
+    left_out = ignored.among(signatures)
+    signatures = {path: seen for path, seen in signatures.items() if path not in left_out}
     version = db.execute("PRAGMA data_version").fetchone()
     known = dict(db.execute("SELECT path, signature FROM notes"))
     # Whether a signature can be trusted is settled before its file is read.

@@ -69,7 +69,8 @@ class Candidate:
 
     def section(self, passage: int) -> list[int]:
         """The first passages under that one, if it is a heading."""
-        level, found = self.shape[passage], []
+        level = self.shape[passage]
+        found: list[int] = []
         for n in range(passage + 1, len(self.shape)) if level.isdigit() else ():
             if self.shape[n] <= level or len(found) == SECTION_LENGTH:
                 break
