@@ -8,7 +8,7 @@ import pytest
 from core.durability.faults import NOTE, STRIKES, sweep
 from support import WINE, needs_fork
 
-from memvault.core.store import files, journal
+from memvault.core.store import files, journal_tables
 from memvault.core.writing.transaction import Transaction
 
 FAULTS = [pytest.param(fault, marks=[needs_fork] * fault.startswith("kill")) for fault in STRIKES]
@@ -40,13 +40,8 @@ def test_it_fails_if_notes_are_written_in_place(device):
 
 @needs_fork
 def test_it_fails_if_half_an_append_counts(device):
-    with mock.patch.object(journal, "_finished_lines", every_line):
+    with mock.patch.object(journal_tables, "finished_end", len):
         assert first_wrong(device, "archive", "kill-mid-write") == "the change is neither whole nor absent"
-
-
-def every_line(data, start):
-    parsed = [(line, journal._try_parse(line)) for line in data[start:].split(b"\n")]
-    return [pair for pair in parsed if pair[1]], len(data)
 
 
 def test_it_fails_if_a_failed_append_is_not_taken_back(device):

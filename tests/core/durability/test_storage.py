@@ -10,7 +10,7 @@ from unittest import mock
 import pytest
 from support import needs_symlinks
 
-from memvault.core.store import cache, files, journal
+from memvault.core.store import cache, files, journal, journal_files
 from memvault.core.writing.publication import Publication
 
 NOTE = "context/s/CONTEXT.md"
@@ -99,7 +99,7 @@ def test_a_journal_rewritten_in_the_middle_is_read_again(device, stale):
 
 
 def test_full_segments_are_never_touched_again(device, stale):
-    with mock.patch.object(journal, "SEGMENT_BYTES", 600):
+    with mock.patch.object(journal_files, "SEGMENT_BYTES", 600):
         full = journals(device)[0].read_bytes()
         for n in range(6):
             device.ok("add", "s", "todos", f"item {n}")
