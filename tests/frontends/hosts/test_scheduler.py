@@ -2,9 +2,9 @@ import json
 import os
 import plistlib
 import shutil
-import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import REPO, Device, needs_sh
@@ -66,14 +66,28 @@ def test_two_devices_running_it_do_no_harm(device, finished, setting, tmp_path):
     assert device.read("memory/work/tides/MEMORY.md") == other.read("memory/work/tides/MEMORY.md")
 
 
+# The command line, with a Ctrl-C once the file `stop` exists. Windows cannot send one to a single other process.
+INTERRUPTED = """
+import os, signal, sys, threading, time
+def interrupt():
+    while not os.path.exists("stop"):
+        time.sleep(0.02)
+    signal.raise_signal(signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
+threading.Thread(target=interrupt, daemon=True).start()
+from memvault.frontends.cli import main
+sys.exit(main())
+"""
+
+
 def test_the_loop_repeats_until_interrupted(device, setting):
     setting(**dict.fromkeys(ALL_ON, "off") | {"schedule_index": "1s"})
-    command = [sys.executable, REPO / "scripts/memvault", "schedule", "run", "--json"]
+    command = [sys.executable, "-c", INTERRUPTED, "schedule", "run", "--json"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
-    with subprocess.Popen(command, env=os.environ | device.env(), **pipes) as loop:
+    env = os.environ | device.env() | {"PYTHONPATH": str(REPO / "src")}
+    with subprocess.Popen(command, env=env, **pipes) as loop:
         lines = [loop.stderr.readline() for _ in range(2)]
-        loop.send_signal(signal.SIGINT)
+        Path("stop").touch()
         assert json.loads(loop.communicate()[0])["failed"] == []
     assert ["index: 0 sessions" in line for line in lines] == [True, True]
     assert "--once" in device.spawn("schedule", "run").err  # With no package.
