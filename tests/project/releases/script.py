@@ -143,6 +143,7 @@ def _session(do):
 
 def _shaping(do):
     run = do.command
+    run("shape mode auth SHAPING")
     first = run("shape append auth shape 'A guide' --effect 'One page' --inferred").get("id")
     run("shape append auth shape 'A short guide' --supersedes {}", first)
     run("shape append auth discard 'A video tour of the whole product'")
@@ -314,6 +315,7 @@ def _methods(do):
     call("undo", call("changes", since="2h", session="auth", limit=1).events[-1].id, dropped=False, yes=True)
     call("promote", "auth", "references/work/oauth.md", topic="Login", body=BODY, authorized="File that")
 
+    call("shape_mode", "auth", "SHAPING")
     call("shape_append", "auth", "shape", "A guide", effect="One page", inferred=False, supersedes=None)
     gate = call("shape_gate", "auth", "ASK", "Who reads it?", effect="Tone").id
     call("shape_resolve", "auth", gate, "Engineers", effect="Terse", inferred=False)
@@ -381,6 +383,7 @@ async def _tools(call):
     await call("search", query="deploys", topic="login", project="shop", status="active", since="7", tag="U", limit=5)
     await call("shelve", slug="t", title="T", kind="topic", digest="In SQLite.", body=BODY, **session, tokens_in=900)
     await call("recall", id="t", section="decisions")
+    await call("shape", **session, step="mode", value="SHAPING")
     await call("shape", **session, step="append", value="shape", text="A guide", effect="One page", inferred=False)
     gate = (await call("shape", **session, step="gate", value="ASK", text="Who reads it?")).get("id")
     await call("shape", **session, step="resolve", value=gate, text="Engineers")

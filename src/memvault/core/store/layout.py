@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from memvault.core.store.kinds import KINDS
-from memvault.core.store.kinds import MANAGED_KINDS as MANAGED_KINDS
 from memvault.core.store.paths import ignores_case
 from memvault.core.store.state import default_vault
 from memvault.core.text.patterns import pattern

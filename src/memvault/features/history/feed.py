@@ -36,7 +36,7 @@ def is_ours(line: str) -> bool:
 
 
 def read_lines(ws: Workspace, paths: list[str]) -> list[str]:
-    texts = ((ws.read(path) or b"").decode("utf-8-sig", "replace").replace("\0", "") for path in paths)
+    texts = ((ws.read(path) or b"").decode(errors="replace").lstrip("\ufeff").replace("\0", "") for path in paths)
     lines = (line.strip() for text in texts for line in text.replace("\r", "\n").split("\n"))
     return [line for line in dict.fromkeys(lines) if line and not line.startswith(_GIT_MARKERS)]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from memvault.core.markdown.blocks import split_lines
+from memvault.core.markdown.fences import FENCES
 from memvault.core.markdown.fields import GIVEN, ItemFields
 from memvault.core.markdown.items import Item, parse_item
 from memvault.core.markdown.sections import TAGGED_SECTIONS, section_name
@@ -75,7 +76,7 @@ def parse_batch(source: str | Sequence[object]) -> list[BatchLine]:
     """From lines of text, JSON (an array, or one object a line) or a list of dictionaries."""
     if isinstance(source, str):
         # Agents often wrap their answer in a code fence. It is blanked, so that lines keep their numbers.
-        lines = ["" if line.lstrip().startswith(("#", "```")) else line.strip() for line in split_lines(source)]
+        lines = ["" if line.lstrip().startswith(("#", *FENCES)) else line.strip() for line in split_lines(source)]
         filled = [(n, line) for n, line in enumerate(lines, 1) if line]
         one_a_line = len(filled) > 1 and filled[0][1].endswith("}") and filled[0][1][0] == "{"
         if not filled or filled[0][1][0] not in "[{" or one_a_line:
