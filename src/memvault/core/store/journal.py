@@ -7,7 +7,9 @@ from memvault.core.merge.reconcile import Journaled, Written
 from memvault.core.store.events import ACCESS, FOUND, HAND_EDIT, PURGE, RECEIVED, SEEN, Event, parse_event
 from memvault.core.store.journal_files import JournalFiles
 from memvault.core.store.journal_tables import JournalTables, item_of
+from memvault.core.store.renames import RENAME, Renames, rename_in
 from memvault.core.text.dates import timestamp
+from memvault.core.text.names import nfc, spellings
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -42,6 +44,7 @@ class Journal:
         self._tables = JournalTables(self.files, cache_folder)
         self._query = self._tables.query
         self.cache = self._tables.cache
+        self._scanned_renames: Renames | None = None
 
     def append(self, device: str, token: str, events: Sequence[Event]) -> None:
         self._tables.appended = device
@@ -52,8 +55,8 @@ class Journal:
         self.cache.fresh.clear()
 
     def _events(self, where: str, *parameters: object, limit: int = -1) -> list[Event]:
-        sql = f"SELECT line FROM events WHERE {where} GROUP BY id ORDER BY id DESC LIMIT ?"
-        return [parse_event(line) for (line,) in reversed(self._query(sql, *parameters, limit))]
+        sql = f"SELECT line, session, target, note FROM events WHERE {where} GROUP BY id ORDER BY id DESC LIMIT ?"
+        return [_named_today(*row) for row in reversed(self._query(sql, *parameters, limit))]
 
     def _column(self, sql: str, *parameters: object) -> list[Any]:
         return [value for (value,) in self._query(sql, *parameters)]
@@ -94,7 +97,8 @@ class Journal:
 
     def accesses(self) -> dict[str, tuple[float, int]]:
         """By a session's live path or an episode's path: the time of its latest access, and their number."""
-        return {target: (time, count) for target, time, count in self._query("SELECT * FROM accesses")}
+        rows = self._query("SELECT * FROM accesses")
+        return {path: (time, count) for target, time, count in rows for path in spellings(target)}
 
     def dropping_edits(self, since: float, limit: int) -> list[Event]:
         return self._events(_DROPPING_EDITS, HAND_EDIT, since, limit=limit)
@@ -185,7 +189,34 @@ class Journal:
                         times[item] = min(time, times.get(item, time))
         return times
 
+    # Renamed folders.
+
+    def renames(self) -> Renames:
+        """Builds no tables, since a search asks this too."""
+        if self._tables.exist:
+            return self._tables.renames()
+        if self._scanned_renames is None:
+            mark = f'"{RENAME}"'.encode()
+            self._scanned_renames = Renames(filter(None, map(rename_in, self.files.scan(lambda data: mark in data))))
+        return self._scanned_renames
+
+    def notice_rename(self, old: str, new: str) -> None:
+        """It counts on this device from now on. The next transaction that loads a note journals it."""
+        self._tables.change_noticed("INSERT INTO noticed VALUES (NULL, ?, ?)", nfc(old), nfc(new))
+
+    def withdraw_renames(self) -> None:
+        self._tables.change_noticed("DELETE FROM noticed")
+
+    def knows_folder(self, folder: str) -> bool:
+        # "0" is the character after "/".
+        return bool(self._query("SELECT 1 FROM events WHERE note > ? AND note < ? LIMIT 1", f"{folder}/", f"{folder}0"))
+
     # Notes.
+
+    def span(self, note: str) -> tuple[str, str]:
+        """The ids of the note's first and last events, or two empty ones."""
+        first, last = self._query("SELECT min(+id), max(+id) FROM events WHERE note = ?", note)[0]
+        return first or "", last or ""
 
     def notes(self) -> set[str]:
         return set(self._column("SELECT DISTINCT note FROM events"))
@@ -224,7 +255,7 @@ class Journal:
             "WHERE NOT EXISTS (SELECT 1 FROM events WHERE note = ? AND row > ?)"
         )
         if signatures:
-            rows = [(note, signature, note, seen.row) for note, signature in signatures.items()]
+            rows = [(nfc(note), signature, nfc(note), seen.row) for note, signature in signatures.items()]
             self.cache.use(lambda db: db.executemany(sql, rows))
 
     def about(self, note: str) -> Journaled:
@@ -254,3 +285,11 @@ class Journal:
                     change_line(event.id, event.ts, event.agent, event.summary) if event.logged else ""
                 )
         return written
+
+
+def _named_today(line: str, session: str, target: str, note: str) -> Event:
+    """Where only the Unicode form differs, the writer's is kept: it is the likelier to be the one on disk."""
+    event = parse_event(line)
+    if (nfc(event.session), nfc(event.target), nfc(event.note)) != (session, target, note):
+        event.session, event.target, event.note = session, target, note
+    return event

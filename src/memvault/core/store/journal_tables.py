@@ -7,16 +7,21 @@ from zlib import crc32
 
 from memvault.core.markdown.items import split_block_id
 from memvault.core.store.cache import Cache, begin
-from memvault.core.store.events import ACCESS, Event
+from memvault.core.store.events import ACCESS, Event, parse_event
 from memvault.core.store.journal_files import JournalFiles, event_in, finished_end
+from memvault.core.store.renames import RENAME, UNRECORDED, Rename, Renames, is_session, name_of, rename_in
 from memvault.core.text.dates import timestamp
+from memvault.core.text.names import nfc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from sqlite3 import Connection
-    from typing import Any
+    from typing import Any, TypeVar
 
     from memvault.core.merge.reconcile import Change
+
+    T = TypeVar("T")
 
 _IS_ACCESS = f"action IN ('{ACCESS}', 'restore')"
 _SCHEMA = f"""
@@ -32,6 +37,7 @@ CREATE TABLE IF NOT EXISTS entries (
     note TEXT, key TEXT, count INTEGER, event INTEGER, position INTEGER, item TEXT,
     PRIMARY KEY (note, key, count, event)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS entries_by_item ON entries (item) WHERE item IS NOT NULL;
+CREATE TABLE IF NOT EXISTS noticed (number INTEGER PRIMARY KEY, old TEXT, new TEXT);
 CREATE TABLE IF NOT EXISTS settled (note TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID;
 CREATE TRIGGER IF NOT EXISTS unsettle AFTER INSERT ON events
     BEGIN DELETE FROM settled WHERE note = new.note; END;
@@ -44,28 +50,56 @@ CREATE TRIGGER IF NOT EXISTS count_access AFTER INSERT ON events
 
 
 class JournalTables:
-    """A conflict copy of a journal repeats its events here, so one event may have several rows."""
+    """A conflict copy of a journal repeats its events here, so one event may have several rows.
+
+    Sessions and notes stand under the names that they have today. Only `events.line` has them as they were written.
+    """
 
     def __init__(self, files: JournalFiles, cache_folder: str) -> None:
         self._files = files
-        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 3)
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 4)
         self.appended = ""  # The device whose folder is all that this process has changed since it looked.
+        self._renames: Renames | None = None
 
     @property
     def exist(self) -> bool:
         return bool(self.cache.fresh) or os.path.exists(self.cache.path)
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
+        names = [nfc(value) if isinstance(value, str) else value for value in parameters]
+        return self._use(lambda db: db.execute(sql, names).fetchall())
+
+    def renames(self) -> Renames:
+        def work(db: Connection) -> Renames:
+            self._renames = self._renames or _read_renames(db)
+            return self._renames
+
+        return self._use(work)
+
+    def change_noticed(self, sql: str, *parameters: str) -> None:
+        """Change the renames that this device has noticed and not yet journaled."""
+
+        def work(db: Connection) -> None:
+            begin(db)
+            before = _read_renames(db)
+            db.execute(sql, parameters)
+            self._renames = None
+            _refile(db, before)
+
+        self._use(work)
+
+    def _use(self, work: Callable[[Connection], T]) -> T:
         """Brings the tables up to date first."""
 
-        def work(db: Connection) -> list[Any]:
+        def fresh(db: Connection) -> T:
             if self.appended or not self.cache.fresh:
+                self._renames = None
                 self._refresh(db, self.appended if self.cache.fresh else "")
                 self.cache.fresh.add("journals")
                 self.appended = ""
-            return db.execute(sql, parameters).fetchall()
+            return work(db)
 
-        return self.cache.use(work)
+        return self.cache.use(fresh)
 
     def _refresh(self, db: Connection, device: str) -> None:
         """Take in what has changed in one device's folder, or in all of them if none is named."""
@@ -76,19 +110,21 @@ class JournalTables:
         begin(db)
         if db.execute("PRAGMA data_version").fetchone() != version:  # Another process has taken in newer files.
             on_disk, known = self._files.signatures(device), _known_files(db, device)
+        renames = _read_renames(db)
         forgotten = known.keys() - on_disk.keys()
         for path in forgotten:
             _forget(db, known[path][0])
         for path, signature in sorted(on_disk.items()):
             changed = path not in known or known[path][1] != signature
-            if changed and self._ingest(db, path, signature, known.get(path)):
+            if changed and self._ingest(db, path, signature, known.get(path), renames):
                 forgotten.add(path)
         if forgotten:
-            db.execute("DELETE FROM accesses")
-            totals = f"SELECT target, max(time), count(DISTINCT id) FROM events WHERE {_IS_ACCESS} GROUP BY target"
-            db.execute(f"INSERT INTO accesses {totals}")
+            _count_accesses(db)
+        _refile(db, renames)
 
-    def _ingest(self, db: Connection, path: str, signature: str, known: tuple[int, str, int, int] | None) -> bool:
+    def _ingest(
+        self, db: Connection, path: str, signature: str, known: tuple[int, str, int, int] | None, renames: Renames
+    ) -> bool:
         """Take in what is new in a file. Returns whether it had been rolled back or rewritten."""
         file_id, _, offset, crc = known or (None, "", 0, 0)
         if (data := self._files.read(path)) is None:
@@ -104,7 +140,7 @@ class JournalTables:
         ).lastrowid
         for line in data[offset:end].split(b"\n"):
             if event := event_in(line):
-                _insert(db, file_id, event, line.decode())
+                _insert(db, file_id, event, line.decode(), renames)
         return rewritten
 
 
@@ -114,28 +150,54 @@ def _known_files(db: Connection, device: str) -> dict[str, tuple[int, str, int, 
     return {os.fsdecode(row[0]): row[1:] for row in rows if row[0].startswith(prefix)}
 
 
-def _insert(db: Connection, file_id: int | None, event: Event, line: str) -> None:
+def _insert(db: Connection, file_id: int | None, event: Event, line: str, renames: Renames) -> None:
+    session, target, note = renames.names_in(event)
+    if rename := rename_in(event):
+        db.execute("DELETE FROM noticed WHERE old = ? AND new = ?", (rename.old, rename.new))
     row = db.execute(
         "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            file_id,
-            event.id,
-            timestamp(event.ts) or 0,
-            event.agent,
-            event.session,
-            event.action,
-            event.target,
-            event.note,
-            line,
-        ),
+        (file_id, event.id, timestamp(event.ts) or 0, event.agent, session, event.action, target, note, line),
     ).lastrowid
     db.executemany(
         "INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?, ?, ?)",
         [
-            (event.note, change.key, change.count, row, position, item_of(change))
+            (note, change.key, change.count, row, position, item_of(change))
             for position, change in enumerate(event.changes)
         ],
     )
+
+
+def _read_renames(db: Connection) -> Renames:
+    lines = db.execute("SELECT line FROM events WHERE action = ? GROUP BY id", (RENAME,))
+    journaled = [rename for (line,) in lines if (rename := rename_in(parse_event(line)))]
+    noticed = [Rename(f"{UNRECORDED}{number:09}", old, new) for number, old, new in db.execute("SELECT * FROM noticed")]
+    return Renames([*journaled, *noticed])
+
+
+def _refile(db: Connection, before: Renames) -> None:
+    """If the renames have changed, put each event that they touch under its present name."""
+    renames = _read_renames(db)
+    changed = [each for each in (*before.all, *renames.all) if each not in before.all or each not in renames.all]
+    folders = {folder for each in changed for folder in (each.old, each.new)}
+    touched: dict[int, tuple[str, str]] = {}
+    for folder in {*folders, *map(before.folder, folders)}:
+        sql = "SELECT row, note, line FROM events WHERE session = ?1 OR instr(note, ?2) = 1 OR instr(target, ?2) = 1"
+        rows = db.execute(sql, (name_of(folder) if is_session(folder) else None, f"{folder}/"))
+        touched.update((row, (note, line)) for row, note, line in rows)
+    for row, (was, line) in touched.items():
+        session, target, note = renames.names_in(parse_event(line))
+        db.execute("UPDATE events SET session = ?, target = ?, note = ? WHERE row = ?", (session, target, note, row))
+        if note != was:
+            db.execute("UPDATE entries SET note = ? WHERE note = ? AND event = ?", (note, was, row))
+            db.execute("DELETE FROM settled WHERE note IN (?, ?)", (note, was))
+    if touched:
+        _count_accesses(db)
+
+
+def _count_accesses(db: Connection) -> None:
+    db.execute("DELETE FROM accesses")
+    totals = f"SELECT target, max(time), count(DISTINCT id) FROM events WHERE {_IS_ACCESS} GROUP BY target"
+    db.execute(f"INSERT INTO accesses {totals}")
 
 
 def item_of(change: Change) -> str | None:

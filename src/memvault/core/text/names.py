@@ -25,6 +25,15 @@ def nfc(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def spellings(name: str) -> list[str]:
+    """The name with its accents composed, and decomposed as macOS may store it, if that differs."""
+    if name.isascii():
+        return [name]
+    import unicodedata
+
+    return list(dict.fromkeys([nfc(name), unicodedata.normalize("NFD", name)]))
+
+
 def fold(name: str) -> str:
     """The form in which macOS and Windows compare names."""
     return nfc(name).casefold()
