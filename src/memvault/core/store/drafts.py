@@ -7,8 +7,9 @@ import os
 from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.note import Note
 from memvault.core.merge.reconcile import Journaled, Reconciled, reconcile
-from memvault.core.store import files, layout
+from memvault.core.store import files, layout, renamed_folders
 from memvault.core.store.kinds import KINDS
+from memvault.core.store.renames import folder_of, in_folder
 from memvault.core.store.workspace import Unreadable, Workspace, decode_note
 from memvault.errors import MemvaultError
 
@@ -17,10 +18,33 @@ class Draft:
     """A reconciled note, and the files that it was made from."""
 
     def __init__(self, ws: Workspace, path: str) -> None:
+        """The path may be one that the note had before its folder was renamed."""
+        self.is_unmarked_copy = False  # Of another folder, which is still there.
+        self._load(ws, path)
+        if not self.traits.follows_folder:
+            return
+        folder, before = folder_of(self.name), ws.journal.renames().all
+        if not self.primaries and (self.exists or self.kind == "session"):
+            renamed_folders.look_for(ws, folder)
+        elif self.primaries and self.kind != "shaping":
+            stated = renamed_folders.stated_name(self.note, folder)
+            if self.state.received or not renamed_folders.answers_to(ws, folder, stated):
+                self.is_unmarked_copy = renamed_folders.examine(ws, folder)
+        if ws.journal.renames().all != before:
+            self._load(ws, path)
+
+    def _load(self, ws: Workspace, path: str) -> None:
         self.name = layout.live_path(path)  # Its name in the journals.
         self.kind = ws.layout.kind_of(self.name)
         self.traits = KINDS[self.kind]
         assert self.traits.managed, path
+        former = []
+        if self.traits.follows_folder:
+            folder = renamed_folders.current_folder(ws, folder_of(self.name))
+            self.name = in_folder(self.name, folder)
+            former = [in_folder(self.name, old) for old in renamed_folders.former_folders(ws, folder)]
+        # What stands under an old name is merged in like a conflict copy.
+        self._former = [*former, *map(layout.archived_path, former)] if self.kind == "session" else former
         self.places = [self.name, layout.archived_path(self.name)] if self.kind == "session" else [self.name]
         self.primaries: dict[str, bytes] = {}
         self.copies: dict[str, bytes] = {}
@@ -62,16 +86,16 @@ class Draft:
     def _gather_copies(self, ws: Workspace, texts: list[str], journaled: Journaled) -> tuple[list[str], list[str]]:
         """The copies that a tool's name gives away, and those known only by their content."""
         found: dict[bool, list[str]] = {True: [], False: []}
-        for place in self.places:
+        for place in (*self.places, *self._former):
             folder, _, original = place.rpartition("/")
             stem = original.removesuffix(".md")
             for name in sorted(files.list_names(os.path.join(ws.root, folder))):
                 if name == f".{original}.icloud" and place not in self.primaries:
                     raise Unreadable("placeholder", f"{place} is in iCloud, not on this device.", "Download it first.")
-                if name != original and name.startswith(stem):
+                if name.startswith(stem) and (name != original or place in self._former):
                     from memvault.core.merge.copies import copy_certainty, proves_itself_a_copy
 
-                    certain, path = copy_certainty(name, original), f"{folder}/{name}"
+                    certain, path = name == original or copy_certainty(name, original), f"{folder}/{name}"
                     if certain is None or (read := _read_copy(ws, path)) is None:
                         continue
                     if certain or proves_itself_a_copy(read[1], texts, journaled.counts):

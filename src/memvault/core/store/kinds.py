@@ -23,6 +23,11 @@ class Traits(Record):
     template: str = ""  # What a new one starts from.
     zone: str = ""  # For `search --zone`. Without one, its folder decides.
 
+    @property
+    def follows_folder(self) -> bool:
+        """Whether it is renamed with its session's or project's folder."""
+        return self.belongs_to in ("session", "project")
+
 
 KINDS: dict[Kind, Traits] = {
     "session": Traits(

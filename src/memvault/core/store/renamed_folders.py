@@ -34,8 +34,14 @@ def current_folder(ws: Workspace, folder: str) -> str:
     meant = ws.journal.renames().folder(folder)
     if meant.isascii():
         return meant
-    forms = [*spellings(meant), *([folder] if nfc(folder) == meant else [])]
-    return next((form for form in forms if _chief_note(ws, form)), forms[-1] if len(forms) > 2 else meant)
+    otherwise = folder if nfc(folder) == meant else meant
+    return next((form for form in spellings(meant) if _chief_note(ws, form)), otherwise)
+
+
+def follow(ws: Workspace, folder: str) -> str:
+    """The same, after looking for the folder if it is missing."""
+    look_for(ws, current_folder(ws, folder))
+    return current_folder(ws, folder)
 
 
 def former_folders(ws: Workspace, folder: str) -> list[str]:

@@ -59,8 +59,8 @@ class Publication:
                 set_aside(ws, path)
         if self._other in primaries:
             self._leave(self._other, twins)
-        elif self._other and any(path.startswith(f"{os.path.dirname(self._other)}/") for path in self.draft.copies):
-            files.remove_empty([os.path.dirname(ws.locate(self._other))])
+        for folder in {os.path.dirname(ws.locate(path)) for path in self.draft.copies}:
+            files.remove_empty([folder])
         return True
 
     def _replaced(self) -> bool:

@@ -15,6 +15,7 @@ from memvault.core.merge.rev import total
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import HAND_EDIT, RECEIVED, SEEN, Event, next_event_id
+from memvault.core.store.renames import FROM, RENAME, Rename, folder_of, is_session, name_of
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.publication import Publication
@@ -39,6 +40,7 @@ class Transaction:
         self._drafts: dict[str, Draft] = {}
         self._events: list[Event] = []
         self._files: dict[str, tuple[bytes | None, bytes]] = {}
+        self._renames: list[Rename] = []
         self._latest = ""
 
     def __enter__(self) -> Self:
@@ -56,6 +58,7 @@ class Transaction:
             draft = Draft(self.ws, path)
             self._drafts[path] = self._drafts.setdefault(draft.name, draft)
             if self._drafts[path] is draft:
+                self._record_renames()
                 if self.ws.journal.has_purge():
                     from memvault.core.policy.purged import forget_purged
 
@@ -76,6 +79,10 @@ class Transaction:
             return None
         if archived:  # Archived anew if it already was, so that this write does not pass for one that revives it.
             draft.state.set_archived(False)
+        if draft.is_unmarked_copy:  # Or it would pass for a rename once the original is deleted.
+            draft.is_unmarked_copy = False
+            self.ws.journal.notice_rename(folder_of(draft.name), folder_of(draft.name))
+            self._record_renames()
         changes += draft.state.set_archived(archived)
         self._latest = max([self._latest, *(event_of(block.text) for block in draft.note.of_kind("change"))])
         event = self.event(action, target, summary, session=draft.session, data=data)
@@ -130,6 +137,23 @@ class Transaction:
             ws.notes_changed()
         for publication in publications:
             self._publish(publication)
+
+    def _record_renames(self) -> None:
+        """Journal the renames that this device has noticed, ahead of anything that uses the new names."""
+        new = [rename for rename in self.ws.journal.renames().unrecorded if rename not in self._renames]
+        self._renames += new
+        for rename in new:
+            old, session = name_of(rename.old), name_of(rename.new) if is_session(rename.new) else ""
+            target = f"{rename.new}/{layout.SESSION_NOTE if session else layout.MEMORY_NOTE}"
+            said = "became a folder of its own" if rename.old == rename.new else f"renamed from {old}"
+            event = self.event(RENAME, target, said, session=session, data={FROM: old})
+            event.agent = event.authorized = ""
+        for rename in new:
+            if is_session(rename.old) and self.ws.exists(signals := layout.shaping_note(name_of(rename.old))):
+                try:
+                    self.draft(signals)  # Committing moves them to the new name.
+                except MemvaultError as error:
+                    self.ws.warn(error.message)
 
     def _record_findings(self, draft: Draft) -> None:
         """Journal what the reconcile found, so that it is safe from now on."""

@@ -9,7 +9,9 @@ from memvault.core.markdown.sections import SESSION_SECTIONS, section_name
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.kinds import MANAGED_KINDS
-from memvault.core.text.names import fold, nfc, safe_name
+from memvault.core.store.renamed_folders import follow
+from memvault.core.store.renames import name_of
+from memvault.core.text.names import fold, nfc, safe_name, spellings
 from memvault.errors import MemvaultError, did_you_mean
 
 TYPE_CHECKING = False
@@ -23,7 +25,7 @@ _SESSION_PARENTS = (layout.CONTEXT, layout.ARCHIVE)
 def _folder(ws: Workspace, name: str, what: str, parents: tuple[str, ...], *, creating: bool) -> str:
     # A folder that a person made keeps its name, however odd.
     plain = name and name.isprintable() and name[0] not in "._" and "/" not in name and "\\" not in name
-    folder = name if plain and _exists(ws, parents, name) else safe_name(name, what)
+    folder = name if plain and _is_or_was(ws, parents, name) else safe_name(name, what)
     # On Linux an existing folder proves the spelling. Elsewhere `Auth` finds `auth`, and only a listing tells.
     if sys.platform != "linux" or (creating and not _exists(ws, parents, folder)):
         names = _names(ws, parents)
@@ -42,6 +44,13 @@ def _exists(ws: Workspace, parents: tuple[str, ...], name: str) -> bool:
     return any(ws.exists(f"{parent}/{name}") for parent in parents)
 
 
+def _is_or_was(ws: Workspace, parents: tuple[str, ...], name: str) -> bool:
+    if any(_exists(ws, parents, form) for form in (name, *spellings(name))):
+        return True
+    folder = f"{parents[0]}/{name}"
+    return nfc(folder) in ws.journal.renames().folders or ws.journal.knows_folder(folder)
+
+
 def _names(ws: Workspace, parents: tuple[str, ...]) -> list[str]:
     listed = (name for parent in parents for name in files.list_names(os.path.join(ws.root, parent)))
     return [name for name in listed if name[0] not in "._"]
@@ -52,7 +61,8 @@ def session_folder(ws: Workspace, name: str, *, creating: bool = False) -> str:
 
 
 def project_folder(ws: Workspace, name: str) -> str:
-    return _folder(ws, name, "project", (ws.layout.work,), creating=True)
+    folder = _folder(ws, name, "project", (ws.layout.work,), creating=True)
+    return name_of(follow(ws, f"{ws.layout.work}/{folder}"))
 
 
 def find_session(ws: Workspace, name: str, tx: Transaction | None = None) -> Draft:
