@@ -8,6 +8,7 @@ from memvault.core.markdown.note import Note
 from memvault.core.store import files, layout
 from memvault.core.store.cache import Cache
 from memvault.core.store.kinds import SUMMARIZED_KINDS
+from memvault.core.store.renamed_folders import current_project, examine_all
 from memvault.core.store.summaries import Summary, summarize
 from memvault.core.store.walk import Listing, notes_named, walk
 from memvault.core.text.digests import digest
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any
 
+    from memvault.core.store.drafts import Draft
     from memvault.core.store.workspace import Workspace
 
 _SCHEMA = """CREATE TABLE IF NOT EXISTS derived (
@@ -115,6 +117,7 @@ class Catalog:
     def summaries(self) -> list[Summary]:
         """Every session, project memory and the user memory, by path."""
         if self._summaries is None:
+            examine_all(self._ws, self._ws.layout.work)
             self._summaries = self._summarize(self.files(*SUMMARIZED_KINDS), complete=True)
         return self._summaries
 
@@ -136,6 +139,11 @@ class Catalog:
         """The summaries of a few notes, with no sweep."""
         chosen = (path for path in paths if self._ws.layout.traits_of(path).summarized)
         return self._summarize(self.signatures(chosen), complete=False)
+
+    def summary_of(self, draft: Draft) -> Summary:
+        """Of a note as it stands once reconciled."""
+        summary = summarize(draft.path, draft.kind, draft.note)
+        return summary.replace(project=current_project(self._ws, summary.project))
 
     def signatures(self, paths: Iterable[str]) -> dict[str, str]:
         """Path -> signature for those of a few notes that exist, with no sweep."""
@@ -213,4 +221,9 @@ class Catalog:
         def compute(path: str, note: Note) -> object:
             return list(summarize(path, self._ws.layout.kind_of(path), note).as_dict().values())
 
-        return [Summary(*fields) for fields in self.derive("summary", signatures, compute, complete=complete).values()]
+        rows = self.derive("summary", signatures, compute, complete=complete)
+        summaries, renames = [Summary(*fields) for fields in rows.values()], self._ws.journal.renames()
+        for summary in summaries if renames.projects else ():
+            if summary.kind == "session":  # It keeps the name that its project had when it was opened.
+                summary.project = renames.project(summary.project)
+        return summaries

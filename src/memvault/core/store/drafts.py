@@ -55,6 +55,8 @@ class Draft:
             if (data := ws.read(place)) is not None:
                 self.primaries[place] = data
                 texts[n], self.encoding = decode_note(place, data)
+        if self.kind == "shaping" and texts[0] and renamed_folders.is_left_behind(ws, self.name, texts[0]):
+            texts[0] = None
         copies, doubtful = self._gather_copies(ws, [text for text in texts if text], journaled)
         self.exists = bool(self.primaries or self.copies or journaled.counts)
         self.state: Reconciled = reconcile(texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful)

@@ -15,7 +15,7 @@ from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import event_of
 from memvault.core.merge.rev import ARCHIVED, parse_rev
 from memvault.core.store import files, layout
-from memvault.core.store.renames import folder_of, is_session, name_of, sibling
+from memvault.core.store.renames import folder_of, is_name, is_session, name_of, sibling
 from memvault.core.text.names import fold, nfc, spellings
 from memvault.errors import MemvaultError
 
@@ -38,10 +38,12 @@ def current_folder(ws: Workspace, folder: str) -> str:
     return next((form for form in spellings(meant) if _chief_note(ws, form)), otherwise)
 
 
-def follow(ws: Workspace, folder: str) -> str:
-    """The same, after looking for the folder if it is missing."""
-    look_for(ws, current_folder(ws, folder))
-    return current_folder(ws, folder)
+def current_project(ws: Workspace, name: str) -> str:
+    """Today's name for a project, after looking for its folder if that is missing."""
+    if not is_name(name):
+        return ws.journal.renames().project(name)
+    look_for(ws, current_folder(ws, f"{ws.layout.work}/{name}"))
+    return name_of(current_folder(ws, f"{ws.layout.work}/{ws.journal.renames().project(name)}"))
 
 
 def former_folders(ws: Workspace, folder: str) -> list[str]:
@@ -49,6 +51,14 @@ def former_folders(ws: Workspace, folder: str) -> list[str]:
     names = (form for name in (folder, *ws.journal.renames().former(folder)) for form in spellings(name))
     others = [name for name in names if name != folder and _is_own_spelling(ws, name, folder)]
     return [name for name in others if nfc(current_folder(ws, name)) == nfc(folder)]
+
+
+def is_left_behind(ws: Workspace, path: str, text: str) -> bool:
+    """Whether these are the signals of a session that had this name before, all of them safe in the journals."""
+    if not ws.journal.renames().was_vacated(folder_of(path)):
+        return False
+    holders = [ws.journal.notes_holding(item.id) for item in Note(text).items()]
+    return bool(holders) and all(notes and nfc(path) not in notes for notes in holders)
 
 
 def stated_name(note: Note, folder: str) -> str:
@@ -89,12 +99,14 @@ def look_for(ws: Workspace, folder: str) -> None:
 
 def examine_all(ws: Workspace, parent: str) -> None:
     """Examine each session's or each project's folder whose note gives another name, or is new to the journals."""
-    chiefs = _chief_notes(ws, parent)
-    stated = ws.catalog.derive(f"stated in {parent}", chiefs, lambda path, note: stated_name(note, folder_of(path)))
-    known = ws.journal.notes() if chiefs else set()
-    for path, name in stated.items():
-        if nfc(layout.live_path(path)) not in known or not answers_to(ws, folder_of(path), name):
-            examine(ws, folder_of(path))
+
+    def clues(path: str, note: Note) -> tuple[str, bool]:
+        return stated_name(note, folder_of(path)), bool(note.of_kind(REV))
+
+    for path, (name, has_rev) in ws.catalog.derive(f"stated in {parent}", _chief_notes(ws, parent), clues).items():
+        folder = folder_of(path)
+        if not answers_to(ws, folder, name) or (has_rev and not ws.journal.knows_folder(folder)):
+            examine(ws, folder)
 
 
 def answers_to(ws: Workspace, folder: str, name: str) -> bool:
@@ -133,15 +145,20 @@ class _Found:
         notes = [event.note for event in events if event]
         notes += [name for block in note.of_kind(ITEM)[:_CLUES] for name in journal.notes_holding(block.item.id)]
         name = stated_name(note, own)
-        stated = journal.renames().folder(sibling(own, name)) if name[:1].isalnum() and "/" not in name else own
+        stated = journal.renames().folder(sibling(own, name)) if is_name(name) else own
         folders = {stated, *(nfc(folder_of(name)) for name in notes)} - {own}
         if continued := sorted(filter(self.continues, folders)):
-            return min(continued, key=lambda folder: len(self.keys.symmetric_difference(self._journaled(folder))))
+            return min(continued, key=self._distance)
         if stated == own or self._journaled(stated):
             return None
         # No journal here knows the old name, as where only Markdown is synced. Then what still goes by it decides.
         is_wanted = _has_past(ws, stated) if is_session(own) else self.keys and not self.has_journal
         return stated if is_wanted else None
+
+    def _distance(self, folder: str) -> tuple[int, bool, str]:
+        """Of two that are equally near, the one that is missing, and then the older."""
+        unlike = self.keys.symmetric_difference(self._journaled(folder))
+        return len(unlike), bool(_chief_note(self._ws, folder)), self._ws.journal.span(self.name_in(folder))[0]
 
     def _journaled(self, folder: str) -> list[str]:
         return [key for key in self._ws.journal.about(self.name_in(folder)).counts if key != ARCHIVED]
@@ -163,9 +180,9 @@ def _may_succeed(ws: Workspace, found: _Found, origin: str) -> bool:
     """
     if ws.journal.span(found.name_in(origin))[1] > ws.journal.span(found.name)[0]:
         return False
-    known = ws.journal.notes()
-    new = (path for path in _chief_notes(ws, origin.rpartition("/")[0]) if nfc(layout.live_path(path)) not in known)
-    return not any((rival := _Found.read(ws, folder_of(path))) and rival.origin() == origin for path in new)
+    folders = map(folder_of, _chief_notes(ws, origin.rpartition("/")[0]))
+    rivals = (_Found.read(ws, folder) for folder in folders if not ws.journal.knows_folder(folder))
+    return not any(rival and rival.origin() == origin for rival in rivals)
 
 
 def _withdraw_if_reversed(ws: Workspace) -> None:

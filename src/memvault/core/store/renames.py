@@ -7,7 +7,8 @@ under the present one. Names here are in Unicode's composed form, so that both f
 from __future__ import annotations
 
 from memvault.core.store import layout
-from memvault.core.text.names import nfc
+from memvault.core.text.names import fold, nfc, safe_name
+from memvault.errors import MemvaultError
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -39,10 +40,29 @@ class Renames:
     def __init__(self, renames: Iterable[Rename] = ()) -> None:
         self.all = sorted(renames, key=lambda rename: rename.id)
         self.folders = {folder for rename in self.all for folder in (rename.old, rename.new)}
+        moved = ((old, self.folder(old)) for old in sorted(self.folders) if not is_session(old))
+        # By a project's old name, folded: its present one.
+        self.projects = {fold(name_of(old)): name_of(new) for old, new in moved if new != old}
 
     @property
     def unrecorded(self) -> list[Rename]:
         return [rename for rename in self.all if rename.id.startswith(UNRECORDED)]
+
+    @property
+    def to_record(self) -> list[Rename]:
+        """A folder that is back under an old name looks just like one whose rename sync has not brought yet.
+
+        So that is left for each device to notice, unless a further rename builds on it.
+        """
+        unrecorded = self.unrecorded
+        built_on = {rename.old for rename in unrecorded}
+        return [rename for rename in unrecorded if rename.new in built_on or not self._goes_back(rename)]
+
+    def _goes_back(self, rename: Rename) -> bool:
+        return Renames(each for each in self.all if each.id < rename.id).folder(rename.new) == rename.old
+
+    def was_vacated(self, folder: str) -> bool:
+        return any(rename.old == nfc(folder) != rename.new for rename in self.all)
 
     def folder(self, named: str, event_id: str = _NOW) -> str:
         """The folder that a name means today. With an event's id, the one that it meant to that event's writer."""
@@ -64,6 +84,15 @@ class Renames:
         session = self.folder(f"{layout.CONTEXT}/{event.session}", event.id).partition("/")[2]
         return session, self.path(event.target, event.id), self.path(event.note, event.id)
 
+    def project(self, name: str) -> str:
+        """Today's name for a project that a person or a session's property calls `name`."""
+        if not self.projects:
+            return name
+        try:
+            return self.projects.get(fold(name)) or self.projects.get(fold(safe_name(name, "project")), name)
+        except MemvaultError:
+            return name
+
     def former(self, folder: str) -> list[str]:
         """The old names that still lead to the folder."""
         return sorted(old for old in self.folders - {nfc(folder)} if self.folder(old) == nfc(folder))
@@ -71,12 +100,12 @@ class Renames:
 
 def rename_in(event: Event) -> Rename | None:
     old, new = event.data.get(FROM), folder_of(nfc(event.target))
-    if event.action != RENAME or not isinstance(old, str) or not (_is_name(old) and _is_name(name_of(new))):
+    if event.action != RENAME or not isinstance(old, str) or not (is_name(old) and is_name(name_of(new))):
         return None
     return Rename(event.id, sibling(new, nfc(old)), new)
 
 
-def _is_name(name: str) -> bool:
+def is_name(name: str) -> bool:
     return bool(name) and name[0] not in "._" and "/" not in name and "\0" not in name
 
 

@@ -140,9 +140,10 @@ class Transaction:
 
     def _record_renames(self) -> None:
         """Journal the renames that this device has noticed, ahead of anything that uses the new names."""
-        new = [rename for rename in self.ws.journal.renames().unrecorded if rename not in self._renames]
+        renames = self.ws.journal.renames()
+        new = [rename for rename in renames.unrecorded if rename not in self._renames]
         self._renames += new
-        for rename in new:
+        for rename in (each for each in new if each in renames.to_record):
             old, session = name_of(rename.old), name_of(rename.new) if is_session(rename.new) else ""
             target = f"{rename.new}/{layout.SESSION_NOTE if session else layout.MEMORY_NOTE}"
             said = "became a folder of its own" if rename.old == rename.new else f"renamed from {old}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 from memvault.core.markdown.note import Note
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.summaries import summarize
 from memvault.core.text.dates import age
 from memvault.core.text.names import fold
 from memvault.core.text.patterns import pattern
@@ -108,7 +107,7 @@ def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, 
     if draft:
         from memvault.features.brief.changes import change_lines
 
-        name, summary = argument(draft.session), summarize(draft.path, draft.kind, draft.note)
+        name, summary = argument(draft.session), ws.catalog.summary_of(draft)
         lines += session_lines(draft.note, superseded, f"memvault show {name}")
         lines += change_lines(ws, draft, f"memvault history {name}")
         title, again = _title(ws, summary), f"memvault brief {name}"

@@ -6,8 +6,8 @@ import os
 
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.summaries import summarize
 from memvault.core.text.dates import utc_iso
+from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.claims import Claim, KnownNote, Paragraph, claims_in, paragraphs_in
 from memvault.features.knowledge.projects import notes_of, user_notes
@@ -127,7 +127,9 @@ def _read(ws: Workspace, paths: Iterable[str]) -> list[KnownNote]:
     """A session may be named by its live path, archived or not. A note that cannot be read is left out."""
     names = {layout.live_path(path) for path in paths}
     names = {name for name in names if ws.layout.kind_of(name) in KNOWING_KINDS and not ws.settings.is_private(name)}
-    stamps = {name: f"{journaled}:{_on_disk(ws, name)}" for name, journaled in ws.journal.note_stamps(names).items()}
+    renamed = digest(str(ws.journal.renames().projects), 8)  # A claim names its project.
+    journaled = ws.journal.note_stamps(names)
+    stamps = {name: f"{renamed}-{stamp}:{_on_disk(ws, name)}" for name, stamp in journaled.items()}
     rows = ws.catalog.cached("knowledge", stamps, lambda name: _as_row(ws, name), complete=False)
     for finding in filter(None, map(ws.catalog.unreadable.get, sorted(names - rows.keys()))):
         ws.warn(f"{finding.message} What it holds is left out. {finding.fix}")
@@ -156,8 +158,8 @@ def _as_row(ws: Workspace, name: str) -> list[object] | None:
     draft = Draft(ws, name)
     if not draft.exists:
         return None
-    summary = summarize(draft.path, draft.kind, draft.note)
-    items = claims_in(draft.note, draft.path, draft.session, summary.project, ws.journal.item_times(name))
+    summary = ws.catalog.summary_of(draft)
+    items = claims_in(draft.note, draft.path, draft.session, summary.project, ws.journal.item_times(draft.name))
     paragraphs = paragraphs_in(draft.note, in_session=bool(draft.session))
     head = (draft.path, draft.kind, draft.session, summary.project, summary.topic, summary.status, summary.updated)
     return [*head, *([list(record.fields().values()) for record in records] for records in (items, paragraphs))]

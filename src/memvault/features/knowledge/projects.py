@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.store import layout
+from memvault.core.store.renamed_folders import current_project, examine_all
 from memvault.core.text.names import fold, safe_name
 from memvault.errors import MemvaultError
 
@@ -19,11 +20,14 @@ class Projects:
         self._folders = {layout.owner_of(path) for path in ws.catalog.files("project", "log")}
         self._folded = {fold(folder): folder for folder in sorted(self._folders, reverse=True)}
         self.sessions: dict[str, list[Summary]] = {}
-        for summary in ws.catalog.sessions():
+        sessions = ws.catalog.sessions()
+        self._renames = ws.journal.renames()
+        for summary in sessions:
             self.sessions.setdefault(self.folder(summary.project) or summary.name, []).append(summary)
 
     def folder(self, name: str) -> str | None:
         """The folder for a project's name, however its case was typed. None if no folder can have that name."""
+        name = self._renames.project(name)
         if name in self._folders:
             return name
         if found := self._folded.get(fold(name)):
@@ -51,15 +55,26 @@ def same_project(name: str, folder: str) -> bool:
         return False
 
 
+def project_names(ws: Workspace, name: str) -> list[str]:
+    """Each name, folded, by which a note may call the project: as typed, as its folder, and before any rename."""
+    examine_all(ws, ws.layout.work)
+    renames = ws.journal.renames()
+    folder = fold(renames.project(name))
+    former = (old for old, new in renames.projects.items() if fold(new) == folder)
+    return sorted({fold(name), fold(safe_name(name, "project")), folder, *former})
+
+
 def sessions_of(ws: Workspace, project: str) -> list[Summary]:
     """A project's sessions, archived ones too, by path."""
     sessions = ws.catalog.sessions()
+    project = current_project(ws, project)
     names = {name for name in {summary.project for summary in sessions} if same_project(name, project)}
     return [summary for summary in sessions if summary.project in names]
 
 
 def memory_of(ws: Workspace, project: str) -> str:
     """The path of a project's memory, which may not exist yet. `project` may be as a session's property has it."""
+    project = current_project(ws, project)
     if not (project and project[0] not in "._" and "/" not in project and ws.exists(f"{ws.layout.work}/{project}")):
         existing = (folder for folder in sorted(ws.catalog.names(ws.layout.work)) if same_project(project, folder))
         project = next(existing, None) or safe_name(project, "project")

@@ -12,7 +12,9 @@ from memvault.core.store.assets import template
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import PURGE, next_event_id
 from memvault.core.store.kinds import KINDS
+from memvault.core.store.renames import folder_of, name_of
 from memvault.core.text.digests import random_hex
+from memvault.core.text.names import spellings
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import MAX_ITEM_CHARS, require_writable
 from memvault.core.writing.transaction import Transaction
@@ -80,8 +82,8 @@ def _purge_texts(ws: Workspace, texts: list[str]) -> Purged:
                 new.append(fingerprint := Fingerprint.of(text, salt))
             wanted.erasers[fingerprint.hash] = known.erasers[fingerprint.hash] = Eraser(text)
         ws.authorized = wanted.clean(ws.authorized)
-        record = {"salt": salt, "texts": [[each.length, each.hash] for each in new]} if new else {}
-        return _carry_out(Cleaner(ws, wanted), record, "a text", [])
+        record = {"salt": salt, "texts": [[each.length, each.hash] for each in new]}
+        return _carry_out(Cleaner(ws, wanted), [record] if new else [], "a text", [])
 
 
 def _require_erasable(text: str) -> None:
@@ -104,11 +106,14 @@ def purge_session(ws: Workspace, name: str) -> Purged:
         drafts = (draft, Draft(ws, layout.shaping_note(draft.session)))
         keys = {key for each in drafts for key in (*each.state.counts, *ws.journal.about(each.name).counts)}
         salt, wanted = random_hex(32), Purges()
-        name_hash = session_hash(salt, draft.session)
-        wanted.sessions.append(ErasedSession(next_event_id(ws.time, ws.journal.latest_id()), salt, name_hash, keys))
+        # Each line of a journal has the name that its writer knew.
+        former = map(name_of, ws.journal.renames().former(folder_of(draft.name)))
+        names = [form for each in (draft.session, *former) for form in spellings(each)]
+        hashes, event_id = [session_hash(salt, each) for each in names], next_event_id(ws.time, ws.journal.latest_id())
+        wanted.sessions += [ErasedSession(event_id, salt, name_hash, keys) for name_hash in hashes]
         cleaner = Cleaner(ws, wanted)
         notes = [path for each in drafts for path in (*each.primaries, *each.copies)]
-        aside = (f"{layout.CONFLICTS}/{draft.session}/CONTEXT", f"{layout.CONFLICTS}/{draft.session}/SIGNALS")
+        aside = tuple(f"{layout.CONFLICTS}/{each}/{note}" for each in names for note in ("CONTEXT", "SIGNALS"))
         folders = tuple(f"{place.rpartition('/')[0]}/" for place in draft.places)
         for path in cleaner.own_listing():
             if path.startswith(aside):
@@ -117,12 +122,13 @@ def purge_session(ws: Workspace, name: str) -> Purged:
                 cleaner.left.append(
                     Finding(path, 1, "not_a_note", "It is not the session's note.", "Delete it yourself.")
                 )
-        result = _carry_out(cleaner, {"salt": salt, "session": name_hash, "keys": sorted(keys)}, "a session", notes)
+        records = [{"salt": salt, "session": name_hash, "keys": sorted(keys)} for name_hash in hashes]
+        result = _carry_out(cleaner, records, "a session", notes)
     result.cannot_reach.append("what the session gave to daily logs, lasting memories, reflections and episodes")
     return result
 
 
-def _carry_out(cleaner: Cleaner, record: dict[str, Any], what: str, doomed: list[str]) -> Purged:
+def _carry_out(cleaner: Cleaner, records: list[dict[str, Any]], what: str, doomed: list[str]) -> Purged:
     """The record comes first: if the rest is cut short, the next `sync` finishes it."""
     ws, hide = cleaner.ws, cleaner.purges.clean
     ws.settings.require_known_format()
@@ -134,14 +140,14 @@ def _carry_out(cleaner: Cleaner, record: dict[str, Any], what: str, doomed: list
     steps = [Step("delete", path) for path in doomed]
     steps += [Step(PURGE, hide(path), _describe(cleaner, path)) for path in dirty]
     steps += [Step(PURGE, hide(p), "waiting dialogue") for p in cleaner.dialogues() if cleaner.cleaned_dialogue(p)]
-    if record:
+    if records:
         steps.append(Step("record", layout.JOURNALS, f"a salted hash, to keep {what} from coming back"))
     if steps:
         steps.append(Step("clear", "(cache)", "it is rebuilt when next needed"))
     confirm(ws, steps)
     if steps and not ws.dry_run:
         with Transaction(ws) as tx:
-            if record:
+            for record in records:
                 tx.event(PURGE, "", f"purged {what}", data=record)
             tx.commit()
         for path in doomed:

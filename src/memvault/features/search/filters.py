@@ -5,9 +5,10 @@ from __future__ import annotations
 from memvault.core.markdown.items import TAGS
 from memvault.core.store import layout
 from memvault.core.store.kinds import KINDS
-from memvault.core.text.names import author_name, fold, safe_name
+from memvault.core.text.names import author_name, fold
 from memvault.core.text.since import parse_since
 from memvault.errors import MemvaultError, did_you_mean
+from memvault.features.knowledge.projects import project_names
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -66,8 +67,8 @@ class Scope:
             self._require("notes.time >= :since", since=parse_since(filters.since, ws.time))
         if filters.project:
             name = _storable(filters.project.strip())
-            folder = safe_name(name, "project")
-            self._require("notes.project IN (:project, :folder)", project=fold(name), folder=fold(folder))
+            names = {f"project{n}": each for n, each in enumerate(project_names(ws, name))}
+            self._require(f"notes.project IN ({', '.join(f':{key}' for key in names)})", **names)
         if filters.zone:
             zones = ZONES[_one_of("zone", filters.zone.strip("/ ").lower(), tuple(ZONES))]
             self._require(f"notes.zone IN ({', '.join(map(repr, zones))})")

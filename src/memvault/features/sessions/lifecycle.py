@@ -58,7 +58,7 @@ def open_session(
         else:
             _create(tx, draft, name, wanted)
         tx.commit()
-    return Opened(draft.session, draft.path, not draft.exists, _summary(draft).project)
+    return Opened(draft.session, draft.path, not draft.exists, ws.catalog.summary_of(draft).project)
 
 
 def _importance(importance: str | float) -> float:

@@ -9,8 +9,7 @@ from memvault.core.markdown.sections import SESSION_SECTIONS, section_name
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.kinds import MANAGED_KINDS
-from memvault.core.store.renamed_folders import follow
-from memvault.core.store.renames import name_of
+from memvault.core.store.renamed_folders import current_project
 from memvault.core.text.names import fold, nfc, safe_name, spellings
 from memvault.errors import MemvaultError, did_you_mean
 
@@ -61,8 +60,7 @@ def session_folder(ws: Workspace, name: str, *, creating: bool = False) -> str:
 
 
 def project_folder(ws: Workspace, name: str) -> str:
-    folder = _folder(ws, name, "project", (ws.layout.work,), creating=True)
-    return name_of(follow(ws, f"{ws.layout.work}/{folder}"))
+    return current_project(ws, _folder(ws, name, "project", (ws.layout.work,), creating=True))
 
 
 def find_session(ws: Workspace, name: str, tx: Transaction | None = None) -> Draft:

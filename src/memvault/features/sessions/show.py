@@ -5,7 +5,6 @@ from __future__ import annotations
 from memvault.core.markdown.fields import ItemFields
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
-from memvault.core.store.summaries import summarize
 from memvault.core.text.dates import utc_iso
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.knowledge import knowledge_of
@@ -53,7 +52,7 @@ class Shown(Result):
 
 def show(ws: Workspace, session: str | None, project: str | None, user: bool) -> Shown:
     draft = _chosen(ws, session, project, user)
-    summary, note = summarize(draft.path, draft.kind, draft.note), draft.note
+    summary, note = ws.catalog.summary_of(draft), draft.note
     flagged, known = flagged_edits(note), knowledge_of(ws, [draft.name])
     prose: dict[str, str] = {}
     for block in note.of_kind("prose"):
