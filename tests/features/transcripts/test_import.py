@@ -102,6 +102,7 @@ SAMPLES = {
     "gemini, compressed whole": (GEMINI + jsonl({"$set": {"messages": COMPRESSION}}), ["Read @a.md", "Read.", "Next"]),
     "gemini document": (json.dumps(GEMINI_HEAD | {"messages": [gemini("1", "user", "Go")]}, indent=2), ["Go"]),
     "cursor": (CURSOR, ["Go", "Gone"]),
+    "cursor, fenced": (f"```jsonl\n{CURSOR}```\n", ["Go", "Gone"]),
     "chatgpt": (json.dumps([chatgpt()]), ["Which queue?", "Use NATS."]),
     "no current node": (json.dumps(chatgpt(None), indent=1), ["Which queue?", "Use Kafka."]),
     "claude.ai": (json.dumps({"conversations": [EDITED]}), ["Ask", "Answer"]),

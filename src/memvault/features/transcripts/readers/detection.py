@@ -28,7 +28,7 @@ _PREFACE = pattern(r"\s*+(?:(?:```(?:jsonl?|ndjson)?|//[^\n]*+)\n\s*+)++(?=[\[{]
 _OBJECT = pattern(r'\{\s*+(?:"|$)')
 _EXPORT_KEYS = ("mapping", "chat_messages", "conversations", "messages")
 _EXPORT_KEY = pattern(r'"(?:mapping|chat_messages|conversations)"\s*:')
-_LOG_KEY = pattern(r'"(?:sessionId|payload|parentUuid)"\s*:')
+_LOG_KEY = pattern(r'"(?:sessionId|payload|parentUuid)"\s*:|"message"\s*:\s*\{')
 
 
 def read_file(scan: Scan, binary: IO[bytes], tick: Callable[[], None]) -> Events:
