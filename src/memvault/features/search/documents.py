@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from memvault.core.store.kinds import Kind
 
 # A note's `shape` has one of these for each passage. A heading is its level, from 1 to 6.
-AN_ITEM, A_LINE, A_PROPERTY = "ilp"
+AN_ITEM, A_LINE, A_QUESTION, A_PROPERTY = "ilqp"
+LINES = (A_LINE, A_QUESTION)
 
 
 # Properties that keep the books. Filters read them; as text they would match every session.
@@ -76,7 +77,7 @@ class Document:
     @property
     def opening(self) -> Passage:
         """What shows the note as a whole: its first prose. An item would need its standing beside it."""
-        return next((each for each in self.passages if each.shape == A_LINE), Passage(self.title, 1, ""))
+        return next((each for each in self.passages if each.shape in LINES), Passage(self.title, 1, ""))
 
     def _add_property(self, block: Block) -> None:
         found = parse_property(block.text)
@@ -102,7 +103,7 @@ class Document:
     def _add_lines(self, block: Block) -> None:
         for number, line in enumerate(split_lines(block.raw), block.line):
             if text := (split_block_id(f" {line}")[0] if "^" in line else line).strip():
-                self.passages.append(Passage(text, number, self._heading))
+                self.passages.append(Passage(text, number, self._heading, A_QUESTION if text[-1] in "?？؟" else A_LINE))
 
 
 def _is_generated(block: Block) -> bool:

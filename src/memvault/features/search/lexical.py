@@ -47,6 +47,7 @@ class Candidate:
         self.whole = 0.0  # BM25 of the whole note.
         self.own: dict[int, float] = {}  # Passage -> the weight of the words in it and in its heading.
         self.near: dict[int, float] = {}  # BM25 of the passage with those on either side, which may hold the words.
+        self.subjects: set[int] = set()  # The passages that start with one of the words.
         self.words = 0  # How many of the question's words it holds.
 
     def passages_with(self, phrase: str) -> list[int]:
@@ -144,7 +145,12 @@ def load(db: Connection, notes: Iterable[int]) -> list[Candidate]:
 def score(candidates: list[Candidate], terms: list[Term], mean_length: float) -> None:
     """Fill in each candidate's `whole`, `own`, `near` and `words`."""
     # The lengths of each note's passages, and a last 0 that stands for what is before the first and after the last.
-    lengths = [[*map(len, candidate.body.split(BREAK)), 0] for candidate in candidates]
+    lengths = []
+    starts = tuple(f" {form} " for term in terms for form, worth in term.forms.items() if worth == 1)
+    for candidate in candidates:
+        texts = candidate.body.split(BREAK)
+        candidate.subjects = {n for n, text in enumerate(texts) if text.startswith(starts)}
+        lengths.append([*map(len, texts), 0])
     passages = sum(len(each) - 1 for each in lengths)
     mean_window = 3 * sum(map(sum, lengths)) / (passages or 1)
     for term in terms:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.errors import MemvaultError
 from memvault.features.search import lexical
-from memvault.features.search.documents import A_LINE, AN_ITEM
+from memvault.features.search.documents import A_QUESTION, AN_ITEM, LINES
 from memvault.features.search.index import totals
 from memvault.records import Record
 
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 POOL = 40  # How many notes are scored closely, beyond the number asked for.
 PASSAGE_SHARE = 0.6  # The rest is the whole note's.
-OWN_SHARE = 0.5  # Of a line of prose. The rest is its neighbours', which it continues or answers.
+ANSWER_SHARE = 0.4  # Of the words of a line that asks something, for the line after it.
+NO_SUBJECT_SHARE = 0.67  # For a line that starts with none of the words. Its subject or its speaker comes first.
 DATE_BONUS = 0.5
 DAYS_TO_REPORT = 7  # What happened on a day is often written down in the week after it.
 LITERAL_BONUS = 0.5
@@ -136,8 +137,9 @@ class _ScoredNote:
 
     def lines(self) -> Iterator[Match]:
         candidate = self._candidate
-        beside = (n for n in candidate.near if candidate.shape[n] == A_LINE and not self._filtered)
-        passages = sorted({*self._order, *beside}, reverse=True)
+        shape = "" if self._filtered else candidate.shape
+        beside = (n + step for n in candidate.near for step in (-1, 0, 1) if 0 <= n + step < len(shape))
+        passages = sorted({*self._order, *(n for n in beside if shape[n] in LINES)}, reverse=True)
         yield from (Match(candidate.note, n, self._score_of(n), ()) for n in passages)
         if not passages:
             yield Match(candidate.note, None, self._score_of_note())
@@ -150,11 +152,20 @@ class _ScoredNote:
     def _score_of(self, passage: int) -> float:
         """What is said of the whole note counts for a passage only as far as the passage matches."""
         candidate = self._candidate
-        words = candidate.own.get(passage, 0.0) / self._top.own
-        if candidate.shape[passage] != AN_ITEM:  # An item stands alone.
-            words += (1 - OWN_SHARE) * (candidate.near.get(passage, 0.0) / self._top.near - words)
+        alone = candidate.shape[passage] == AN_ITEM  # The items beside it are about other things.
+        words = candidate.own.get(passage, 0.0) / self._top.own if alone else self._in_context(passage)
         bonus = self._bonus + self._exact_bonus * (passage in self._exact)
         return (words or BARELY) * (PASSAGE_SHARE + self._whole + bonus) + self._meaning * (passage == self._alike)
+
+    def _in_context(self, passage: int) -> float:
+        """The mean of a line's own words and of the windows that hold it, since prose runs on from line to line."""
+        candidate, top = self._candidate, self._top
+        windows = range(max(0, passage - 1), min(len(candidate.shape), passage + 2))
+        near = sum(candidate.near.get(n, 0.0) for n in windows) / top.near
+        words = (candidate.own.get(passage, 0.0) / top.own + near) / (1 + len(windows))
+        if passage and candidate.shape[passage - 1] == A_QUESTION:
+            words += ANSWER_SHARE * candidate.own.get(passage - 1, 0.0) / top.own
+        return words if passage in candidate.subjects else words * NO_SUBJECT_SHARE
 
 
 def latest(db: Connection, scope: Scope, limit: int) -> list[Match]:
