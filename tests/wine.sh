@@ -35,9 +35,10 @@ fi
 
 # Compiled files name their source by its Windows path, so they are kept apart from those of other runs.
 export PYTHONPYCACHEPREFIX='C:\pycache' PYTHONDONTWRITEBYTECODE=
+# The tests' own files are UTF-8. The processes that they start do not inherit -X, and get Windows' code page.
 {
     status=0
-    in_wine wine 'C:\py\python.exe' -m pytest -p no:cacheprovider "$@" 2>&1 || status=$?
+    in_wine wine 'C:\py\python.exe' -X utf8 -m pytest -p no:cacheprovider "$@" 2>&1 || status=$?
     echo "$status" >"$folder/status.$$"
 } | cat
 status=$(cat "$folder/status.$$")

@@ -35,4 +35,4 @@ jobs:
         shell: bash
         run: |
           python -m pip install --editable '.[dev]'
-          python -m pytest -n auto --dist worksteal
+          python -X utf8 -m pytest -n auto --dist worksteal
