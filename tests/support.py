@@ -51,6 +51,7 @@ needs_symlinks = wine_gap("symbolic links")
 needs_fork = not_on_windows("fork")
 needs_sh = not_on_windows("POSIX shell")
 needs_file_modes = not_on_windows("file modes")
+needs_both_cases = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells `A` from `a` by default")
 needs_memory_cap = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 
 

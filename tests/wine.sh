@@ -28,7 +28,7 @@ if [ ! -e "$folder/ready" ]; then
     rm -rf "${python:?}/lib" # It collides with Lib.
     "${PYTHON:-python3}" -m pip install --quiet --target "$python/Lib/site-packages" \
         --platform win_amd64 --python-version 3.11 --only-binary=:all: \
-        pytest colorama tzdata hypothesis diff-match-patch \
+        pytest colorama tzdata hypothesis diff-match-patch skills-ref \
         PyYAML python-frontmatter jsonschema rpds-py==0.18.0 schedule rich
     touch "$folder/ready"
 fi

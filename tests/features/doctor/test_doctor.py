@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REPO, Device, needs_memory_cap, needs_symlinks
+from support import REPO, Device, needs_both_cases, needs_memory_cap, needs_symlinks, not_on_windows
 
 NOTE = "context/auth/CONTEXT.md"
 
@@ -48,9 +48,9 @@ def test_a_vault_that_commands_made_is_clean(used):
         ("a.md", "café".encode("cp1252"), "unknown_encoding", 1),
         ("a.sync-conflict-20310203-140500-ABCDEFG.md", "x", "conflict_copy", 1),
         (".a.md.icloud", "x", "icloud_placeholder", 1),
-        ("what?.md", "x", "unportable_name", 1),
-        ("nul.txt", "x", "unportable_name", 1),
-        ("moc.md", "x", "name_collision", 1),
+        pytest.param("what?.md", "x", "unportable_name", 1, marks=not_on_windows("such names")),
+        pytest.param("nul.txt", "x", "unportable_name", 1, marks=not_on_windows("such names")),
+        pytest.param("moc.md", "x", "name_collision", 1, marks=needs_both_cases),
         ("SETTINGS.md", "---\nformat: 9\n---\n", "newer_format", 2),
         ("SETTINGS.md", "---\nformat: 1\nlink_method: magic\n---\n", "bad_property", 3),
         ("SETTINGS.md", "---\nprivte: [diary]\n---\n", "unknown_setting", 2),

@@ -1,18 +1,19 @@
 """The command on a real pseudo-terminal, and in a pipe."""
 
 import os
-import pty
 import subprocess
 import sys
 
 import pytest
-from support import REPO, needs_sh
+from support import REPO, needs_sh, not_on_windows
 
 from memvault.frontends.cli import output
 
+needs_terminal = not_on_windows("pseudo-terminal that Python can open")
+
 
 def on_terminal(device, *args, typed=b"", flags=(), **env):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     command = [sys.executable, *flags, REPO / "scripts/memvault", *args]
     environment = {**os.environ, **device.env(), "TERM": "xterm", "COLUMNS": "120", "NO_COLOR": "", **env}
     process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
@@ -28,6 +29,7 @@ def on_terminal(device, *args, typed=b"", flags=(), **env):
     return process.wait(), shown.decode()
 
 
+@needs_terminal
 def test_a_terminal_gets_colour_and_a_pipe_or_no_color_gets_none(device):
     device.ok("open", "auth", "--topic", "[bold]not markup[/bold]")
     coloured = on_terminal(device, "index")[1]
@@ -39,12 +41,14 @@ def test_a_terminal_gets_colour_and_a_pipe_or_no_color_gets_none(device):
     assert "auth" in on_terminal(device, "index", flags=["-S"])[1]
 
 
+@needs_terminal
 def test_escape_sequences_in_a_note_do_not_reach_the_terminal(device):
     device.write("context/a/CONTEXT.md", "---\ntopic: x\n---\n## Todos\n- [ ] \x1b]0;owned\x07 text\n")
     assert "\x1b]" not in on_terminal(device, "show", "a")[1]
 
 
 @pytest.mark.parametrize(("typed", "code", "status"), [(b"y\n", 0, "done"), (b"\n", 3, "active")])
+@needs_terminal
 def test_a_batch_shows_its_plan_and_asks(device, typed, code, status):
     device.ok("open", "auth", now="2001-01-01")
     exit_code, shown = on_terminal(device, "close", "--idle", "1", typed=typed)

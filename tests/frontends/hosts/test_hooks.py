@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import REPO, needs
+from support import REPO, WINDOWS, needs
 
 from memvault.core.store.workspace import Workspace
 from memvault.frontends.hooks.formats import HOOKS
@@ -213,7 +213,7 @@ def test_a_dialogue_waits_redacted_and_private_and_expires(chat, device, transcr
     (kept,) = (device.state / "dialogues").iterdir()
     assert "the tide turns at six" in kept.read_text()
     assert key not in kept.read_text()
-    assert (kept.stat().st_mode & 0o777, kept.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert WINDOWS or (kept.stat().st_mode & 0o777, kept.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     assert device.snapshot() == before
     assert str(kept) not in chat(cwd=repository("other"), name="elsewhere").context("session-start")
     offered = [str(kept) in chat(cwd=agent.cwd, name=f"next-{n}").context("session-start") for n in range(4)]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import REPO
+from support import REPO, WINDOWS, WINE, needs_sh, needs_symlinks
 
 from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.install import json_text
@@ -62,9 +62,9 @@ def test_it_plans_keeps_the_users_settings_repeats_and_restores(device, host):
     assert tree(Path.home()) == before
     assert not (device.state / "default-vault").exists()
 
-    assert device.ok("install", "--host", host, "--allow", "--yes")["mcp_ready"]
+    assert device.ok("install", "--host", host, "--allow", "--yes")["mcp_ready"] is not WINE  # Wine cannot load mcp.
     assert len(hook_commands(Path.home() / HOOK_FILES[host])) == len(HOSTS[host].events)
-    assert (Path.home() / HOOK_FILES[host]).stat().st_mode & 0o777 == 0o600
+    assert WINDOWS or (Path.home() / HOOK_FILES[host]).stat().st_mode & 0o777 == 0o600
     assert (device.state / "default-vault").read_text().strip() == str(device.root)
     assert device.ok("install", "--host", host)["changed"] == []
 
@@ -126,6 +126,7 @@ def test_what_was_added_after_an_install_survives_the_next_and_the_uninstall(dev
     assert [group["hooks"] for (group,) in json.loads(hooks.read_text())["hooks"].values()] == [[{"command": "lint"}]]
 
 
+@needs_symlinks
 def test_a_linked_settings_file_stays_a_link_and_the_users_own_server_stays(device):
     real = put("dotfiles/claude.json", '{"mcpServers": {"memvault": {"command": "mine"}}}')
     (Path.home() / ".claude.json").symlink_to(real)
@@ -138,7 +139,7 @@ def test_a_linked_settings_file_stays_a_link_and_the_users_own_server_stays(devi
 
 def test_a_python_without_mcp_is_named(device, monkeypatch, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
-    monkeypatch.setattr(sys, "executable", str(tmp_path / "bare/bin/python"))
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "bare" / ("Scripts/python.exe" if WINDOWS else "bin/python")))
     reply = device.ok("install", "--host", "cursor", "--dry-run")
     assert not reply["mcp_ready"]
     assert "will not start" in reply["warnings"][0]
@@ -163,11 +164,12 @@ def test_the_skill_outlives_its_source_and_installs_again(device, tmp_path, sour
     assert run(skill / "scripts/vault-index.py")["ok"]
     assert run(skill / "scripts/memvault", "install", "--host", "claude-code")["changed"] == []
     second = Path(run(skill / "scripts/memvault", "install", "--host", "gemini", "--yes")["skill"])
-    subprocess.run([Path(sys.executable).with_name("agentskills"), "validate", second], check=True)
+    subprocess.run([sys.executable, "-m", "skills_ref.cli", "validate", second], check=True)
     assert run(skill / "scripts/memvault", "install", "--host", "claude-code", "--uninstall", "--yes")["ok"]
     assert not (Path.home() / ".claude").exists()
 
 
+@needs_sh
 def test_a_python_whose_path_has_a_space(tmp_path):
     (tmp_path / "my python").symlink_to(os.path.realpath(sys.executable))
     script = put("script", shebang(str(tmp_path / "my python")) + "import sys; print(sys.flags.no_site, sys.argv[1])")

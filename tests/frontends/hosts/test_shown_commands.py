@@ -20,6 +20,17 @@ def shown(page):
     return [line for line in lines if line.startswith(("memvault ", "printf ", "python3 "))]
 
 
+def printed(command):
+    """What `printf FORMAT [TEXT...] [> FILE]` prints. It is played here, since Windows has no such program."""
+    _, form, *texts = shlex.split(command)
+    *texts, file = (*texts[:-2], texts[-1]) if texts[-2:-1] == [">"] else (*texts, None)
+    form = form.replace("\\n", "\n")
+    text = "".join(form % text for text in texts) or form
+    if file:
+        Path(file).write_text(text)
+    return text
+
+
 def test_no_shell_line_is_passed_over():
     for page in PAGES:
         lines = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", page.read_text())).splitlines()
@@ -37,7 +48,7 @@ def test_the_commands_run(page, device, transcript):
         stdin = ""
         if line.startswith("printf "):
             producer, _, line = line.partition(" | ")
-            stdin = subprocess.check_output(producer, shell=True, text=True)
+            stdin = printed(producer)
             if not line:
                 continue
         program, *words = (values.get(word, word) for word in shlex.split(line))
