@@ -1,6 +1,5 @@
 import json
 import os
-import shlex
 import subprocess
 import sys
 import time
@@ -251,9 +250,8 @@ def test_the_other_hosts_dialogues_are_kept(chat, device, tmp_path, host, record
 def test_the_end_pushes_only_if_the_vault_is_set_to(chat, device, setting, tmp_path, failures):
     remote = tmp_path / "remote.git"
     Path.home().joinpath(".gitconfig").write_text("[user]\nname = t\nemail = t@example.com\n")
-    where = shlex.quote(str(remote))
-    setup = f"git init -q --bare {where} && git init -q && git remote add origin {where}"
-    subprocess.run(setup, shell=True, cwd=device.root, check=True)
+    for words in (["init", "-q", "--bare", remote], ["init", "-q"], ["remote", "add", "origin", remote]):
+        subprocess.run(["git", *words], cwd=device.root, check=True)
     device.ok("open", "tides")
 
     def pushed():

@@ -21,11 +21,11 @@ def shown(page):
 
 
 def printed(command):
-    """What `printf FORMAT [TEXT...] [> FILE]` prints. It is played here, since Windows has no such program."""
+    """What `printf FORMAT TEXT... [> FILE]` prints. It is played here, since Windows has no such program."""
     _, form, *texts = shlex.split(command)
     *texts, file = (*texts[:-2], texts[-1]) if texts[-2:-1] == [">"] else (*texts, None)
     form = form.replace("\\n", "\n")
-    text = "".join(form % text for text in texts) or form
+    text = "".join(form % text for text in texts)
     if file:
         Path(file).write_text(text)
     return text
