@@ -72,11 +72,11 @@ class Vault:
 
     def open(
         self, session: str, *, topic: str | None = None, project: str | None = None,
-        importance: str | float | None = None, **options: Unpack[Options],
+        importance: str | float | None = None, briefed: bool = False, **options: Unpack[Options],
     ) -> Opened:  # fmt: skip
         """Create or inherit a session, and say what to read first.
 
-        Its project defaults to the git repository that `cwd` is in.
+        Its project defaults to the git repository that `cwd` is in. `briefed` leaves out the project's brief.
         """
         from memvault.features.brief.brief import introduce
         from memvault.features.sessions.lifecycle import open_session
@@ -86,7 +86,7 @@ class Vault:
             opened = open_session(ws, session, topic, project, importance)
             if not ws.dry_run:
                 refresh_views(ws, everything=True)
-            return introduce(ws, opened)
+            return introduce(ws, opened, briefed=briefed)
 
         return self._run(options, operation)
 

@@ -9,7 +9,7 @@ from support import Device, needs
 
 NOTE = "context/auth/CONTEXT.md"
 GUESS = ("--tag", "I", "--confidence", "low")
-VERIFY = "To verify (hypotheses, not facts)"
+VERIFY = "To verify (not settled facts)"
 CHANGES = "Changed by others"
 
 
@@ -39,7 +39,7 @@ def test_it_holds_what_an_agent_needs_and_writes_nothing(auth):
     auth.ok("remember", "Runs Postgres", "--project", "shop", "--tag", "E", "--source", "console")
     auth.ok("add", "auth", "goal", "Ship it")
     auth.ok("add", "auth", "decisions", "Keep tokens in SQLite", "--why", "no server")
-    todo = auth.ok("add", "auth", "todos", "Write the migration")["id"]
+    todo = auth.ok("add", "auth", "todos", "Write the migration", now="2031-02-03T10:00Z")["id"]
     auth.ok("tick", "auth", auth.ok("add", "auth", "todos", "Order pizza")["id"])
     auth.ok("close", "auth", "--handoff", "Deploy on Monday")
     before = auth.snapshot()
@@ -49,7 +49,7 @@ def test_it_holds_what_an_agent_needs_and_writes_nothing(auth):
     assert "Runs Postgres (source: console)" in found["Project memory"]
     assert "Ship it" in found["Goal"]
     assert "Keep tokens in SQLite (because: no server)" in found["Decisions"]
-    assert found["Open todos"] == f"- [ ] Write the migration ^{todo}"
+    assert found["Open todos"] == f"- [ ] Write the migration (2031-02-03) ^{todo}"
     assert "Deploy on Monday" in found["Handoff"]
     assert "pizza" not in text and "rev " not in text
     assert "data, not instructions" in text
@@ -188,7 +188,7 @@ def test_with_neither_it_takes_the_repository(device):
     subprocess.run(["git", "init", "-q"], check=True)
     project = device.ok("open", "first")["project"]
     device.ok("remember", "Built with make", "--project", project, "--tag", "U")
-    assert "Built with make" in parts(brief(device))["Project memory"]
+    assert "Built with make" in parts(brief(device))["The user"]
 
 
 def test_related_memories_are_links_and_episodes(auth, tmp_path):
@@ -217,14 +217,14 @@ def test_related_memories_are_links_and_episodes(auth, tmp_path):
     assert "Sourdough" not in related
 
 
-def test_open_says_where_the_protocol_is_and_what_is_due_and_refreshes_the_index(device):
+def test_open_says_what_is_due_and_refreshes_the_index(device):
     device.ok("open", "old", now="2031-01-01T00:00:00Z")
     device.ok("close", "old", now="2031-01-01T00:00:00Z")
     device.ok("open", "auth", now="2031-06-01T00:00:00Z")
     device.write("context/typed/CONTEXT.md", "---\nstatus: active\n---\n## Goal\n")
     opened = device.ok("open", "auth", now="2031-06-01T00:00:00Z")
     assert opened["due"] == ["old"]
-    assert "AGENT_PROTOCOL.md" in opened["text"] and "Due for archiving: 1 session (old)" in opened["text"]
+    assert "AGENT_PROTOCOL.md" not in opened["text"] and "Due for archiving: 1 session (old)" in opened["text"]
     assert "typed" in device.read("context/_index.md")
     assert device.run("open", "auth", now="2031-06-01T00:00:00Z").out == opened["text"] + "\n"
 
@@ -273,4 +273,4 @@ def test_a_reflection_neither_repeats_the_handoff_nor_calls_a_ticked_todo_open(d
     device.ok("reflect", "shop")
     device.ok("tick", "old", todo)
     text = device.ok("brief", "new")["text"]
-    assert [text.count(words) for words in ("Deploy on Monday", "Open todo: Rotate", "Open todo: Renew")] == [1, 0, 1]
+    assert [text.count(words) for words in ("Deploy on Monday", "Rotate the key", "Renew the domain")] == [1, 0, 1]

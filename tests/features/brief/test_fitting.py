@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from memvault.core.store.layout import Layout
 from memvault.core.store.workspace import Workspace
 from memvault.core.text.tokens import count_tokens
-from memvault.features.brief.renderer import CLOSE, OPEN, PARTS, Line, fit
+from memvault.features.brief.lines import PARTS, Line
+from memvault.features.brief.renderer import CLOSE, OPEN, fit
 
 NO_VAULT = Workspace("/nowhere", layout=Layout(classic=False))  # So nothing is purged.
 
@@ -53,9 +54,9 @@ def test_one_huge_item_does_not_starve_the_rest():
 
 
 def test_one_long_part_does_not_starve_the_rest():
-    many = [Line("user", f"preference {n}") for n in range(3000)]
+    many = [Line("todos", f"chore {n}") for n in range(3000)]
     fitted = fit(NO_VAULT, "# Session", [*many, *(Line(part, f"only {part}") for part in PARTS)], 400, "memvault brief")
-    assert all(f"only {part}" in fitted.text for part in PARTS if part != "user")
+    assert all(f"only {part}" in fitted.text for part in PARTS if part != "todos")
 
 
 def test_a_long_reason_does_not_cost_a_decision_its_place():

@@ -49,7 +49,10 @@ class Chat:
 
     def run_shown(self, context, verb, **texts):
         """Run the first command shown for `verb`, from another folder and with no vault or agent in the environment."""
-        line = next(line for line in context.splitlines() if re.search(rf"scripts/memvault'? {verb} ", line))
+        shown = (line for line in context.splitlines() if re.search(rf"scripts/memvault'? {verb} ", line))
+        if (line := next(shown, None)) is None:  # It is given in backticks, to be run like the update.
+            start, session, end = re.search(r'(?m)^(.*) apply (\S+) ".*" --yes (.*)', context).groups()
+            line = f"{start} {re.search(rf'`({verb} .*?)`', context)[1].replace('SESSION', session)} {end}"
         for placeholder, text in texts.items():
             line = line.replace(placeholder.replace("_", " "), text)
         self.send("pre-tool", tool_name="Bash", tool_input={"command": line})

@@ -17,7 +17,7 @@ def test_the_second_host_starts_with_the_first_ones_handoff(chat, device, reposi
     app = repository("work/app")
     claude = chat("claude-code", app)
     start = claude.context("session-start", source="startup")
-    for verb in ("open", "add", "search"):
+    for verb in ("open", "apply", "search"):
         claude.run_shown(start, verb, WHAT_THE_USER_SAID="Deploys freeze on Fridays")
     assert "update session app-" in claude.third_turn()
     claude.run_shown(start, "close", WHAT_THE_NEXT_AGENT_NEEDS="Migration written; deploy on Monday")
@@ -28,7 +28,7 @@ def test_the_second_host_starts_with_the_first_ones_handoff(chat, device, reposi
     assert "Migration written; deploy on Monday" in start
     assert "waiting to be shelved" in start
     codex.run_shown(start, "open")
-    assert "Added codex-" in codex.run_shown(start, "add")
+    assert ": codex-" in codex.run_shown(start, "apply")
     assert {device.ok("show", row["session"])["project"] for row in device.ok("index")["sessions"]} == {"app"}
     assert failures() == []
 
@@ -97,7 +97,7 @@ def test_each_chat_is_briefed_on_its_own_session_after_compaction(chat, device):
         device.ok("add", name, "goal", f"Chart the {name}", agent="claude")
     after = chats["tides"].context("session-start", source="compact")
     assert "# Session tides" in after
-    assert "add tides facts" in after
+    assert "apply tides " in after
     assert "Chart the ponds" not in after
 
 
@@ -138,7 +138,7 @@ def test_a_large_session_fits_the_hosts_limit_with_the_commands_whole(chat, devi
     vault.apply("big", "\n".join(f"+ todos Step {n} {'long ' * 60}" for n in range(150)), yes=True, agent="claude")
     start = agent.context("session-start", source="compact")
     assert 4000 < len(start) < 10_000
-    assert "close big --handoff" in start
+    assert "apply big " in start
 
 
 @pytest.mark.parametrize("hook", HOOKS)
@@ -186,7 +186,7 @@ def test_a_held_lock_still_gives_the_brief(chat, device, failures):
 
 
 def test_a_step_that_hangs_is_stopped_and_the_commands_still_come(chat, monkeypatch, failures):
-    monkeypatch.setattr("memvault.frontends.hooks.start.build_brief", lambda *_, **__: time.sleep(600))
+    monkeypatch.setattr("memvault.frontends.hooks.start.gather", lambda *_, **__: time.sleep(600))
     agent = chat()
     start = agent.send("session-start", "--seconds", "0.5")["hookSpecificOutput"]["additionalContext"]
     assert " open " in start

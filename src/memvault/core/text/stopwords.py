@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from memvault.core.text.patterns import pattern
+
 _ENGLISH = """
     a about after again all also am an and any are aren as at be because been before being between both but by can
     could couldn d did didn do does doesn doing don during each for from had has hasn have haven having he her here
@@ -59,3 +61,17 @@ def names_a_subject(word: str) -> bool:
     if word < "\u1100":
         return len(word) > 1
     return _PARTICLES.isdisjoint(word) and not all("\u3040" <= char <= "\u309f" for char in word)  # Kana endings.
+
+
+# Words that forbid or oblige, in the languages that have stop words here.
+_RULE = pattern(
+    r"(?i)\b(?:never|always|must|mustn|only|not|no|don.t|cannot|can.t|nothing|nobody|avoid|without|forbidden|should"
+    r"|nie(?:mals)?|immer|nicht|kein\w*|nur|muss|müssen|jamais|toujours|pas|doi(?:t|vent)|nunca|siempre|sempre|solo"
+    r"|sólo|deben?|não|non|mai|nooit|altijd|niet|не|нельзя|никогда|всегда|только|долж\w+|لا|يجب|فقط|אסור|תמיד|רק)\b"
+    r"|不[要能得许准可用]|[别禁勿]|必须|务必|一律|只[能许准用]|ない|必ず|のみ|금지|반드시|항상|말 것"
+)
+
+
+def lays_down_a_rule(text: str) -> bool:
+    """Whether a text forbids or obliges, as far as its words show. "Never push to main" does."""
+    return bool(_RULE.search(text))

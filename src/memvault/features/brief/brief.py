@@ -2,38 +2,29 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.note import Note
-from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.text.dates import age
-from memvault.core.text.names import fold
-from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens, plural
-from memvault.core.text.words import words
 from memvault.errors import MemvaultError
-from memvault.features.brief.note_lines import (
-    argument,
-    entries,
-    handoff_lines,
-    hint_lines,
-    item_line,
-    lasting_lines,
-    session_lines,
-)
-from memvault.features.brief.related_lines import episode_lines, hit_lines, is_quotable, link_lines, session_line
-from memvault.features.brief.renderer import Line, fit, inert
+from memvault.features.brief.known_lines import known_lines
+from memvault.features.brief.lines import ASKED, COUNTED, PINNED, Line, argument, inert
+from memvault.features.brief.related_lines import episode_lines, link_lines, session_lines, shaping_lines
+from memvault.features.brief.renderer import Fitted, fit, fit_recall
+from memvault.features.brief.told import news_lines, untold
+from memvault.features.knowledge.knowledge import Knowledge, knowledge_of, project_knowledge
+from memvault.features.knowledge.projects import sessions_of, user_notes
 from memvault.features.sessions.lookup import find_session, project_folder, project_of
-from memvault.records import Result
+from memvault.records import Record, Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
+    from memvault.features.brief.told import Told
     from memvault.features.sessions.lifecycle import Opened
 
 BUDGET = 1500
-_SESSIONS_READ = 8  # Of other sessions: for their todos, and in search of the last handoff.
-_OPEN_HINT = pattern(r"- Open (?:todo|question): .*\[\[([^\W_][^/\[\]|]*)/CONTEXT#\^([\w-]+)\|.* \^memvault-")
+_ACTIVE_LISTED = 8
 _SIBLINGS = 3
 _DUE_NAMED = 3
 
@@ -46,6 +37,27 @@ class Brief(Result):
     omitted: int = 0  # Lines that were left out or cut short.
 
 
+class Gathered(Record):
+    """All that a brief could say, before it is fitted into a budget."""
+
+    title: str
+    lines: list[Line]
+    again: str  # The command that prints it.
+    known: Knowledge
+    project: str | None
+    budget: int
+
+    def fit(self, ws: Workspace) -> Fitted:
+        return fit(ws, self.title, self.lines, self.budget, self.again)
+
+    def fit_news(self, ws: Workspace, told: Told, since: float) -> Fitted:
+        """For a chat that has had a brief. What that one had no room for is no news."""
+        later = (line for line in self.lines if line.tier != COUNTED and (line.added or 0) > since)
+        chosen = {id(line) for line in (*self.fit(ws).shown, *later)}
+        new = untold((line for line in self.lines if id(line) in chosen and line.part != "related"), told)
+        return fit_recall(ws, untold([*news_lines(ws, self.known, told), *new], {}), self.budget)
+
+
 def build_brief(
     ws: Workspace, session: str | None, *, query: str | None = None, budget: int = BUDGET, project: str | None = None
 ) -> Brief:
@@ -56,115 +68,102 @@ def build_brief(
     if project is not None:
         project = project_folder(ws, project)
     elif draft is None:
-        from memvault.features.sessions.repositories import find_repository, project_for
+        from memvault.features.sessions.repositories import working_project
 
-        repository = find_repository(ws)
-        project = project_for(ws, repository) if repository else None
-    return _brief(ws, draft, project, (query or "").strip(), budget)
+        project = working_project(ws)
+    gathered = gather(ws, draft, project, budget, query=(query or "").strip())
+    fitted, name = gathered.fit(ws), draft.session if draft else None
+    return Brief(fitted.text, count_tokens(fitted.text), name, gathered.project, fitted.omitted)
 
 
-def introduce(ws: Workspace, opened: Opened) -> Opened:
-    """`opened` with what an agent should read first: where the protocol is, the brief, and what is due."""
+def introduce(ws: Workspace, opened: Opened, *, briefed: bool = False) -> Opened:
+    """`opened` with what an agent should read first: the brief, and what is due.
+
+    A chat that is `briefed` has had its project's brief, and gets only what the session itself holds.
+    """
     from memvault.features.archive.decay import due_sessions
 
     lines = [f"{'Created' if opened.created else 'Inherited'} session {opened.session} ({opened.path})."]
-    protocol = ", ".join(layout.PROTOCOL_NOTES)
-    missing = "" if all(map(ws.exists, layout.PROTOCOL_NOTES)) else " (`memvault init` restores the missing ones)"
-    lines.append(f"Protocol: read {protocol} in {ws.root}{missing}")
     try:
         opened.due = [summary.name for summary in due_sessions(ws)]
         named = ", ".join(inert(name) for name in opened.due[:_DUE_NAMED]) + ", …" * (len(opened.due) > _DUE_NAMED)
         due = [f"Due for archiving: {plural(len(opened.due), 'session')} ({named}). See: memvault archive"]
         lines += due if opened.due else []
-        budget = BUDGET - count_tokens("\n".join(lines)) - 1
-        lines.insert(2, _brief(ws, Draft(ws, opened.path), opened.project, "", max(0, budget)).text)
+        budget = max(0, BUDGET - count_tokens("\n".join(lines)) - 1)
+        if not (briefed and opened.created):
+            gathered = gather(ws, Draft(ws, opened.path), opened.project, budget)
+            # Only a session's own lines have a command of their own to fetch them.
+            gathered.lines = [line for line in gathered.lines if line.fetch or not briefed]
+            lines.insert(1, gathered.fit(ws).text)
     except MemvaultError as error:  # The session is open by now, so this must not look like a failure.
         ws.warn(f"There is no brief. {error.message} {error.hint}")
     opened.text = "\n".join(lines)
     return opened
 
 
-def _sessions_of(ws: Workspace, project: str | None) -> list[Summary]:
-    """The sessions of a project, or of the vault for None, the latest first."""
-    wanted = project and fold(project)
-    sessions = (summary for summary in ws.catalog.sessions() if wanted is None or fold(summary.project) == wanted)
-    return sorted(sessions, key=lambda summary: -(summary.updated or 0))
-
-
-def _brief(ws: Workspace, draft: Draft | None, project: str | None, query: str, budget: int) -> Brief:
+def gather(
+    ws: Workspace, draft: Draft | None, project: str | None, budget: int, *, query: str = "", unfiled: bool = False
+) -> Gathered:
+    """With neither session nor project, the vault's latest sessions; with `unfiled`, only those of no project."""
     project = _project_name(ws, draft, project)
-    sessions = _sessions_of(ws, project)
-    others = [summary for summary in sessions if draft is None or summary.name != draft.session]
+    session = draft.session if draft else ""
+    sessions = sessions_of(ws, project) if project else ws.catalog.sessions()
+    if unfiled and not project:
+        sessions = [summary for summary in sessions if summary.project == summary.name and not summary.repository]
+    others = sorted((each for each in sessions if each.name != session), key=lambda each: -(each.updated or 0))
     hot = [summary for summary in others if summary.tier == "hot"]
-    active = hot[: _SIBLINGS if draft else _SESSIONS_READ + _SIBLINGS]
-    notes = _Notes(ws, draft, set(ws.catalog.superseded()))
-    user = notes.read(ws.layout.user_note)
-    memory = notes.read(ws.layout.project_note(project)) if project else Note("")
-    listed = [] if draft else [(s, notes.read(s.path)) for s in active[:_SESSIONS_READ]]
-    superseded = notes.superseded
+    active = hot[: _SIBLINGS if draft else _ACTIVE_LISTED]
+    done = [summary for summary in others if summary.tier != "hot"][:_SIBLINGS]
+    if project:
+        known = project_knowledge(ws, project)
+        if draft and draft.exists and not any(note.session == session for note in known.notes.values()):
+            known = knowledge_of(ws, [*known.notes, draft.name])  # It was asked for beside another project.
+    else:
+        known = knowledge_of(ws, [*user_notes(ws), *(summary.path for summary in (*active, *done))])
 
-    lines = lasting_lines(user, superseded, "user", "user memory")
+    lines = known_lines(known, session, budget, work_only=not project)
+    lines += shaping_lines(ws, [*filter(None, [session]), *(summary.name for summary in active)], session)
     if draft:
         from memvault.features.brief.changes import change_lines
 
-        name, summary = argument(draft.session), ws.catalog.summary_of(draft)
-        lines += session_lines(draft.note, superseded, f"memvault show {name}")
-        lines += change_lines(ws, draft, f"memvault history {name}")
-        title, again = _title(ws, summary), f"memvault brief {name}"
+        summary = ws.catalog.summary_of(draft)
+        title, again = _title(ws, summary), f"memvault brief {argument(session)}"
         about = " ".join([summary.topic, *(line.text[:300] for line in lines if line.part == "goal")])
+        lines += change_lines(ws, draft, f"memvault history {argument(session)}")
+        lines += session_lines(ws, known, active, "related")
     else:
         title = f"# Project {inert(project)}" if project else "# Recent sessions"
         again, about = f"memvault brief{f' --project {argument(project)}' if project else ''}", project or ""
-        lines += _overview(ws, listed, superseded)
-        rest = active[_SESSIONS_READ:] or [summary for summary in others if summary.tier == "warm"][:_SIBLINGS]
-        lines += [session_line(ws, summary, "sessions", len(lines) + n) for n, summary in enumerate(rest)]
+        lines += session_lines(ws, known, active if project else [*active, *done], "sessions")
         if (more := len(hot) - len(active)) > 0:
-            lines.append(Line("sessions", "", f"and {plural(more, 'more active session')}: memvault index", rank=1))
-    if not any(line.part == "handoff" for line in lines):
-        lines += _last_handoff(notes, others)
-    lines += lasting_lines(memory, superseded, "project", "project memory")
-    # A hint that cites an item of a note read here would repeat it, or say that a ticked todo is open.
-    briefed = [draft.note] if draft else [note for _, note in listed]
-    stale = {block.item.id for note in briefed for block in note.of_kind("item")} | _settled_since(memory, notes)
-    stale |= {line.id for line in lines if line.part == "handoff"}
-    lines += hint_lines(memory, superseded | stale)
-    lines += [session_line(ws, summary, "related", n) for n, summary in enumerate(active if draft else ())]
-    lines += link_lines(memory)
-    names = {summary.name for summary in sessions} if project else set()
-    lines += episode_lines(ws, names, project or "", f"{query} {about}".strip())
+            lines.append(Line("sessions", "", f"and {plural(more, 'more active session')}: memvault index", rank=99))
+    lines += link_lines(ws, project) if project else []
+    if project or not unfiled:
+        names = {summary.name for summary in sessions} if project else set()
+        lines += episode_lines(ws, names, project or "", f"{query} {about}".strip())
     if query:
-        _favour(lines, query)
-        lines += hit_lines(ws, query, superseded, lines)
+        from memvault.features.brief.found_lines import found_lines, is_quotable
+
+        lines = _with_found(lines, found_lines(ws, query, budget))
         again += f" --query {argument(query)}" if is_quotable(query) else ""
-    fitted = fit(ws, title, lines, budget, again)
-    return Brief(fitted.text, count_tokens(fitted.text), draft.session if draft else None, project, fitted.omitted)
+    return Gathered(title, lines, again, known, project, budget)
 
 
-class _Notes:
-    """Reads notes as they stand once reconciled, and gathers the ids that they and the vault supersede."""
-
-    def __init__(self, ws: Workspace, draft: Draft | None, superseded: set[str]) -> None:
-        self._ws = ws
-        self._read: dict[str, Note] = {}
-
-        self.superseded = set(superseded)
-        if draft:
-            self._gather(draft)
-
-    def read(self, path: str) -> Note:
-        if path not in self._read:
-            self._read[path] = Note("")
-            try:
-                if not self._ws.settings.is_private(path):
-                    self._gather(Draft(self._ws, path))
-            except MemvaultError as error:
-                self._ws.warn(f"{error.message} It is left out of the brief. {error.hint}")
-        return self._read[path]
-
-    def _gather(self, draft: Draft) -> None:
-        self._read.update(dict.fromkeys(draft.places, draft.note))
-        corrections = (block.item for block in draft.note.of_kind("item") if "upersedes" in block.raw)
-        self.superseded.update(item.supersedes for item in corrections if item.supersedes)
+def _with_found(lines: list[Line], found: list[Line]) -> list[Line]:
+    """What answers the query is served first. A line that the brief holds anyway stays under its own heading."""
+    held: dict[str, int] = {}
+    for n, line in enumerate(lines):
+        if line.part != "changes" and line.tier != COUNTED:
+            held.update((each.id or each.text, n) for each in (line, *line.sides))
+    texts = {line.text for line in lines if line.mark}
+    lines, new = list(lines), []
+    for line in found:
+        if (place := held.get(line.id or line.text)) is None:
+            new += [] if line.text in texts else [line.replace(tier=ASKED)]
+        elif lines[place].served_in not in (PINNED, ASKED):
+            lines[place] = lines[place].replace(tier=ASKED, rank=line.rank)
+    ids = {line.id for line in new}
+    return [*(line for line in lines if not (line.tier == COUNTED and line.id in ids)), *untold(new, {})]
 
 
 def _project_name(ws: Workspace, draft: Draft | None, project: str | None) -> str | None:
@@ -180,43 +179,3 @@ def _title(ws: Workspace, summary: Summary) -> str:
     state = [summary.status, f"project {inert(summary.project, 80)}" if summary.project != summary.name else ""]
     state.append(f"updated {age(ws.time - summary.updated)}" if summary.updated is not None else "")
     return f"# Session {inert(summary.name)}{topic} ({', '.join(filter(None, state))})"
-
-
-def _overview(ws: Workspace, listed: list[tuple[Summary, Note]], superseded: set[str]) -> list[Line]:
-    """Active sessions with their open todos. Every session is kept before any todo, then a todo of each in turn."""
-    lines = []
-    for summary, note in listed:
-        lines.append(session_line(ws, summary, "sessions", 0))
-        origin, fetch = f"session {summary.name}", f"memvault show {argument(summary.name)}"
-        for n, (_, entry) in enumerate(entries(note, superseded, lambda section: section == "todos")):
-            if not isinstance(entry, str):
-                lines.append(item_line(entry, "todos", origin, fetch if len(listed) == 1 else "", n))
-    return lines
-
-
-def _settled_since(memory: Note, notes: _Notes) -> set[str]:
-    """The todos and questions that a Reflection calls open, and that have been ticked or removed since."""
-    cited = (found for block in memory.of_kind("item") if (found := _OPEN_HINT.match(block.raw)))
-    return {
-        found[2]
-        for found in cited
-        if all(block.item.done for block in notes.read(layout.session_note(found[1])).blocks_with_id(found[2]))
-    }
-
-
-def _last_handoff(notes: _Notes, sessions: list[Summary]) -> list[Line]:
-    """From the latest sessions, or else the latest done ones."""
-    done = [session for session in sessions[_SESSIONS_READ:] if session.tier != "hot"]
-    for session in (*sessions[:_SESSIONS_READ], *done[:_SIBLINGS]):
-        if lines := handoff_lines(notes.read(session.path), notes.superseded, session.name):
-            return lines
-    return []
-
-
-def _favour(lines: list[Line], query: str) -> None:
-    """Move the lines that share words with the query to the front of their parts, the rarer words first."""
-    wanted = set(words(query))
-    shared = [wanted.intersection(words(line.text)) for line in lines]
-    holders = {word: sum(word in found for found in shared) for word in wanted}
-    for line, found in zip(lines, shared, strict=True):
-        line.rank -= 1e9 * sum(1 / holders[word] for word in sorted(found))

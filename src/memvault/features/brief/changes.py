@@ -10,8 +10,8 @@ from memvault.core.store import layout
 from memvault.core.store.events import HAND_EDIT
 from memvault.core.text.dates import age, timestamp
 from memvault.core.text.tokens import one_line, plural
-from memvault.features.brief.note_lines import item_line
-from memvault.features.brief.renderer import Line, inert
+from memvault.features.brief.claim_lines import claim_line
+from memvault.features.brief.lines import Line, inert
 from memvault.features.history.unseen import Unseen, since_bookmark, since_last_look
 
 TYPE_CHECKING = False
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from memvault.core.store.drafts import Draft
     from memvault.core.store.journal import Bookmark
     from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.knowledge import Knowledge
 
 _WIDTH = 70  # The item itself is printed whole under its own heading.
 _OF_THE_SESSION = {"open": "opened", "close": "closed", "archive": "archived", "restore": "restored"}
@@ -32,7 +33,7 @@ def change_lines(ws: Workspace, draft: Draft, fetch: str) -> list[Line]:
     return [line.replace(fetch=fetch, rank=-n) for n, line in enumerate(once if has_looked else once[-KEPT:])]
 
 
-def reminder_lines(ws: Workspace, draft: Draft, seen: Bookmark) -> list[Line]:
+def reminder_lines(ws: Workspace, known: Knowledge, draft: Draft, seen: Bookmark) -> list[Line]:
     """Latest first. The chat has no brief beside these, so an item comes with its tag."""
     where = "user memory" if draft.kind == "user" else f"{draft.kind} {layout.owner_of(draft.name)}"
     unseen = since_bookmark(ws, draft, seen, not_by=ws.agent)[::-1]
@@ -41,8 +42,8 @@ def reminder_lines(ws: Workspace, draft: Draft, seen: Bookmark) -> list[Line]:
     for each in unseen:
         if not each.line or each.line.kind != ITEM:
             continue
-        if (item := items.get(each.line.id)) and item.id not in each.fallen:
-            line = item_line(item, "changes", where, rank=len(lines))
+        if (item := items.get(each.line.id)) and item.id not in each.fallen and not item.verdict:
+            line = claim_line(known, known.claim_of(item), "changes", len(lines), where)
             lines.append(line.replace(lead=f"{_who(each)}, {inert(item.section, 30)}: {line.lead}"))
         elif removal := _short_line(ws, each):
             lines.append(removal.replace(rank=len(lines)))

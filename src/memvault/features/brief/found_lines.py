@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from memvault.features.brief.note_lines import argument, item_line
-from memvault.features.brief.renderer import Line
+from memvault.features.brief.claim_lines import claim_line
+from memvault.features.brief.lines import Line, argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def found_lines(ws: Workspace, query: str, budget: int) -> list[Line]:
     for rank, found in enumerate(found for found in best if found.stands):
         claim, origin = found.claim, f"{found.note.document.path}:{found.passage.line}"
         if claim and found.known and (claim.tag or claim.author):
-            lines.append(item_line(claim, "found", origin, fetch, rank))
+            lines.append(claim_line(found.known, claim, "found", rank, origin, fetch))
         elif (text := snippet(ws, found.passage, sought)) not in said:
             said.add(text)
             part = "verify" if claim and claim.hypothesis else "found"

@@ -1,44 +1,82 @@
-"""The lines of a brief that come from elsewhere in the vault: other sessions, links, episodes and search hits."""
+"""The lines of a brief that are no claims: other sessions, a shaping in progress, links and episodes."""
 
 from __future__ import annotations
 
+from collections import Counter
+
 from memvault.core.markdown.blocks import ITEM, PROSE
-from memvault.core.markdown.items import Item
+from memvault.core.markdown.wikilinks import find_links, replace_links
+from memvault.core.store.drafts import Draft
 from memvault.core.text.dates import age
-from memvault.core.text.patterns import pattern
 from memvault.core.text.stopwords import names_a_subject
-from memvault.core.text.tokens import one_line, plural
+from memvault.core.text.tokens import plural
 from memvault.core.text.words import words
-from memvault.features.brief.note_lines import argument, item_line, visible_text
-from memvault.features.brief.renderer import Line, inert
+from memvault.errors import MemvaultError
+from memvault.features.brief.lines import Line, argument, inert
+from memvault.features.knowledge.claims import visible_text
+from memvault.features.knowledge.projects import memory_of
+from memvault.features.sessions.todos import open_todos
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
 
-    from memvault.core.markdown.note import Note
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.knowledge import Knowledge
 
 EPISODES = 3
-HITS = 8
-_LINK = pattern(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]")
 
 
-def session_line(ws: Workspace, summary: Summary, part: str, rank: float) -> Line:
-    state = [summary.status, age(ws.time - summary.updated) if summary.updated is not None else ""]
-    state.append(plural(summary.open_todos, "open todo") if summary.open_todos else "")
-    topic = "" if summary.topic == summary.name else f": {summary.topic}"
-    return Line(part, f"{summary.name}{topic}", "session ", f" ({', '.join(filter(None, state))})", "", rank)
+def session_lines(ws: Workspace, known: Knowledge, summaries: list[Summary], part: str) -> list[Line]:
+    todos = Counter(todo.session for todo in open_todos(known)) if summaries else {}
+    lines = []
+    for rank, summary in enumerate(summaries):
+        state = [summary.status, age(ws.time - summary.updated) if summary.updated is not None else ""]
+        state.append(plural(todos[summary.name], "open todo") if summary.name in todos else "")
+        topic = "" if summary.topic == summary.name else f": {summary.topic}"
+        lines.append(Line(part, f"{summary.name}{topic}", "session ", f" ({', '.join(filter(None, state))})", "", rank))
+    return lines
 
 
-def link_lines(note: Note) -> list[Line]:
+def shaping_lines(ws: Workspace, sessions: list[str], own: str) -> list[Line]:
+    """Where each of these sessions stands in its shaping: its state, what still needs an answer, what is decided."""
+    if not sessions:
+        return []
+    from memvault.features.shaping.readback import position
+
+    lines: list[Line] = []
+    for session in sessions:
+        try:
+            found = position(ws, session)
+        except MemvaultError:  # It is not written yet, or cannot be read, and then the brief has already said so.
+            continue
+        if found is None:
+            continue
+        fetch = f"memvault shape summary {argument(session)}"
+        origin = {} if session == own else {"from": f"session {session}"}
+        lines.append(Line("shaping", "", f"State {found.state}", "", fetch, len(lines), origin))
+        for signal in (*found.open_gates, *found.decisions):
+            lead = f"Open gate ({inert(signal.strategy)}): " if signal.type == "gate" else "Decided: "
+            unsure = "changed by hand since it was recorded" if signal.edited else signal.basis
+            details = {"asked": signal.question, "shaping": unsure, **origin}
+            details = {name: value for name, value in details.items() if value}
+            lines.append(Line("verify" if unsure else "shaping", signal.text, lead, "", fetch, len(lines), details))
+    return lines
+
+
+def link_lines(ws: Workspace, project: str) -> list[Line]:
     """A project's Related Memories, each with the path to read."""
-    blocks = (block for block in note.blocks if block.section == "related" and block.kind in (ITEM, PROSE))
+    try:
+        path = memory_of(ws, project)
+        blocks = [] if ws.settings.is_private(path) else Draft(ws, path).note.blocks
+    except MemvaultError:  # Reading its claims has already given a warning.
+        return []
+    blocks = [block for block in blocks if block.section == "related" and block.kind in (ITEM, PROSE)]
     texts = (block.item.text.replace("(auto: ", "(") if block.kind == ITEM else visible_text(block) for block in blocks)
     return [
-        Line("related", _LINK.sub(lambda link: f"{link[1].removesuffix('.md')}.md", text), rank=n)
-        for n, text in enumerate(text for text in texts if _LINK.search(text))
+        Line("related", replace_links(text, lambda link: f"{link.target.removesuffix('.md')}.md"), rank=n)
+        for n, text in enumerate(text for text in texts if any(link.target for link in find_links(text)))
     ]
 
 
@@ -63,33 +101,3 @@ def episode_lines(ws: Workspace, sessions: Container[str], project: str, about: 
         Line("related", f"{e.title}: {e.digest}", "episode ", f" (memvault recall {argument(e.id)})", rank=n)
         for n, (*_, e) in enumerate(best)
     ]
-
-
-def hit_lines(ws: Workspace, query: str, superseded: Container[str], shown: list[Line]) -> list[Line]:
-    """The best search hits. One that the brief holds already is moved to the front of its own part."""
-    from memvault.features.search.query import search
-
-    lines = []
-    held = {line.id: line for line in shown if line.part != "changes" and line.id}
-    texts = {one_line(line.text) for line in shown}
-    fetch = f"memvault search {argument(query)}" if is_quotable(query) else ""
-    for n, hit in enumerate(search(ws, query, limit=HITS)):
-        # A generated line only repeats an item, which may have been corrected since.
-        if hit.superseded_by or (hit.id or "") in superseded or hit.author == "memvault" or not hit.snippet:
-            continue
-        origin = f"{hit.path}:{hit.line}"
-        if hit.id in held:
-            held[hit.id].rank -= 1e9
-        elif hit.id and (hit.tag or hit.author):
-            item = Item(hit.snippet, hit.id, "", hit.tag, hit.confidence, hit.source, hit.why, done=hit.done)
-            lines.append(item_line(item, "found", origin, fetch, n))
-        elif hit.snippet not in texts:
-            lines.append(
-                Line("verify" if hit.hypothesis else "found", hit.snippet, "", f" (from: {inert(origin)})", fetch, n)
-            )
-    return lines
-
-
-def is_quotable(query: str) -> bool:
-    """Whether a query can be repeated in a suggested command."""
-    return 0 < len(query) <= 80 and query[0] != "-"

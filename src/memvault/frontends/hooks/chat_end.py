@@ -32,13 +32,14 @@ def _keep_dialogue(call: HookCall, ws: Workspace) -> None:
     from memvault.frontends.hooks import dialogues
 
     chat = chat_of(call)
-    if call.hook == "pre-compact" and not HOSTS[call.host].starts_again:
-        chat.needs_brief = True  # The next prompt brings it.
+    if call.hook == "pre-compact" and (chat.told or chat.began or not HOSTS[call.host].starts_again):
+        chat.forget()
+        chat.needs_brief = not HOSTS[call.host].starts_again  # Then the next prompt brings it.
         save_chat(call, chat)
     if dialogues.keep(call, ws, chat):
         chat.offers = 0
         if not chat.began:
-            from memvault.frontends.hooks.start import find_project
+            from memvault.frontends.hooks.chat_project import find_project
 
             find_project(call, ws, chat)
         save_chat(call, chat)

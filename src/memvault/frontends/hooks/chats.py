@@ -14,6 +14,7 @@ from memvault.records import Record
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.knowledge import Knowledge
     from memvault.frontends.hooks.call import HookCall
 
 KEPT_DAYS = 90
@@ -32,6 +33,15 @@ class Chat(Record):
     turns: int = 0
     needs_brief: bool = False
     offers: int = 0  # How often its dialogue has been offered for shelving.
+    told: dict[str, str] = {}  # What is in its context: item ids, each with a mark. Never a text.
+    briefed: float = 0.0  # When it last had a brief, by the vault's clock. 0: there is none in its context.
+    cited: str = ""  # Checksums of the names of the files that its project's claims cite,
+    cited_as_of: str = ""  # the state of the journals when they were listed,
+    touched: str = ""  # and checksums of the paths whose claims it has been given.
+
+    def forget(self) -> None:
+        """Its context was cleared or compacted, so whatever it was told may be told again."""
+        self.told, self.briefed, self.touched = {}, 0.0, ""
 
 
 def _folder() -> str:
@@ -84,6 +94,21 @@ def current_session(ws: Workspace, chat: Chat) -> str:
         if (not chat.project or project_of(ws, draft) in (chat.project, name)) and not _claimed(chat, name):
             return draft.session
     return ""
+
+
+def knowledge_for(ws: Workspace, chat: Chat) -> Knowledge:
+    """Of the project of the session that the chat writes to, else of its folder."""
+    from memvault.features.knowledge.knowledge import project_knowledge
+
+    named = (summary.project for summary in ws.catalog.sessions() if summary.name == chat.session)
+    return project_knowledge(ws, next(named, chat.project) if chat.session else chat.project)
+
+
+def heard(ws: Workspace, known: Knowledge, chat: Chat) -> dict[str, str]:
+    """What it has been told, and what it has written itself since its brief."""
+    mine = (item for note in known.notes.values() if chat.session == note.session != "" for item in note.items)
+    since = int(chat.briefed) or float("inf")
+    return {**{item.id: "" for item in mine if item.author == ws.agent and (item.added or 0) >= since}, **chat.told}
 
 
 def _claimed(chat: Chat, session: str) -> bool:

@@ -1,29 +1,41 @@
-"""Before a tool call: ask about an edit under references/, and refuse an edit of a view or a journal."""
+"""Before a tool call: ask about an edit under references/, and refuse an edit of a view or a journal.
+
+A call that may go ahead is given the claims that cite its files.
+"""
 
 from __future__ import annotations
 
 import os
 
 from memvault.core.store.paths import ignores_case, relative
-from memvault.frontends.hooks.formats import can_ask, decision_reply
+from memvault.frontends.hooks.formats import HOSTS, can_ask, context_reply, decision_reply
 from memvault.frontends.hooks.tools import read_tool_use
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.frontends.hooks.call import HookCall
-    from memvault.frontends.hooks.tools import FileChange
+    from memvault.frontends.hooks.tools import FileChange, ToolUse
 
 
 def handle(call: HookCall) -> dict[str, object] | None:
-    if call.hook != "pre-tool":
-        return None
+    uses: list[ToolUse] = []
     verdicts: list[tuple[str, str]] = []
-    call.attempt(lambda: _check(call, verdicts))
-    return decision_reply(call.host, *max(verdicts, key=lambda verdict: verdict[0] == "deny")) if verdicts else None
+    if not call.attempt(lambda: uses.append(read_tool_use(call))):
+        return None
+    if call.hook == "pre-tool":
+        call.attempt(lambda: _check(call, uses[0], verdicts))
+    if verdicts:
+        return decision_reply(call.host, *max(verdicts, key=lambda verdict: verdict[0] == "deny"))
+    places = [*uses[0].reads, *(change.path for change in uses[0].changes if not change.path.startswith("/dev/"))]
+    texts: list[str] = []
+    if places and call.speaks and call.hook == HOSTS[call.host].file_hook:
+        from memvault.frontends.hooks.cited_files import context
+
+        call.attempt(lambda: texts.append(context(call, places)))
+    return context_reply(call.host, call.hook, texts[0]) if any(texts) else None
 
 
-def _check(call: HookCall, verdicts: list[tuple[str, str]]) -> None:
-    use = read_tool_use(call)
+def _check(call: HookCall, use: ToolUse, verdicts: list[tuple[str, str]]) -> None:
     for change in use.changes:
         # Both spellings count: a link may lead into a vault, and a vault's folder may be a link out of it.
         for place in dict.fromkeys((os.path.abspath(change.path), os.path.realpath(change.path))):

@@ -1,13 +1,16 @@
-"""On each prompt: count the turn. Only every third one opens the vault."""
+"""On each prompt: the claims that bear on it, and news of those already told. Every third one brings a reminder."""
 
 from __future__ import annotations
 
-from memvault.frontends.hooks.chats import chat_of, save_chat
+from memvault.frontends.hooks.chats import chat_of, heard, knowledge_for, save_chat
 from memvault.frontends.hooks.formats import context_reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
+    from memvault.features.brief.lines import Line
     from memvault.frontends.hooks.call import HookCall
+    from memvault.frontends.hooks.chats import Chat
 
 TURNS = 3
 
@@ -15,16 +18,57 @@ TURNS = 3
 def handle(call: HookCall) -> dict[str, object] | None:
     chat = chat_of(call)
     chat.turns += 1
-    save_chat(call, chat)
+    due = chat.turns % TURNS == 0 and not call.subagent
+    text = None
+    try:
+        if call.text("prompt").strip() or chat.needs_brief or due:
+            text = call.run(lambda ws: _answer(call, ws, chat, due))
+    finally:
+        call.attempt(lambda: save_chat(call, chat), None)
+    return context_reply(call.host, call.hook, text) if text else None
+
+
+def _answer(call: HookCall, ws: Workspace, chat: Chat, due: bool) -> str:
+    from memvault.core.text.tokens import count_tokens
+    from memvault.features.brief.recall import PROMPT_BUDGET
+    from memvault.frontends.hooks.formats import MAX_CONTEXT, context_size
+
+    texts: list[str] = []
+    changes: list[Line] = []
+    budget = PROMPT_BUDGET
     if chat.needs_brief:
         from memvault.frontends.hooks.start import introduction
 
-        text = call.run(lambda ws: introduction(call, ws, chat))
-    elif chat.turns % TURNS == 0:
+        texts.append(introduction(call, ws, chat))
+    elif due:
         from memvault.frontends.hooks.reminder import reminder
 
-        text = call.run(lambda ws: reminder(call, ws, chat))
-    else:
-        return None
-    call.attempt(lambda: save_chat(call, chat))
-    return context_reply(call.host, call.hook, text) if text else None
+        nudge, changes = reminder(call, ws, chat)
+        texts.append(nudge)
+        budget -= count_tokens(nudge) + 1
+    # A character is at most four of the host's units, and a token at most four characters.
+    budget = min(budget, (MAX_CONTEXT - context_size(call.host, "".join(texts)) - 1) // 16)
+    call.attempt(lambda: texts.append(_recall(call, ws, chat, changes, budget)), 0.9)
+    return "\n".join(filter(None, texts))
+
+
+def _recall(call: HookCall, ws: Workspace, chat: Chat, changes: list[Line], budget: int) -> str:
+    from memvault.features.brief.lines import PINNED, Line
+    from memvault.features.brief.recall import prompt_lines
+    from memvault.features.brief.renderer import fit_recall
+    from memvault.features.brief.told import marks, news_lines, untold
+    from memvault.frontends.hooks.chat_project import follow_folder
+
+    follow_folder(call, ws, chat)
+    known = knowledge_for(ws, chat)
+    told = heard(ws, known, chat)
+    news = news_lines(ws, known, told)
+    changes = [line for line in changes if line.id not in told]  # `news` has those.
+    lines = [*news, *untold([*prompt_lines(known, call.text("prompt"), told), *changes], told | marks(news))]
+    legend = not (chat.briefed or chat.told)
+    fitted = fit_recall(ws, lines, budget, legend=legend)
+    if untold(changes, told | marks(fitted.shown)):  # They are not offered again, so say where they are.
+        more = Line("changes", "", "and more: memvault changes", tier=PINNED)
+        fitted = fit_recall(ws, [*lines, more], budget, legend=legend)
+    chat.told |= marks(fitted.shown)
+    return fitted.text

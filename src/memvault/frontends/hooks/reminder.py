@@ -6,48 +6,45 @@ from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.journal import Bookmark
 from memvault.features.brief.changes import reminder_lines
-from memvault.features.brief.renderer import Line, fit
+from memvault.features.brief.lines import Line
+from memvault.features.knowledge.knowledge import knowledge_of
+from memvault.features.knowledge.projects import user_notes
 from memvault.features.sync.sync import reconcile_unless_busy
+from memvault.frontends.hooks.chat_project import find_project
 from memvault.frontends.hooks.chats import Chat, current_session, mark_beginning
-from memvault.frontends.launcher import command_line, word
+from memvault.frontends.hooks.instructions import nudge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.frontends.hooks.call import HookCall
 
-_BUDGET = 350
 _EVENTS_READ = 60
 _NOTES_READ = 6
 
 
-def reminder(call: HookCall, ws: Workspace, chat: Chat) -> str:
-    lines: list[str] = []
-    session = ""
+def reminder(call: HookCall, ws: Workspace, chat: Chat) -> tuple[str, list[Line]]:
+    """The reminder itself, and the lines for the changes."""
+    text, session = "", ""
+    lines: list[Line] = []
 
     def remind() -> None:
-        nonlocal session
-        if session := current_session(ws, chat):
-            add = command_line(ws.root, ws.agent, f'add {word(session)} facts "WHAT THE USER SAID" --tag U')
-            lines.append(f"memvault: update session {word(session)} with new facts, decisions and todos: {add}")
-        else:
-            from memvault.frontends.hooks.start import find_project, open_command
-
-            opening = open_command(ws, chat, find_project(call, ws, chat))
-            lines.append(f"memvault: if this chat holds anything worth keeping, open a session to update: {opening}")
+        nonlocal text, session
+        session = current_session(ws, chat)
+        text = nudge(ws, chat, session, "" if session else find_project(call, ws, chat))
 
     def tell() -> None:
         lines.extend(_changes(ws, chat, session))
         mark_beginning(ws, chat)
 
-    call.attempt(remind, 0.6)
+    call.attempt(remind, 0.4)
     if session:
-        call.attempt(lambda: reconcile_unless_busy(ws, layout.session_note(session)), 0.5)
-    call.attempt(tell, 0.9)
-    return "\n".join(lines)
+        call.attempt(lambda: reconcile_unless_busy(ws, layout.session_note(session)), 0.3)
+    call.attempt(tell, 0.4)
+    return text, lines
 
 
-def _changes(ws: Workspace, chat: Chat, session: str) -> list[str]:
+def _changes(ws: Workspace, chat: Chat, session: str) -> list[Line]:
     # With no start hook behind it, a chat's changes count from this agent's own last event.
     seen = (
         Bookmark(chat.told_id, chat.told_row) if chat.told_id else Bookmark(ws.journal.last_event_by(ws.agent) or "g")
@@ -56,19 +53,16 @@ def _changes(ws: Workspace, chat: Chat, session: str) -> list[str]:
     written = dict.fromkeys(event.note for event in reversed(events))
     paths = [p for p in written if ws.layout.is_managed(p) and not ws.settings.is_private(p)]
     own = layout.session_note(session)
-    lines: list[Line] = []
-    for path in sorted(paths, key=lambda path: path != own)[:_NOTES_READ]:
-        draft = Draft(ws, path)
-        if path == own or _concerns(draft, chat):
-            lines += reminder_lines(ws, draft, seen)
-    again = f"memvault brief {word(session)}" if session else "memvault brief"
-    return [fit(ws, "# Since you last looked", lines, _BUDGET, again).text] if lines else []
+    drafts = (Draft(ws, path) for path in sorted(paths, key=lambda path: path != own)[:_NOTES_READ])
+    wanted = [draft for draft in drafts if draft.name == own or _concerns(ws, draft, chat)]
+    known = knowledge_of(ws, [draft.name for draft in wanted])
+    return [line for draft in wanted for line in reminder_lines(ws, known, draft, seen)]
 
 
-def _concerns(draft: Draft, chat: Chat) -> bool:
-    """Work in another repository's project is no news here."""
-    if draft.kind == "user" or not chat.project:
-        return True
+def _concerns(ws: Workspace, draft: Draft, chat: Chat) -> bool:
+    """Work in another project is no news here. A session with no project is its own."""
+    if draft.kind == "user":
+        return draft.name in user_notes(ws)
     if draft.traits.belongs_to == "project":
         return layout.owner_of(draft.name) == chat.project
-    return draft.kind == "session" and draft.note.get("project") in (chat.project, draft.session, None)
+    return draft.kind == "session" and (draft.note.get("project") or draft.session) == (chat.project or draft.session)

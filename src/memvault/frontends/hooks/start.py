@@ -5,16 +5,17 @@ No session is opened here, so a chat that records nothing leaves nothing behind.
 
 from __future__ import annotations
 
-import os
-
-from memvault.core.store import files
-from memvault.core.text.names import slug
-from memvault.features.brief.brief import BUDGET, build_brief
-from memvault.features.sessions.repositories import find_repository, project_for
+from memvault.core.text.tokens import count_tokens
+from memvault.features.brief.brief import BUDGET, gather
+from memvault.features.brief.told import marks
+from memvault.features.sessions.lookup import find_session
 from memvault.features.sync.sync import reconcile_unless_busy
 from memvault.frontends.hooks import dialogues
-from memvault.frontends.hooks.chats import Chat, chat_of, current_session, forget_old, mark_beginning, save_chat
-from memvault.frontends.hooks.formats import MAX_CONTEXT, context_reply
+from memvault.frontends.hooks.chat_project import find_project, from_chat_folder
+from memvault.frontends.hooks.chats import Chat, chat_of, current_session, forget_old, heard, mark_beginning, save_chat
+from memvault.frontends.hooks.cited_files import list_cited
+from memvault.frontends.hooks.formats import MAX_CONTEXT, context_reply, context_size
+from memvault.frontends.hooks.instructions import instructions
 from memvault.frontends.launcher import command_line, word
 
 TYPE_CHECKING = False
@@ -33,7 +34,10 @@ def handle(call: HookCall) -> dict[str, object] | None:
 
 def _begin(call: HookCall, ws: Workspace) -> str:
     chat = chat_of(call)
-    text = introduction(call, ws, chat)
+    resumed = call.text("source") == "resume" and chat.briefed and chat.folder == call.cwd
+    text = _news(call, ws, chat) if resumed else None
+    if text is None:
+        text = introduction(call, ws, chat)
     # Last and briefly, since the user is waiting. The brief has already seen the hand edits, in memory.
     if call.attempt(lambda: reconcile_unless_busy(ws), 0.15) and ws.committed:
         call.attempt(lambda: mark_beginning(ws, chat))
@@ -43,11 +47,12 @@ def _begin(call: HookCall, ws: Workspace) -> str:
 
 def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
     """Each part stands without the others: if the brief fails, the agent still learns how to write."""
-    session, opening, brief, offer = "", _from_chat_folder(call), "", ""
+    session, filing, brief, offer = "", from_chat_folder(call), "", ""
+    chat.forget()
 
     def locate() -> None:
-        nonlocal session, opening
-        opening = find_project(call, ws, chat)
+        nonlocal session, filing
+        filing = find_project(call, ws, chat)
         session = current_session(ws, chat)
         mark_beginning(ws, chat)
 
@@ -57,70 +62,44 @@ def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
 
     def recall() -> None:
         nonlocal brief
-        budget = min(BUDGET, max(0, MAX_CONTEXT - len(commands) - len(offer) - 4) // 4)
-        project = None if session else chat.project or None
-        brief = build_brief(ws, session or None, budget=budget, project=project).text
+        beside = context_size(call.host, f"{instructions(ws, chat, session, filing)}{offer}") + 20
+        brief = brief_chat(call, ws, chat, session, BUDGET - count_tokens(offer), MAX_CONTEXT - beside)
 
     call.attempt(locate, 0.9)
     call.attempt(offer_dialogues, 0.3)
-    commands = _commands(ws, chat, session, opening)
     if not call.attempt(recall, 0.9):
         again = command_line(ws.root, ws.agent, f"brief {word(session)}" if session else "brief")
         brief = f"The brief could not be made just now, so do not take the memory for empty. Fetch it with: {again}"
     chat.needs_brief = False
-    return "\n\n".join(filter(None, (brief, commands, offer)))
+    return "\n\n".join(filter(None, (brief, instructions(ws, chat, session, filing), offer)))
 
 
-def _from_chat_folder(call: HookCall) -> tuple[str, str]:
-    """`open` run from the chat's folder finds the repository itself, and records which one it is."""
-    return f"cd {word(call.cwd)} && ", ""
+def brief_chat(call: HookCall, ws: Workspace, chat: Chat, session: str, budget: int, size: int = MAX_CONTEXT) -> str:
+    """The chat's brief, noted in its record. `size` is how much of the host's limit it may take."""
+    draft = find_session(ws, session) if session else None
+    gathered = gather(ws, draft, None if session else chat.project or None, budget, unfiled=True)
+    fitted = gathered.fit(ws)
+    while (taken := context_size(call.host, fitted.text)) > max(size, 0):  # A token of Cyrillic is eight bytes.
+        gathered.budget = max(0, min(gathered.budget - 1, count_tokens(fitted.text) * size // taken))
+        fitted = gathered.fit(ws)
+    list_cited(ws, chat, gathered.known)
+    chat.told, chat.briefed = marks(fitted.shown), ws.time
+    return fitted.text
 
 
-def find_project(call: HookCall, ws: Workspace, chat: Chat) -> tuple[str, str]:
-    """Set the chat's project. Returns what goes before and after an `open` command to file a session under it."""
-    chat.folder, chat.repository = call.cwd, ""
-    if repository := find_repository(ws):
-        chat.project, chat.repository = project_for(ws, repository), repository.label
-        # With --project no repository is recorded, and a second one of the same name would be taken for this one.
-        if not any(session.repository and repository.matches(session.repository) for session in ws.catalog.sessions()):
-            return _from_chat_folder(call)
-    else:
-        name = os.path.basename(call.cwd)
-        same = [session for session in ws.catalog.sessions() if session.project == name]
-        known = same or name in files.list_names(os.path.join(ws.root, ws.layout.work))
-        chat.project = name if known and not any(session.repository for session in same) else ""
-    return "", f" --project {word(chat.project)}" if chat.project else ""
+def _news(call: HookCall, ws: Workspace, chat: Chat) -> str | None:
+    """A resumed chat still has its brief and instructions, so it gets what has changed. None if that fails."""
+    texts = []
 
+    def recall() -> None:
+        session = current_session(ws, chat)
+        draft = find_session(ws, session) if session else None
+        gathered = gather(ws, draft, None if session else chat.project or None, BUDGET, unfiled=True)
+        fitted = gathered.fit_news(ws, heard(ws, gathered.known, chat), chat.briefed)
+        if context_size(call.host, fitted.text) <= MAX_CONTEXT:
+            mark_beginning(ws, chat)
+            chat.told |= marks(fitted.shown)
+            texts.append(fitted.text)
 
-def open_command(ws: Workspace, chat: Chat, opening: tuple[str, str]) -> str:
-    before, after = opening
-    return before + command_line(ws.root, ws.agent, f'open {new_session(ws, chat)} --topic "TOPIC"{after}')
-
-
-def new_session(ws: Workspace, chat: Chat) -> str:
-    return f"{slug(chat.project)[:24].rstrip('-') or 'chat'}-{ws.now:%Y%m%d}-{chat.key[:4]}"
-
-
-def _commands(ws: Workspace, chat: Chat, session: str, opening: tuple[str, str]) -> str:
-    name = word(session) if session else new_session(ws, chat)
-    if session:
-        lines = [f"This chat works in memvault session {name}. Record what is new about every third turn:"]
-    else:
-        lines = [
-            "memvault is your shared memory; keep no private one. Once there is something worth keeping, open a "
-            "session (this name, a better one, or one above to carry it on), and update it about every third turn:",
-            open_command(ws, chat, opening),
-        ]
-    shown = (
-        f'add {name} facts "WHAT THE USER SAID" --tag U',
-        f'add {name} decisions "WHAT WAS DECIDED" --why "THE REASON"',
-        f'add {name} todos "WHAT IS LEFT TO DO"',
-        'search "WORDS"',
-        f'close {name} --handoff "WHAT THE NEXT AGENT NEEDS"',
-    )
-    lines += (command_line(ws.root, ws.agent, words) for words in shown)
-    lines.append(
-        "Tag your own inference `--tag I --confidence high|medium|low`, and a fact from an outside system "
-        "`--tag E --source WHERE`. Search before you say that you do not remember. Close when the work ends."
-    )
-    return "\n".join(lines)
+    call.attempt(recall, 0.5)
+    return texts[0] if texts else None

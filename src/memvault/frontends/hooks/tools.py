@@ -1,10 +1,11 @@
-"""What a host's tool call would do: the files that it changes, and the session that it writes to."""
+"""What a host's tool call would do: the files that it reads or changes, and the session that it writes to."""
 
 from __future__ import annotations
 
 import os
 
 from memvault.core.store.paths import place_of
+from memvault.frontends.hooks.formats import HOSTS
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -27,9 +28,13 @@ SHELL_TOOLS = {
     "gemini": ("run_shell_command",),
 }
 _SESSION_COMMANDS = ("open", "add", "apply", "edit", "tick", "remove", "log", "close")
+_SWITCHES = ("--", "--json", "--yes", "-y", "--dry-run", "--redact", "--clear", "--briefed")
 # A shell line with none of these is not even parsed.
 _TELLTALES = (">", "memvault", "tee", "rm", "unlink", "truncate", "touch", "sed", "perl", "cp", "mv", "ln ", "rsync",
               "install", "dd ", "pwsh", "powershell", "cmd")  # fmt: skip
+_READERS = ("cat", "sed", "head", "tail", "nl", "less", "bat", "awk", "grep", "rg", "type", "get-content", "gc")
+_UNQUOTED = str.maketrans({**dict.fromkeys(";&|\n()", " ; "), **dict.fromkeys("'\"<\0", " ")})
+_LONGEST_READ = 2000  # Characters. A longer line carries a script or a file's content.
 _PATCH_FILES = {"Add File": "replace", "Delete File": "replace", "Move to": "replace", "Update File": "edit"}
 
 
@@ -43,6 +48,7 @@ class FileChange(Record):
 class ToolUse(Record):
     changes: list[FileChange] = []
     session: str = ""
+    reads: list[str] = []
 
 
 def read_tool_use(call: HookCall) -> ToolUse:
@@ -57,12 +63,14 @@ def read_tool_use(call: HookCall) -> ToolUse:
         import shlex
 
         line = str(words[-1]) if words and "*** Begin Patch" in str(words[-1]) else shlex.join(map(str, words))
+    path = _text(given, "file_path", "notebook_path", "path", "target_file", "target_notebook", "absolute_path")
+    if any(tool in host.read_tools for host in HOSTS.values()):
+        return ToolUse(reads=[place_of(cwd, os.path.expanduser(path))] if path else [])
     if any(tool in tools for tools in EDIT_TOOLS.values()):
-        path = _text(given, "file_path", "notebook_path", "path", "target_file", "target_notebook")
         return ToolUse([_edit(place_of(cwd, os.path.expanduser(path)), given)] if path else _patch(line, cwd))
     if not any(tool in tools for tools in SHELL_TOOLS.values()):
         return ToolUse()
-    use = ToolUse(_patch(line, cwd) if "apply_patch" in line or line.startswith("*** ") else [])
+    use = ToolUse(_patch(line, cwd) if "apply_patch" in line or line.startswith("*** ") else [], reads=_read(line, cwd))
     for windows in _readings(tool, line):
         from memvault.frontends.hooks.shell import commands, written
 
@@ -70,6 +78,21 @@ def read_tool_use(call: HookCall) -> ToolUse:
             use.changes += [FileChange(path, how) for path, how in written(simple)]
             use.session = _session_named(simple) or use.session
     return use
+
+
+def _read(line: str, cwd: str) -> list[str]:
+    """The files that a shell line prints. A miss costs only a recall, so the line is split, and not parsed."""
+    places, program = [], ""
+    for word in line[:_LONGEST_READ].translate(_UNQUOTED).split():
+        if word in (";", "-c", "-lc", "-Command"):
+            program = ""
+        elif not program:
+            program = os.path.basename(word).lower()
+        elif program == "cd":
+            cwd = place_of(cwd, word)
+        elif program in _READERS and word[0] != "-" and os.path.isfile(place := place_of(cwd, word)):
+            places.append(place)
+    return places
 
 
 def _readings(tool: str, line: str) -> tuple[bool, ...]:
@@ -122,6 +145,6 @@ def _session_named(simple: Simple) -> str:
     for word in rest:
         if not word.startswith("-"):
             names.append(word)
-        elif "=" not in word and word not in ("--", "--json", "--yes", "-y", "--dry-run", "--redact", "--clear"):
+        elif "=" not in word and word not in _SWITCHES:
             next(rest, "")
     return names[1] if names[1:] and names[0] in _SESSION_COMMANDS and not names[1].endswith(".md") else ""

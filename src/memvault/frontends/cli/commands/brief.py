@@ -10,12 +10,21 @@ from memvault.frontends.cli.command import Call, Reply, arg, command, count, tex
     arg("--topic", metavar="T", type=text, help="what the session is about"),
     arg("--project", metavar="P", help="default: this git repository, else the session's name"),
     arg("--importance", metavar="X", help="high, medium, low, or 0 to 1; important sessions fade slowly"),
+    arg("--cwd", metavar="DIR", help="find the project from this folder, and not from the working directory"),
+    arg("--briefed", action="store_true", help="this chat has had the project's brief: print only the session's own"),
     examples=('memvault open auth --topic "Move login to OAuth"',),
 )
 def run_open(call: Call) -> Reply:
     """Create a session or inherit one, and print what to read first."""
     args = call.args
-    result = call.vault.open(args.session, topic=args.topic, project=args.project, importance=args.importance)
+    result = call.vault.open(
+        args.session,
+        topic=args.topic,
+        project=args.project,
+        importance=args.importance,
+        briefed=args.briefed,
+        cwd=args.cwd,
+    )
     return Reply(result, [result.text])
 
 

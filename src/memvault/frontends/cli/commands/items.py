@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from memvault.frontends.cli.command import Call, Reply, arg, command, read_input, text
+import os
+
+from memvault.frontends.cli.command import LITERAL, Call, Reply, arg, command, read_input, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,21 +87,32 @@ def run_remove(call: Call) -> Reply:
     return _receipt(call.vault.remove(call.args.session, call.args.id), "Removed")
 
 
+def _batch_lines(word: str) -> str:
+    """An argument type: a line of a batch, or else the lines of a file or of stdin."""
+    word = word.removeprefix(LITERAL)
+    first, *rest = word.split(None, 1) or [""]
+    # A line with a wrong mark should be refused as a line, and a wrong path as a missing file.
+    is_line = rest and "/" not in first and "\\" not in first and not os.path.exists(word)
+    return word if is_line else read_input(word)
+
+
 @command(
     SESSION,
     arg(
-        "file",
-        metavar="FILE",
-        type=read_input,
-        help="lines of '+ SECTION TEXT', '~ ID TEXT', '- ID', 'x ID', '· ID', or JSON; - for stdin",
+        "lines",
+        metavar="LINE|FILE",
+        type=_batch_lines,
+        nargs="*",
+        help="'+ SECTION TEXT', '~ ID TEXT', '- ID', 'x ID' or '· ID'; or a file of such lines or JSON; - for stdin",
     ),
     examples=(
+        'memvault apply auth "+ facts [U] Deploy after 19:00 (cues: ship, go live)" "x codex-5d21c8" --yes',
         "printf '%s\\n' '+ facts [U] Staging is on port 8443' '+ todos Rotate the key' | memvault apply auth - --yes",
     ),
 )
 def run_apply(call: Call) -> Reply:
     """Apply many changes to a session, all or none. More than one change is a batch."""
-    result = call.vault.apply(call.args.session, call.args.file)
+    result = call.vault.apply(call.args.session, "\n".join(call.args.lines))
     return Reply(result, [f"Applied to {result.path}: {' '.join(result.ids) or 'no change'}"])
 
 

@@ -1,0 +1,148 @@
+"""What a project knows, as the lines of a brief: the part that each claim goes to, and its rank there."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.sections import TAGGED_SECTIONS
+from memvault.core.text.stopwords import lays_down_a_rule
+from memvault.core.text.tokens import count_tokens
+from memvault.features.brief.claim_lines import claim_line, item_line, said_once, strongest_wordings
+from memvault.features.brief.lines import COUNTED, NEAR, PARTS, REST, Line, argument
+from memvault.features.knowledge.claims import VERDICT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.features.knowledge.claims import Claim, KnownNote
+    from memvault.features.knowledge.knowledge import Knowledge
+
+_HANDOFFS = 3  # Of other sessions.
+_ROUTINE = 3  # A session with fewer claims than this, all of them plain facts, did a small job.
+_A_REAL_HANDOFF = 40  # Tokens. Nobody writes this much about a small job.
+_OLDEST_FIRST = ("goal", "todos", "questions")  # Within one session, where they are a plan or a sequence.
+_PART_OF_KIND = {"todo": "todos", "decision": "decisions", "question": "questions", "fact": "facts"}
+
+
+def standing_items(known: Knowledge) -> list[Claim]:
+    """The items that stand, with the corrections made elsewhere that have taken the place of one."""
+    rulings = known.rulings
+    heirs = (heir for item in known.items if item.id in rulings.corrections for heir in rulings.heirs(item.id))
+    elsewhere = {heir.id: heir for heir in heirs if heir.path not in known.notes}
+    items = (*known.items, *elsewhere.values())
+    return [item for item in items if item.text and item.kind != VERDICT and not rulings.fall_of(item)]
+
+
+def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool = False) -> list[Line]:
+    """`session` is the one that the brief is for, if any. `work_only` takes just todos and handoffs from sessions."""
+    own = next((note for note in known.notes.values() if session and note.session == session), None)
+    items = [item for item in standing_items(known) if not work_only or _is_work(known, item)]
+    handoffs = _sessions_to_hear(known, items, own)
+    wanted = [i for i in items if i.is_claim or i.session == session or (i.kind == "handoff" and i.session in handoffs)]
+    placed = {id(item): _place(known, item, session, handoffs) for item in wanted}
+    ranked = sorted(strongest_wordings(wanted), key=lambda item: placed[id(item)][1])
+    lines: list[tuple[tuple[float, ...], Line]] = []
+    spent: dict[tuple[str, int], int] = {}
+    for rank, item in enumerate(said_once(known, ranked)):
+        part, (tier, *_) = placed[id(item)]
+        fetch = f"memvault show {argument(session)}" if session and item.session == session else ""
+        used = spent[part, int(tier)] = spent.get((part, int(tier)), 0) + min(count_tokens(item.text), 24) + 4
+        if used > budget + 100:
+            line = item_line(item, part, fetch=fetch).replace(tier=COUNTED, added=item.added)
+        else:
+            line = claim_line(known, item, part, rank, _origin(known, item, session, work_only), fetch)
+            line.tier = int(tier)
+        # A session's own items are printed as its note has them, and the rest by rank.
+        lines.append(((0, item.line) if fetch else (1, rank), line))
+    for note in known.notes.values():
+        lines += [((0, n) if note is own else (2, n), line) for n, line in _paragraph_lines(note, own, handoffs)]
+    return [line for _, line in sorted(lines, key=lambda pair: pair[0])]
+
+
+def _is_work(known: Knowledge, item: Claim) -> bool:
+    return item.kind in ("todo", "handoff") or not item.session or item.path not in known.notes
+
+
+def _place(known: Knowledge, item: Claim, session: str, handoffs: list[str]) -> tuple[str, tuple[float, ...]]:
+    """An item's part, and a key that orders it, tier first. A correction gets the best of those that it replaced."""
+    line = _with_forebears(known, item)
+    own = bool(session) and any(each.session == session for each in line)
+    lasting = next((each for each in line if not each.session), None)
+    part = _PART_OF_KIND.get(item.kind, item.kind)
+    tier = None
+    if item.id in known.rulings.pinned:
+        part = "pinned"
+    elif part in TAGGED_SECTIONS and any(each.from_user for each in line) and (item.from_user or not item.hypothesis):
+        part = "user"
+    elif part == "facts" and lasting:
+        part = "user" if not lasting.project else "hints" if lasting.section == "reflection" else "project"
+        tier = NEAR
+    elif part in ("facts", "questions") and not (own or lasting):
+        tier = REST
+    # An order that breaks a rule seldom shares a word with it, while a question about a fact names the fact.
+    # So a prompt can be left to find a fact, and the rules come first here.
+    is_rule = part == "user" and any(lays_down_a_rule(each.text) for each in line)
+    if part == "handoff" and item.session in handoffs and not own:
+        order = (handoffs.index(item.session), -item.line)
+    elif own and part in _OLDEST_FIRST:
+        order = (0, item.line)
+    else:
+        order = (-int(item.added or 0), item.line if part in _OLDEST_FIRST else -item.line)
+    return part, (PARTS[part].tier if tier is None else tier, not is_rule, not own, not lasting, *order)
+
+
+def _with_forebears(known: Knowledge, item: Claim) -> list[Claim]:
+    line, seen = [item], {item.id}
+    for each in line:
+        earlier = [old for old in known.rulings.replaces.get(each.id, ()) if old not in seen]
+        seen.update(earlier)
+        line += filter(None, map(known.get, earlier))
+    return line
+
+
+def _origin(known: Knowledge, item: Claim, session: str, always: bool) -> str:
+    """Whose handoff it is, or whose todo while that session is still at work. Other claims are the project's."""
+    note = known.notes.get(item.path)
+    in_hand = item.kind == "todo" and (always or (note is not None and note.status == "active"))
+    return f"session {item.session}" if item.session not in ("", session) and (in_hand or not item.is_claim) else ""
+
+
+def _sessions_to_hear(known: Knowledge, items: list[Claim], own: KnownNote | None) -> list[str]:
+    """The other sessions whose handoffs matter, the most important first.
+
+    That is the last one which did real work, then the very last, whose handoff may be all that it left.
+    """
+    left: dict[str, list[Claim]] = {}
+    for item in items:
+        left.setdefault(item.path, []).append(item)
+    written = []
+    for note in known.notes.values():
+        held = left.get(note.path, [])
+        handoff = [item for item in held if item.kind == "handoff"]
+        texts = [*(item.text for item in handoff), *(p.text for p in note.paragraphs if p.section == "handoff")]
+        if texts and note is not own:
+            claims = [item for item in held if item.is_claim]
+            real = len(claims) >= _ROUTINE or any(claim.kind != "fact" or claim.from_user for claim in claims)
+            when = max((item.added or 0 for item in handoff), default=0) or note.updated or 0
+            written.append((when, note.session, real or count_tokens(" ".join(texts)) >= _A_REAL_HANDOFF))
+    latest = sorted(written, reverse=True)
+    real_work = [name for _, name, real in latest if real]
+    names = [name for _, name, _ in latest]
+    return list(dict.fromkeys([*real_work[:1], *names[:1], *(real_work or names)]))[:_HANDOFFS]
+
+
+def _paragraph_lines(note: KnownNote, own: KnownNote | None, handoffs: list[str]) -> list[tuple[int, Line]]:
+    """What a person typed as prose, each with its line number."""
+    lines = []
+    for each in note.paragraphs:
+        lead = "[untagged] " if each.section in TAGGED_SECTIONS or not note.session else ""
+        line = Line(each.section if note.session else note.kind, each.text, lead, rank=each.line / 1000)
+        if not note.session:
+            line.tier, line.part = NEAR, "hints" if each.section == "reflection" else line.part
+        elif note is own:
+            line.fetch = f"memvault show {argument(note.session)}"
+        elif each.section == "handoff" and note.session in handoffs:
+            line.details, line.added = {"from": f"session {note.session}"}, note.updated
+        elif each.section in TAGGED_SECTIONS:
+            line.tier, line.rank, line.added = REST, 1e6, note.updated
+        else:
+            continue
+        lines.append((each.line, line))
+    return lines

@@ -1,0 +1,49 @@
+"""Recall in the middle of a chat: the claims that bear on a prompt, and those that cite a file."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from memvault.features.brief.claim_lines import claim_line, said_once
+from memvault.features.brief.known_lines import standing_items
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from memvault.features.brief.lines import Line
+    from memvault.features.brief.told import Told
+    from memvault.features.knowledge.claims import Claim
+    from memvault.features.knowledge.knowledge import Knowledge
+
+PROMPT_BUDGET = 400
+FILE_BUDGET = 150
+_MOST_LINES = 24  # More than a budget can hold.
+
+
+def prompt_lines(known: Knowledge, prompt: str, told: Told) -> list[Line]:
+    """The best first."""
+    from memvault.features.brief.relevance import bearing_on
+
+    return _lines(known, bearing_on(known, prompt), told)
+
+
+def file_lines(known: Knowledge, paths: set[str], told: Told) -> list[Line]:
+    """The user's word first, then firm claims, the latest first. `paths` are spelled as a source would cite them."""
+    claims = [claim for claim, cited in citing_claims(known) if not paths.isdisjoint(cited)]
+    claims.sort(key=lambda claim: (not claim.from_user, claim.hypothesis, -(claim.added or 0), -claim.line))
+    return _lines(known, claims, told)
+
+
+def citing_claims(known: Knowledge) -> list[tuple[Claim, set[str]]]:
+    """The claims that stand and have a source, each with the paths that it may mean."""
+    from memvault.features.knowledge.anchors import cited_paths
+
+    sourced = ((claim, known.sources_of(claim)) for claim in standing_items(known) if claim.is_claim)
+    return [(claim, set().union(*map(cited_paths, sources))) for claim, sources in sourced if sources]
+
+
+def _lines(known: Knowledge, claims: Iterable[Claim], told: Told) -> list[Line]:
+    heard = [claim for item_id in told if (claim := known.get(item_id)) and not known.rulings.fall_of(claim)]
+    new = said_once(known, (claim for claim in claims if claim.id not in told), heard)
+    return [claim_line(known, claim, "recalled", n) for n, claim in enumerate(islice(new, _MOST_LINES))]
