@@ -1,0 +1,77 @@
+"""Exactly what the two calls that run on every turn import.
+
+A module costs about as much as a hundredth of an `add`. Before you add one to a list, see whether it
+can be imported where it is used.
+"""
+
+import json
+import os
+import subprocess
+import sys
+
+from support import REPO
+
+EVERY_CALL = {
+    "": "errors records",
+    "core.text": "ndjson",
+    "frontends.cli": "startup",
+}
+IDLE_HOOK = {
+    "core.store": "assets paths",
+    "frontends": "launcher",
+    "frontends.hooks": "alarm call dispatch formats guard tools",
+}
+ADD = {
+    "": "runner vault",
+    "core.markdown": "blocks escapes fences fields frontmatter items note sections verdicts wikilinks",
+    "core.merge": "change_summaries changelog keys markers reading reconcile rev",
+    "core.policy": "gate secrets",
+    "core.store": """
+        cache catalog drafts events files journal journal_files journal_tables kinds layout locks paths
+        renamed_folders renames settings state state_folder summaries walk workspace
+    """,
+    "core.text": "dates digests encoding names patterns tokens",
+    "core.writing": "publication rules transaction",
+    "features.history": "feed",
+    "features.sessions": "item_commands items lookup",
+    "features.views": "dashboard feed home index notices pages refresh",
+    "frontends.cli": "arguments command dispatch output",
+    "frontends.cli.commands": "items",
+}
+# With whatever these import in turn, which depends on the version of Python.
+HOOK_LIBRARY = "__future__ _json _signal atexit gc os time"
+ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 datetime errno functools re sqlite3 types zlib"
+LOCKING = "msvcrt" if os.name == "nt" else "fcntl"
+
+
+def imported(device, *words, stdin=""):
+    command = [sys.executable, "-S", "-X", "importtime", *words]
+    env = os.environ | device.env() | {"PYTHONDONTWRITEBYTECODE": ""}
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env, check=True)
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines() if line.startswith("import time:")}
+
+
+def check(device, loaded, own, library):
+    expected = set()
+    for package, names in (*EVERY_CALL.items(), *own.items()):
+        for parts in (["memvault", *filter(None, package.split(".")), name] for name in names.split()):
+            expected |= {".".join(parts[: n + 1]) for n in range(len(parts))}
+    ours = {name for name in loaded if name.partition(".")[0] == "memvault"}
+    assert ours == expected
+    assert loaded - ours - imported(device, "-c", f"import {', '.join(library.split())}") == {"_launch"}
+
+
+def test_the_idle_hook(device):
+    event = json.dumps({"session_id": "1", "cwd": ".", "tool_name": "Bash", "tool_input": {"command": "ls"}})
+    check(device, imported(device, REPO / "scripts/memvault", "hook", "pre-tool", stdin=event), IDLE_HOOK, HOOK_LIBRARY)
+
+
+def test_adding_a_todo(device):
+    device.ok("open", "s")
+    check(
+        device,
+        imported(device, REPO / "scripts/memvault", "add", "s", "todos", "Ship"),
+        ADD,
+        f"{ADD_LIBRARY} {LOCKING}",
+    )
+    assert device.texts("s", "todos")
