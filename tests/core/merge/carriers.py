@@ -22,12 +22,16 @@ TEXT_MERGE = [name for name in CARRIERS if name not in WHOLE_FILE]
 
 
 def merge_text(base, ours, theirs):
-    """Apply our changes to their text with diff-match-patch, the library that Obsidian Sync merges with."""
+    """Apply our changes to their text with diff-match-patch, called as Obsidian Sync calls it."""
     from diff_match_patch import diff_match_patch
 
     tool = diff_match_patch()
-    tool.Diff_Timeout = 600  # Never reached, so the result does not depend on the machine's speed.
-    return tool.patch_apply(tool.patch_make(base, ours), theirs)[0]
+    # A deadline of 0 has always passed, so the diffs are coarse and do not depend on the machine's speed.
+    diffs = tool.diff_main(base, ours, True, 0)
+    if len(diffs) > 2:
+        tool.diff_cleanupSemantic(diffs)
+        tool.diff_cleanupEfficiency(diffs)
+    return tool.patch_apply(tool.patch_make(base, diffs), theirs)[0]
 
 
 class Carrier:

@@ -226,14 +226,16 @@ class World:
         self.written.update([new] if new else [])
 
 
-def play(seed, carrier, make_replica=MemoryReplica, steps=20):
-    """One random schedule. The same seed always gives the same one."""
+def play(seed, carrier, make_replica=MemoryReplica, steps=20, *, by_hand=True):
+    """One random schedule. The same seed always gives the same one. Without `by_hand`, only commands write."""
     chance = random.Random(seed)
     world = World(carrier, make_replica, created_apart=chance.random() < 0.1)
     for _ in range(steps):
         device, pick, roll = chance.randrange(3), chance.randrange(1000), chance.random()
         if roll < 0.35:
             world.command(device, chance.choice(COMMANDS), pick, crash=chance.random() < 0.12)
+        elif roll < 0.52 and not by_hand:
+            world.command(device, chance.choice(COMMANDS), pick)
         elif roll < 0.47:
             world.hand_edit(device, chance.choice(HAND_EDITS), pick)
         elif roll < 0.52:
