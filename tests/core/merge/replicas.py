@@ -10,7 +10,8 @@ from memvault import Vault
 from memvault.core.markdown.items import with_checkbox
 from memvault.core.merge.changelog import change_line, event_of, merge_changes
 from memvault.core.merge.copies import copy_certainty
-from memvault.core.merge.reconcile import Journaled, Written, reconcile
+from memvault.core.merge.journaled import Journaled, Write, Written
+from memvault.core.merge.reconcile import reconcile
 from memvault.core.merge.rev import total
 from memvault.core.store.events import next_event_id
 from memvault.core.text.dates import utc_iso
@@ -29,7 +30,7 @@ class Crash(BaseException):
 
 
 class MemoryReplica:
-    """`files` holds texts, and for each journal a tuple of (changes, ts, Change Log line, seen)."""
+    """`files` holds texts, and for each journal a tuple of (changes, ts, Change Log line, seen, received)."""
 
     def __init__(self, name):
         self.name = name
@@ -54,7 +55,7 @@ class MemoryReplica:
     def journaled(self):
         for path, events in self.files.items():
             if path.startswith(JOURNALS) and len(events) > self._read.get(path, 0):
-                for changes, ts, line, seen in events[self._read.get(path, 0) :]:
+                for changes, ts, line, seen, _ in events[self._read.get(path, 0) :]:
                     self._latest = max(self._latest, event_of(line))
                     for change in changes:
                         known = self._counts.get(change.key, 0)
@@ -63,8 +64,15 @@ class MemoryReplica:
                             entry = change.entry or (earlier and earlier.entry)
                             self._counts[change.key] = change.count
                             self._written[change.key] = Written(entry, ts, line, seen)
+                        elif change.entry:
+                            self._written[change.key].entry = change.entry
                 self._read[path] = len(events)
-        return Journaled(self._counts, self._written.__getitem__)
+        return Journaled(self._counts, self._written.__getitem__, self._writes)
+
+    def _writes(self):
+        journals = ((path.split("/")[2], events) for path, events in self.files.items() if path.startswith(JOURNALS))
+        writes = [Write(device, ts, line, came) for device, events in journals for _, ts, line, _, came in events]
+        return sorted(writes, key=lambda write: event_of(write.change_line))
 
     def copies(self):
         named = ((path, path.rpartition("/")[2]) for path in self.files if not path.startswith(JOURNALS))
@@ -92,11 +100,11 @@ class MemoryReplica:
             line = change_line(self._latest, utc_iso(self.time), self.name, " ".join([action, *args[-1:]]))
             merge_changes(state.note, [line])
             state.note.set_property("updated", utc_iso(self.time), bare=True)
-        self._commit(state, [(changes, utc_iso(self.time), line, total(state.counts))], crash)
+        self._commit(state, [(changes, utc_iso(self.time), line, total(state.counts), False)], crash)
 
     def _commit(self, state, events, crash=False):
-        found = state.received + state.by_hand
-        if events := [event for event in ((found, "", "", None), *events) if event[0]]:
+        found = (state.received + state.by_hand, "", "", None, any(change.entry for change in state.received))
+        if events := [event for event in (found, *events) if event[0]]:
             journal = f"{JOURNALS}{self.name}/0001.ndjson"
             self.files[journal] = (*self.files.get(journal, ()), *events)
         if not crash:

@@ -95,11 +95,11 @@ def test_a_real_text_merge_of_two_commands_is_put_right():
     bob.time, cy.time = ADA.time + 3000, ADA.time + 11000
     bob.do("edit", GATE, "mend the garden gate today"), cy.do("edit", GATE, "replace the gate").do("add", "rake")
     garbled = merge_text(NOTE, bob.note, cy.note)
-    assert set(texts(garbled)) - {*texts(bob.note), *texts(cy.note)}
+    assert "rake" not in texts(garbled)
+    assert Note(garbled).get("updated") not in (Note(bob.note).get("updated"), Note(cy.note).get("updated"))
     bob.files.update({path: events for path, events in (ADA.files | cy.files).items() if "_changes" in path})
     result = merge(garbled, journaled=bob.journaled())
     assert sorted(texts(result.render())) == ["mend the garden gate today", "rake", "replace the gate", FERNS]
-    assert result.spliced
     assert result.note.get("updated")[:16] == Note(cy.note).get("updated")[:16]
     assert all(is_whole(block.text) for block in result.note.of_kind("change"))
 
@@ -115,19 +115,89 @@ UPDATED_LINE = f"updated: {Note(NOTE).get('updated')}"
 GATE_LINE = next(line for line in NOTE.split("\n") if line.startswith(f"- [ ] {GATE}"))
 
 
+PROVED = without(NOTE, GATE).replace(UPDATED_LINE, "updated: BOBS_TIME")
+
+
+@pytest.mark.parametrize(
+    ("text", "spliced"),
+    [
+        (PROVED, []),
+        (NOTE.replace(f"[ ] {GATE}", "[ ] mend rake up the leaves"), ["- [ ] mend rake up the leaves ^ada-03018a"]),
+        (NOTE.replace(f"] {GATE}", "] mend the mend the gate"), ["- [ ] mend the mend the gate ^ada-03018a"]),
+        (NOTE.replace("status: active", "status: 4active"), ["status: 4active"]),
+        (NOTE.replace("s\ntopic: topic 0\nstatus", "status"), ["session: status: active"]),
+        (without(NOTE, GATE).replace("## Change Log\n", f"## Change Log{GATE_LINE}\n"), [GATE_LINE]),
+        (NOTE.replace(" -->\n", "") + NOTE.partition("status: ")[2], []),
+    ],
+    ids=["time", "words", "stutter", "hash", "properties", "heading", "doubled body"],
+)
+def test_with_proof_of_a_merge_the_splices_go_and_their_lines_return(text, spliced):
+    result = beside_bob(text, "add", "rake up the leaves")
+    whole = beside_bob(NOTE, "add", "rake up the leaves")
+    assert [entry.text for entry in result.spliced] == spliced
+    assert result.counts == whole.counts
+    assert sorted(result.render().split("\n---\n")[1].split()) == sorted(whole.render().split("\n---\n")[1].split())
+
+
+TYPED = [
+    f"{GATE_LINE}the morning before we deploy",
+    "- [ ] mend the other gate ^ada-03018a",
+    "- [ ] do not mend the gate ^ada-03018a",
+    "- [ ] water the leaves",
+    "- [ ] rake up at 2031-03-01T09:00:00Z",
+    "- [ ] the gate · the ferns · the leaves",
+    "- [ ] mend 550e8400-e29b-41d4",
+]
+
+
+@pytest.mark.parametrize("typed", TYPED)
+def test_even_with_proof_a_line_that_is_no_splice_stays(typed):
+    result = beside_bob(under(PROVED, "## Todos", typed), "add", "rake up the leaves")
+    assert f"\n{typed}\n" in result.render()
+
+
+@pytest.mark.parametrize("typed", [*TYPED, "- [ ] mend the ^ada-03018a", "- [x] mend the gate ^ada-03018a"])
+@pytest.mark.parametrize("rev", [REV, f"{REV[:40]} ... -->\n", f"{REV[:40]} (as before) -->\n", REV[:40]])
+def test_a_second_device_is_no_proof_against_typing_or_an_abridged_rev(typed, rev):
+    result = beside_bob(BODY.replace(GATE_LINE, typed) + rev, "add", "rake up the leaves")
+    assert f"\n{typed}\n" in result.render()
+    assert result.spliced == []
+    assert (GATE_LINE in result.render().split("\n")) == (rev != REV)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (GATE, "mend the mend the gate"),
+        ("status: active", "status: 4active"),
+        ("topic 0", "topic 40"),
+        ("\n## Handoff\n", "\n## Handoff\nagent: ada\n\n---\n"),
+        ("\n- 2031-02-28 22:05Z", " 2031-02-28 22:05Z"),
+    ],
+)
+def test_with_one_writer_every_slip_is_typing(old, new):
+    result = healed(without(NOTE, FERNS).replace(old, new, 1))
+    assert new in result.render()
+    assert FERNS not in texts(result.render())
+
+
+def test_words_typed_into_rev_stay_and_its_wrapped_tokens_go():
+    text = healed(BODY + REV[:37] + "ask Bo first " + REV[37:48] + "\n" + REV[48:]).render()
+    assert text.startswith(f"{BODY}ask Bo first\n\n<!-- rev ")
+    assert text.count("\n") == NOTE.count("\n") + 2
+
+
 @pytest.mark.parametrize(
     "text",
     [
-        without(NOTE, GATE).replace(UPDATED_LINE, "updated: BOBS_TIME"),
         without(NOTE, GATE).replace(UPDATED_LINE, "updated: 2031-02-28T09:15:27Z"),
-        NOTE.replace(f"[ ] {GATE}", "[ ] mend rake up the leaves"),
         NOTE.replace(GATE_LINE, GATE_LINE[:-4]),
         NOTE.replace(GATE_LINE, GATE_LINE[-2:]),
         NOTE.replace(GATE_LINE, GATE_LINE.replace("gate ^", "gap^")),
         NOTE.replace(GATE_LINE, GATE_LINE.replace("mend", "sow - [x]")),
         NOTE.replace(GATE_LINE, "- [x"),
     ],
-    ids=["time", "earlier time", "words", "cut id", "end of id", "glued id", "two boxes", "half a box"],
+    ids=["earlier time", "cut id", "end of id", "glued id", "two boxes", "half a box"],
 )
 def test_a_trace_of_a_text_merge_keeps_a_removal_from_counting(text):
     result = beside_bob(text, "add", "rake up the leaves")
@@ -162,8 +232,3 @@ def test_a_rewrite_without_rev_or_ids_doubles_nothing():
     assert sorted(texts(text)) == ["buy seed", GATE, FERNS]
     assert GATE_LINE in text
     assert healed(text).render() == text
-
-
-def test_a_heading_with_an_item_stuck_to_it_is_freed():
-    text = healed(without(NOTE, GATE).replace("## Change Log\n", f"## Change Log{GATE_LINE}\n")).render()
-    assert text == NOTE

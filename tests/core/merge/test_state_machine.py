@@ -11,9 +11,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from memvault.core.merge import damage, placement, reading, text_merge_traces
+from memvault.core.merge import placement, reading, text_merges
 from memvault.core.merge import reconcile as core
-from memvault.core.merge.reconcile import Journaled, reconcile
+from memvault.core.merge.journaled import Journaled
+from memvault.core.merge.reconcile import reconcile
 from memvault.core.merge.rev import render_rev
 
 devices, picks = st.integers(0, 2), st.integers(0, 69)
@@ -130,19 +131,19 @@ def test_it_fails_with_a_rule_switched_off(name):
     assert play(seed, carrier).faults() == {}
 
 
-def test_mending_shrinks_the_text_merge_limit():
+def test_where_only_commands_write_a_text_merge_is_put_right():
     def spoiled():
-        return sum(bool(play(seed, "text-merge").faults()) for seed in range(20))
+        return [seed for seed in range(40) if play(seed, "text-merge", by_hand=False).faults()]
 
-    with_mending = spoiled()
-    with mock.patch.object(damage, "mend", lambda read, *_: read):
-        assert with_mending < spoiled()
+    assert spoiled() == []
+    with mock.patch.object(text_merges.Evidence, "proves_a_merge", lambda _: False):
+        assert len(spoiled()) > 5
 
 
 def test_without_the_traces_a_text_merge_loses_an_item():
-    with mock.patch.object(text_merge_traces, "has_traces", lambda *_: False):
-        assert "lost" in play(16, "text-merge").faults()
-    assert "lost" not in play(16, "text-merge").faults()
+    with mock.patch.object(text_merges.Evidence, "has_traces", lambda _: False):
+        assert "lost" in play(147, "text-merge").faults()
+    assert "lost" not in play(147, "text-merge").faults()
 
 
 @pytest.mark.parametrize(

@@ -159,6 +159,8 @@ class World:
         return bool(_WHOLE.fullmatch(line.replace(text, "@")))
 
     def _strange_lines(self, text):
+        headings = Counter(block.text for block in Note(text).of_kind("heading"))
+        yield from (heading for heading, times in headings.items() if times > 1)
         for block in Note(text).blocks:
             if block.kind in ("item", "prose"):
                 sound = block.place != "changelog" and version_of(block.text) and self._is_whole(block.text)

@@ -6,16 +6,11 @@ from memvault.core.markdown.blocks import CHANGE, CHANGE_ID_PREFIX
 from memvault.core.markdown.escapes import quote, unquote
 from memvault.core.markdown.items import split_block_id
 from memvault.core.markdown.note import Note
+from memvault.core.text.dates import timestamp
 from memvault.core.text.digests import digest
-from memvault.core.text.patterns import pattern
 from memvault.records import Record
 
 KEPT = 5
-
-_CHECKED = pattern(r"[0-9a-f]{5}-[0-9a-f]{4}\s*$")
-_SHAPE = pattern(
-    r"\S+ +\d{4}-\d\d-\d\d \d\d:\d\dZ · \S+ · (?!.*\dZ · )[^^]*(?:\\\^[^^]*)* \^log-[0-9a-f]{16}-[0-9a-f]{4}"
-)
 
 
 class Logged(Record):
@@ -43,11 +38,6 @@ def is_whole(line: str) -> bool:
     return check == digest(rest, 4)
 
 
-def is_spliced_change(line: str) -> bool:
-    """A line with a command's check at its end that has lost its shape. Rewording its summary does not do that."""
-    return bool(_CHECKED.search(line)) and not _SHAPE.fullmatch(line.rstrip())
-
-
 def log_marks(note: Note) -> set[str]:
     """The check of each whole line. One that `rev` does not list was merged in from another copy."""
     return {block.text.rstrip()[-4:] for block in note.of_kind(CHANGE) if is_whole(block.text)}
@@ -56,6 +46,11 @@ def log_marks(note: Note) -> set[str]:
 def logged_changes(note: Note) -> list[Logged]:
     parts = ((event_of(b.text), split_block_id(b.text)[0][2:].split(" · ", 2)) for b in note.of_kind(CHANGE))
     return [Logged(event, *map(unquote, fields)) for event, fields in parts if len(fields) == 3]
+
+
+def logged_minutes(note: Note) -> list[float]:
+    """The time of each Change Log line, which is a whole minute."""
+    return [moment for logged in logged_changes(note) if (moment := timestamp(logged.when)) is not None]
 
 
 def merge_changes(note: Note, lines: list[str]) -> None:

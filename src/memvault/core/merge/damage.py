@@ -1,171 +1,189 @@
 """Mending a note that was cut short, or whose lines were spliced by a tool that merges text.
 
-Only a file whose `rev` is missing or shows a merge comes here. A line is taken out only if no `rev` or journal lists
-it and it is made of what memvault wrote; the merge then restores the lines that it came from.
+A line is taken out only if a text merge is proved (see `text_merges`), no `rev` or journal lists the line, and it is
+made of what memvault wrote (see `splices`). The merge then restores the lines that it came from.
 """
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROPERTY, REV, REV_PREFIX, RULE, Block, split_lines
+from memvault.core.markdown.blocks import BLANK, CHANGE, HEADING, ITEM, PROPERTY, PROSE, REV, RULE, Block, split_lines
+from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.note import Note
-from memvault.core.merge.changelog import is_whole, logged_changes
-from memvault.core.merge.keys import UPDATED, is_table_rule, is_updated
-from memvault.core.merge.reading import SEAM, Reading
-from memvault.core.merge.rev import ARCHIVED
+from memvault.core.merge import debris
+from memvault.core.merge.changelog import is_whole, logged_minutes
+from memvault.core.merge.keys import UPDATED, Entry
+from memvault.core.merge.reading import Reading
+from memvault.core.merge.splices import LONGEST, Material
+from memvault.core.merge.text_merges import Evidence
 from memvault.core.text.dates import timestamp, utc_iso
-from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.core.merge.reconcile import Journaled
-
-_PIECES = 4  # A splice is made of at most this many runs of known text,
-_MEAN_PIECE = 6  # which are this long on average. Any line can be spelled in shorter ones.
-_LONGEST_SPLICE = 4000
-
-_REV_DEBRIS = pattern(r"\b(?:[0-9a-f]{10}(?:=[\d.a-f]+)?|log:[0-9a-f.]+) -->\s*$|(?<![\\`])<!-- rev [0-9a-f]{4}: ")
-_LOG_DEBRIS = pattern(r"\^log-[0-9a-f]{8}|\dZ · .*(?:\dZ · |[0-9a-f]{5}-[0-9a-f]{4}$)|^- [-\d]+ [:\d]+Z · [^·]*$")
-_CUT_LOG_LINE = pattern(r"- [-\d :]*(?:Z(?: ·?| · .*)?)?")
-_ITEM_ID = pattern(r"\^[\w-]*-[0-9a-f]{3}|[a-z]-[0-9a-f]{6}\b")
-_TICK = pattern(r"(?<=- \[)[ x](?=\])")
+    from memvault.core.merge.journaled import Journaled
 
 
 def mend(reading: Reading, journaled: Journaled, skeleton: str) -> Reading:
-    """The reading of the mended text. Its `spliced` lists the lines that were taken out."""
-    unlisted = (block for key, block in reading.keyed.items() if key in reading.by_hand and key not in journaled.counts)
-    merged = reading.has_rev or any("\n" not in block.text and _REV_DEBRIS.search(block.text) for block in unlisted)
-    mender = _Mender(reading, journaled, skeleton)
-    text = mender.without_splices() if merged else mender.without_cut_end()
-    if text is None:
-        return reading
-    mended = Reading(_with_frame(text, "" if merged else skeleton), trusted=False)
-    mended.merged, mended.spliced = True, mender.spliced
-    if merged:
+    """The reading of the mended text, or the same reading if all that happened to the file is typing."""
+    evidence = Evidence(reading, journaled, skeleton)
+    if evidence.proves_a_merge():
+        repair = _Repair(reading.note, evidence.material)
+        mended = _reread(repair.text(), "")
+        mended.spliced = repair.taken
+        mended.doubted = reading.intact and not reading.by_hand <= reading.keyed.keys()
         _mend_updated(mended.note)
-    return mended
+        return mended
+    if reading.intact:
+        if evidence.has_traces():
+            reading.doubt_removals()
+        return reading
+    if reading.has_rev or any(debris.is_rest_of_rev(block.text) for block in reading.note.of_kind(PROSE)):
+        return _reread("".join(_without_rest_of_rev(block, reading) for block in reading.note.blocks), "")
+    text = _without_cut_end(reading.note, evidence.material)
+    return reading if text is None else _reread(text, skeleton)
 
 
-class _Mender:
-    def __init__(self, reading: Reading, journaled: Journaled, skeleton: str) -> None:
-        self.note = reading.note
-        self.listed = {*reading.rev, *journaled.counts}
-        self.headings = [line for line in skeleton.split("\n") if line]
-        self.spliced: list[str] = []
-        written = {key: journaled.find(key) for key in journaled.counts}
-        texts = {key: found.entry.text.strip() for key, found in written.items() if found.entry}
-        self.known = set(texts.values())
-        # A splice is made of lines that are no longer in the file as they were.
-        gone = [text for key, text in texts.items() if key not in reading.keyed]
-        logged = {found.change_line for found in written.values()} - {block.text for block in self.note.blocks}
-        self.wholes = [*gone, *sorted(logged), *self.headings, "---", f"{UPDATED}: ", REV_PREFIX]
-        self.material = "\n".join(self.wholes)
-        counts = {key: max(reading.rev.get(key, 0), journaled.counts.get(key, 0)) for key in self.listed - {ARCHIVED}}
-        absent = [key for key, count in counts.items() if count % 2 and key not in reading.keyed]
-        # The other side wrote a line that has not arrived whole. Its own journal will restore it.
-        self.awaited = any(key not in texts for key in absent)
-        self.damaged = bool(absent)  # With nothing missing, a line that repeats old words was typed.
-        self.tick_astray = self.awaited or any("[x]" in texts[key][:8] for key in absent)
-
-    def without_cut_end(self) -> str | None:
-        """The text before the block in which a copy was cut short, or None if nothing shows that it was."""
-        blocks, end = self.note.blocks, len(self.note.blocks)
-        # What is left of a code fence is read line by line, so the cut block may have begun many lines up.
-        tail = ""
-        for at in range(len(blocks) - 1, -1, -1):
-            tail = blocks[at].raw + tail
-            if blocks[at].key in self.listed or len(tail) > _LONGEST_SPLICE:
-                break
-            if self._is_cut(tail.replace("\r\n", "\n").lstrip(" \t")):
-                end = at
-        text = "".join(block.raw for block in blocks[:end])
-        if not text.strip("-\r\n"):
-            return ""
-        unclosed = len(self.note.of_kind(RULE)) == 1 and not self.note.of_kind(HEADING)
-        return text if end < len(blocks) or unclosed else None
-
-    def _is_cut(self, tail: str) -> bool:
-        if tail.startswith(f"{UPDATED}:"):
-            return "\n" not in tail
-        if _CUT_LOG_LINE.fullmatch(tail) and self.note.blocks[-1].place == "changelog":
-            return not is_whole(tail)
-        return bool(tail.strip()) and any(whole.startswith(tail) and whole != tail for whole in self.wholes)
-
-    def without_splices(self) -> str:
-        lines = (line for block in self.note.blocks for line in self._parted(block))
-        parted = Reading("".join(lines))
-        return "".join(
-            line
-            for block in parted.note.blocks
-            if block.kind != ITEM or parted.keyed[block.key] is block
-            for line in ([block.raw] if self._is_sound(block) else self._typed_lines(block))
-        )
-
-    def _parted(self, block: Block) -> list[str]:
-        """A heading with text stuck to it takes its whole section out of place, so it is freed first."""
-        if block.kind == HEADING and block.key and block.key not in self.listed:
-            for heading in self.headings:
-                rest = block.raw.removeprefix(heading)
-                if rest != block.raw and self._is_splice(rest.strip()):
-                    return [heading + self.note.newline, rest]
-        return [block.raw]
-
-    def _is_sound(self, block: Block) -> bool:
-        if block.kind == CHANGE:
-            return is_whole(block.text)
-        if block.kind == PROPERTY and is_updated(block.raw):
-            return "\n" not in block.text
-        return block.kind == REV or not block.key or block.key in self.listed
-
-    def _typed_lines(self, block: Block) -> list[str]:
-        if block.kind == CHANGE:
-            return []
-        if block.kind == PROPERTY and is_updated(block.raw):
-            return split_lines(block.raw)[:1]
-        text = block.text.strip()
-        if block.kind == ITEM and text not in self.known and _TICK.sub(" ", text) in self.known:
-            splice = self.tick_astray  # A tick is so small a change that it can land on the wrong line.
-        else:
-            splice = not text.startswith(("```", "~~~")) and self._is_splice(text)
-        if splice and not _REV_DEBRIS.search(text):
-            self.spliced.append(block.text)
-        return [] if splice else [block.raw]
-
-    def _is_splice(self, text: str) -> bool:
-        if "\n" not in text and (_REV_DEBRIS.search(text) or _LOG_DEBRIS.search(text)):
-            return True
-        if _ITEM_ID.search(text) and (self.awaited or SEAM.search(text)):
-            return True
-        if text in self.known and len(text) > 2 * _MEAN_PIECE and not is_table_rule(text):
-            return True  # Doubled, or under the wrong heading.
-        allowed = max(1, min(_PIECES, len(text) // _MEAN_PIECE))
-        return self.damaged and len(text) <= _LONGEST_SPLICE and _pieces(text, self.material) <= allowed
+def _without_rest_of_rev(block: Block, reading: Reading) -> str:
+    """A damaged `rev` is written anew. Its wrapped tokens go with it, and words that were typed into it stay."""
+    if block.kind == REV and (words := debris.words_in_rev(block.text)):
+        return f"{words}{reading.note.newline}{block.raw}"
+    return "" if block.key in reading.by_hand and debris.is_rest_of_rev(block.text) else block.raw
 
 
-def _pieces(text: str, material: str) -> int:
-    """How few runs of `material` spell `text`, counting no further than one too many."""
-    pieces = 0
-    while text and pieces <= _PIECES:
-        low, high = 0, len(text)
-        while low < high:
-            middle = (low + high + 1) // 2
-            low, high = (middle, high) if text[:middle] in material else (low, middle - 1)
-        text, pieces = text[low:], pieces + 1
-    return pieces
-
-
-def _with_frame(text: str, skeleton: str) -> str:
-    """The text with its frontmatter closed, and with the skeleton's headings."""
+def _reread(text: str, skeleton: str) -> Reading:
+    """Read the text with its frontmatter closed and the skeleton's headings in it. What it lacks proves nothing."""
     note = Note(text)
     if len(rules := note.of_kind(RULE)) == 1:
         note.insert_after(note.last_of(rules[0].place), "---", RULE, rules[0].place)
     for heading in Note(skeleton).of_kind(HEADING):
         note.last_of(heading.place)
-    return note.render()
+    reading = Reading(note.render(), trusted=False)
+    reading.merged = True
+    return reading
+
+
+def _without_cut_end(note: Note, material: Material) -> str | None:
+    """The text before the block in which a copy was cut short, or None if nothing shows that it was."""
+    blocks, end = note.blocks, len(note.blocks)
+    # What is left of a code fence is read line by line, so the cut block may have begun many lines up.
+    tail = ""
+    for at in range(len(blocks) - 1, -1, -1):
+        tail = blocks[at].raw + tail
+        if blocks[at].key in material.listed or len(tail) > LONGEST:
+            break
+        if _is_cut(tail.replace("\r\n", "\n").lstrip(" \t"), blocks[-1].place, material):
+            end = at
+    text = "".join(block.raw for block in blocks[:end])
+    if not text.strip("-\r\n"):
+        return ""
+    unclosed = len(note.of_kind(RULE)) == 1 and not note.of_kind(HEADING)
+    return text if end < len(blocks) or unclosed else None
+
+
+def _is_cut(tail: str, place: str, material: Material) -> bool:
+    if tail.startswith(f"{UPDATED}:"):
+        return "\n" not in tail
+    if debris.CUT_LOG_LINE.fullmatch(tail) and place == "changelog":
+        return not is_whole(tail)
+    return bool(tail.strip()) and any(whole.startswith(tail) and whole != tail for whole in material.consumed)
+
+
+class _Repair:
+    """Takes the splices out of a note whose text merge is proved."""
+
+    def __init__(self, note: Note, material: Material) -> None:
+        self._note = note
+        self._material = material
+        self._strays: list[str] = []  # Lines that landed in the frontmatter and may hold a person's words.
+        self.taken: list[Entry] = []
+
+    def text(self) -> str:
+        # The frame is mended first, because the keys of all other lines depend on the section that they are in.
+        framed = Reading("".join(line for block in self._note.blocks for line in self._framed(block)))
+        note = framed.note
+        kept = (line for block in note.blocks for line in self._kept(block, framed.keyed))
+        note = Note("".join(kept))
+        for stray in self._strays:
+            note.append("", stray, PROSE)
+        return _with_each_section_once(note, self._material)
+
+    def _framed(self, block: Block) -> list[str]:
+        if block.kind == PROPERTY and block.key not in self._material.listed:
+            return self._property(block)
+        if block.kind == HEADING and block.key and block.key not in self._material.listed:
+            for heading in self._material.headings:
+                rest = block.raw.removeprefix(heading)
+                if rest != block.raw and self._material.is_splice(rest.strip(), PROSE):
+                    return [heading + self._note.newline, rest]
+        return [block.raw]
+
+    def _property(self, block: Block) -> list[str]:
+        """Each line that stays in the frontmatter is a property that memvault or a person could have meant."""
+        first, *rest = split_lines(block.raw)
+        found = parse_property(first.rstrip())
+        if first.startswith("#") or (found and rest and (found.value or "|")[0] in "|>"):
+            return [block.raw]  # A comment, or a value that is meant to have several lines.
+        for line in rest:
+            self._leave_frontmatter(line.strip())
+        text = first.rstrip()
+        if not found:
+            self._leave_frontmatter(text)
+        elif found.name == UPDATED:
+            if debris.is_command_time(found.text or ""):
+                return [first]
+            self._leave_frontmatter(found.text or "")
+        elif not self._material.is_splice(text, PROPERTY):
+            return [first]
+        else:
+            self.taken.append(Entry(text, block.place, PROPERTY))
+        return []
+
+    def _leave_frontmatter(self, line: str) -> None:
+        material = self._material
+        if not debris.has_words(line):
+            return
+        if debris.LOG_FRAME.search(line) or material.is_run_together(line) or material.is_splice(line, PROSE):
+            self.taken.append(Entry(line, "", PROSE))
+        else:
+            self._strays.append(line)
+
+    def _kept(self, block: Block, keyed: dict[str, Block]) -> list[str]:
+        text = block.text.strip()
+        if block.kind == ITEM and keyed[block.key] is not block:
+            return []
+        if block.kind == REV and self._material.new_words(words := debris.words_in_rev(text)):
+            self.taken.append(Entry(words, block.place, PROSE))
+        if block.kind == CHANGE and is_whole(text):
+            return [block.raw]
+        if block.kind != CHANGE and (not block.key or block.key in self._material.listed):
+            return [block.raw]
+        # A line of the Change Log may quote a write whose journal has not arrived, so its words prove nothing.
+        ours = block.kind == CHANGE or (block.place == "changelog" and debris.LOG_FRAME.search(text))
+        if not ours and not self._material.is_splice(text, block.kind):
+            return [block.raw]
+        # Nobody needs a hash, a time or a repeated line back.
+        repeats = not self._material.new_words(text) if ours else self._material.stands_elsewhere(text)
+        if debris.has_words(text.removeprefix(UPDATED)) and not repeats:
+            self.taken.append(Entry(block.text, block.place, PROSE if block.kind == CHANGE else block.kind))
+        return []
+
+
+def _with_each_section_once(note: Note, material: Material) -> str:
+    """A merge can repeat the whole body. What stands under a repeated heading joins the first section of that name."""
+    sections: dict[str, list[Block]] = {}
+    current: list[Block] = sections.setdefault("", [])
+    for block in note.blocks:
+        if block.kind == HEADING and block.text in material.headings:
+            current = sections.setdefault(block.text, [])
+            if current:
+                while current[-1].kind == BLANK:
+                    current.pop()
+                continue
+        current.append(block)
+    return "".join(block.raw.rstrip("\r\n") + note.newline for blocks in sections.values() for block in blocks)
 
 
 def _mend_updated(note: Note) -> None:
     """Two times spliced give a third. The Change Log has the real ones, to the minute."""
-    minutes = [moment for logged in logged_changes(note) if (moment := timestamp(logged.when)) is not None]
-    own = timestamp(note.get(UPDATED))
+    minutes, own = logged_minutes(note), timestamp(note.get(UPDATED))
     if minutes and (own is None or own - own % 60 not in minutes):
         note.set_property(UPDATED, utc_iso(max(minutes)), bare=True)

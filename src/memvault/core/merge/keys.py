@@ -12,6 +12,8 @@ from memvault.records import Record
 
 # Changes on every write, so it is merged by taking the latest and has no key.
 UPDATED = "updated"
+# The properties that a merge never leaves a session without.
+REQUIRED = ("session", "topic", "status", "agent")
 
 
 class Entry(Record):
@@ -55,8 +57,7 @@ def assign_keys(note: Note) -> dict[str, Block]:
             content = ""
         else:
             continue
-        # Spacing and the bullet's shape are left out, so that a formatter changes no key.
-        name = f"{block.place}\n{' '.join(content.split())}"
+        name = _name(block.place, content)
         if kind == PROSE:
             if "\n" in block.text:  # In code, indentation has a meaning.
                 name = "\n".join([block.place, *(line.rstrip() for line in block.text.strip().split("\n"))])
@@ -68,6 +69,16 @@ def assign_keys(note: Note) -> dict[str, Block]:
         block.key = digest(name, 10)
         keyed.setdefault(block.key, block)
     return keyed
+
+
+def property_key(text: str) -> str:
+    """The key that a property would have."""
+    return digest(_name(FRONTMATTER, text), 10)
+
+
+def _name(place: str, content: str) -> str:
+    """Spacing and the bullet's shape are left out, so that a formatter changes no key."""
+    return f"{place}\n{' '.join(content.split())}"
 
 
 def is_table_rule(line: str) -> bool:

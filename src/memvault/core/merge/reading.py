@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import CHANGE, REV
+from memvault.core.markdown.blocks import CHANGE, PROPERTY, REV, RULE
 from memvault.core.markdown.note import Note
-from memvault.core.merge.changelog import is_spliced_change, is_whole, log_marks
-from memvault.core.merge.keys import assign_keys
+from memvault.core.merge.changelog import log_marks
+from memvault.core.merge.keys import UPDATED, Entry, assign_keys
 from memvault.core.merge.markers import split_sides
 from memvault.core.merge.rev import ARCHIVED, Counts, parse_marks, parse_rev, raise_to
-from memvault.core.text.patterns import pattern
-
-# Where two lines have been run together. Neither a person nor a command writes these.
-SEAM = pattern(
-    r"[\w.]- (?:\[[ x]\] |\d{4}-\d\d-\d\d \d\d:\d\dZ · )|^## (?:Change Log|Todos|Handoff)\S.* \^[a-z]+-[0-9a-f]{6}$"
-    r"| \^(?!log-)[a-z]+-[0-9a-f]{6}[g-z]|\dZ · .*(?<!log-)\b[0-9a-f]{7,16}-[0-9a-f]{4}$| log:[0-9a-f.]{4,} -->$"
-)
-_LOG_ID = pattern(r" \^log-[0-9a-f]{16}-[0-9a-f]{4}$")
+from memvault.core.text.dates import timestamp, utc_iso
 
 
 class Reading:
@@ -32,9 +25,11 @@ class Reading:
         self.rev: Counts = {}
         for counts, _ in revs:
             raise_to(self.rev, counts)
-        self.merged = side or (self._shows_a_merge() if self.sound else self.has_rev)
+        self._log_marks = log_marks(self.note)
+        # A text merge often leaves one side's `rev` whole. The other side's Change Log lines then give it away.
+        self.merged = side or (not self._log_marks <= self.marks if self.sound else self.has_rev)
         self.intact = self.sound and trusted and not self.merged
-        self.spliced: list[str] = []  # Set by memvault.core.merge.damage.
+        self.spliced: list[Entry] = []  # Set by memvault.core.merge.damage.
         self.doubted = False
         self.counts = dict(self.rev)
         self.by_hand: set[str] = set()
@@ -43,16 +38,21 @@ class Reading:
         else:
             self._count_unlisted()
 
-    def _shows_a_merge(self) -> bool:
-        """A text merge often leaves one side's `rev` whole. The other side's lines, or a seam, give it away."""
-        marks = log_marks(self.note)
-        logged = [block.text for block in self.note.of_kind(CHANGE)]
-        new = [block.text for key, block in self.keyed.items() if key not in self.rev and "\n" not in block.text]
-        return (
-            not marks <= self.marks
-            or (len(marks) < len(logged) and any(is_spliced_change(line) for line in logged))
-            or any(SEAM.search(line) or (_LOG_ID.search(line) and not is_whole(line)) for line in new)
-        )
+    @property
+    def is_as_written(self) -> bool:
+        """Whether the file looks as a command left it, in the parts that have no key too. Most files do."""
+        logged = self.note.of_kind(CHANGE)
+        if not self.intact or self.by_hand or len(self._log_marks) < len(logged):
+            return False
+        blocks = [block for block in self.note.blocks if block.key or block.kind == PROPERTY]
+        if len(blocks) > len(self.keyed) + 1:  # `updated` has no key. Any other is a line that stands twice.
+            return False
+        if not logged:
+            return True
+        updated = self.note.get(UPDATED) or ""
+        moment = timestamp(updated) if updated[16:17] == ":" and len(updated) in (20, 25) else None
+        minute = "?" if moment is None else utc_iso(moment)[:16].replace("T", " ")
+        return len(self.note.of_kind(RULE)) == 2 and any(minute in block.raw for block in logged)
 
     def _count_hand_edits(self) -> None:
         present = {key for key, count in self.counts.items() if count % 2 and key != ARCHIVED}

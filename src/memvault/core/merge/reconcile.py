@@ -11,7 +11,8 @@ from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.items import split_block_id
 from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import is_whole, log_marks, logged_changes, merge_changes
-from memvault.core.merge.keys import UPDATED, Entry, assign_keys, entries_of, is_updated
+from memvault.core.merge.journaled import Journaled
+from memvault.core.merge.keys import REQUIRED, UPDATED, Entry, assign_keys, entries_of, is_updated
 from memvault.core.merge.reading import Reading, read_file
 from memvault.core.merge.rev import ARCHIVED, Counts, raise_to, render_rev, total
 from memvault.core.text.dates import timestamp
@@ -21,8 +22,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-_REQUIRED = ("session", "topic", "status", "agent")
-
 
 class Change(Record):
     """A key's new count. An odd count carries the text; an even one needs none."""
@@ -30,23 +29,6 @@ class Change(Record):
     key: str
     count: int
     entry: Entry | None = None
-
-
-class Written(Record):
-    """What the journals hold about a key's highest count."""
-
-    entry: Entry | None
-    ts: str = ""  # Empty unless a command made the change.
-    change_line: str = ""
-    seen: int | None = None  # For an archiving: `total` of the counts that it covered.
-
-
-class Journaled:
-    """The journals' view of one note: each key's highest count, oldest first, and a way to get the rest."""
-
-    def __init__(self, counts: Counts, find: Callable[[str], Written]) -> None:
-        self.counts = counts
-        self.find = find
 
 
 class Reconciled:
@@ -59,7 +41,7 @@ class Reconciled:
         self.by_hand: list[Change] = []  # Not yet in the journals here, and typed into a file.
         self.received: list[Change] = []  # Not yet in the journals here, and recorded in a `rev`.
         self.overruled: list[str] = []  # Property lines that lost to a concurrent value.
-        self.spliced: list[str] = []  # Lines that a text merge had garbled.
+        self.spliced: list[Entry] = []  # Lines that a text merge had garbled.
         self.doubted = False  # Whether lines were put back because a text merge may have taken them.
         self.rev_in_note: Counts | None = None
         self.marks_in_note: set[str] = set()
@@ -145,15 +127,10 @@ def _read_primaries(
     readings = []
     for in_archive, text in texts.items():
         sides = read_file(text)
-        if len(sides) == 1 and not sides[0].intact and (sides[0].has_rev or journaled.counts):
+        if len(sides) == 1 and not sides[0].is_as_written and (sides[0].has_rev or journaled.counts):
             from memvault.core.merge.damage import mend
 
             sides = [mend(sides[0], journaled, skeleton())]
-        elif sides[0].intact and sides[0].by_hand:
-            from memvault.core.merge.text_merge_traces import has_traces
-
-            if has_traces(sides[0], journaled):
-                sides[0].doubt_removals()
         if len(sides) == 1 and (sides[0].intact or len(texts) == 1):
             sides[0].found_in(in_archive)
         readings += sides
@@ -228,7 +205,7 @@ def _choose_properties(result: Reconciled, base: Reading, missing: dict[str, Ent
     # Two devices can each replace the value that the other chose. A note is not left without one.
     left = {property_name(text) for key, text in texts.items() if result.counts[key] % 2}
     for key, block in base.keyed.items():
-        if block.kind == PROPERTY and (name := property_name(block.text)) in _REQUIRED and name not in left:
+        if block.kind == PROPERTY and (name := property_name(block.text)) in REQUIRED and name not in left:
             result.counts[key] += 1
             left.add(name)
 

@@ -150,7 +150,7 @@ def forget_purged(tx: Transaction, draft: Draft) -> None:
             tx.put(path, encode(cleaned, encoding), before=draft.copies[path])
             draft.copies[path] = encode(cleaned, encoding)
     state.overruled = [purges.clean(line) for line in state.overruled]
-    state.spliced = [purges.clean(line) for line in state.spliced]
+    state.spliced = [entry.replace(text=purges.clean(entry.text)) for entry in state.spliced]
     if (cleaned := without_purged(purges, sessions, before)) == before:
         return
     state.note = Note(cleaned)

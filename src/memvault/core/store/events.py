@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 HAND_EDIT = "hand-edit"
 RECEIVED = "received"
 FOUND = (HAND_EDIT, RECEIVED)
+# Taking out the lines that a sync tool's text merge garbled. They have no count, so they are kept in the event's data.
+REPAIR = "repair"
+SPLICED = "spliced"
 PURGE = "purge"
 # Reopening a session or recalling an episode. It changes no note.
 ACCESS = "access"
@@ -39,6 +42,13 @@ class Event(Record):
     logged: bool = False  # Whether the note's Change Log got a line for it.
     changes: list[Change] = []
     data: dict[str, Any] = {}  # Whatever else an action needs to keep.
+
+    def spliced(self) -> list[Entry]:
+        """The lines that a repair took out. One that is malformed is left out."""
+        lines = self.data.get(SPLICED) if self.action == REPAIR else None
+        packed = (line for line in lines if isinstance(line, list)) if isinstance(lines, list) else ()
+        entries = (Entry(*line) for line in packed if len(line) == 3 and all(isinstance(part, str) for part in line))
+        return [entry for entry in entries if entry.text.strip() and entry.fits_a_note]
 
     def to_line(self) -> str:
         record: dict[str, object] = {name: getattr(self, name) for name in _TEXT_FIELDS[:4]}

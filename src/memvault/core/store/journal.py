@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.merge.changelog import change_line
-from memvault.core.merge.reconcile import Journaled, Written
+from memvault.core.merge.journaled import Journaled, Write, Written
 from memvault.core.store.events import ACCESS, FOUND, HAND_EDIT, PURGE, RECEIVED, SEEN, Event, parse_event
 from memvault.core.store.journal_files import JournalFiles
 from memvault.core.store.journal_tables import JournalTables, item_of
@@ -265,7 +265,13 @@ class Journal:
             note,
         )
         parsed: dict[str, Event] = {}
-        return Journaled(dict(rows), lambda key: self._written(note, key, parsed))
+        return Journaled(dict(rows), lambda key: self._written(note, key, parsed), lambda: self._writes(note))
+
+    def _writes(self, note: str) -> list[Write]:
+        return [
+            Write(e.device, e.ts, _change_line(e), e.action == RECEIVED and any(change.entry for change in e.changes))
+            for e in self._events("note = ?", note)
+        ]
 
     def _written(self, note: str, key: str, parsed: dict[str, Event]) -> Written:
         rows = self._query(
@@ -281,9 +287,7 @@ class Journal:
             if count == rows[0][0] and not written.ts and event.action not in FOUND:
                 written.ts = event.ts
                 written.seen = seen if type(seen := event.data.get(SEEN)) is int else None
-                written.change_line = (
-                    change_line(event.id, event.ts, event.agent, event.summary) if event.logged else ""
-                )
+                written.change_line = _change_line(event)
         return written
 
 
@@ -293,3 +297,7 @@ def _named_today(line: str, session: str, target: str, note: str) -> Event:
     if (nfc(event.session), nfc(event.target), nfc(event.note)) != (session, target, note):
         event.session, event.target, event.note = session, target, note
     return event
+
+
+def _change_line(event: Event) -> str:
+    return change_line(event.id, event.ts, event.agent, event.summary) if event.logged else ""

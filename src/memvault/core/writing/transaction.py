@@ -14,7 +14,7 @@ from memvault.core.merge.keys import UPDATED
 from memvault.core.merge.rev import total
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.events import HAND_EDIT, RECEIVED, SEEN, Event, next_event_id
+from memvault.core.store.events import HAND_EDIT, RECEIVED, REPAIR, SEEN, SPLICED, Event, next_event_id
 from memvault.core.store.renames import FROM, RENAME, Rename, folder_of, is_session, name_of
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.tokens import one_line, plural
@@ -161,8 +161,8 @@ class Transaction:
         state = draft.state
         if not draft.exists:
             return
-        # What the merge took out for good is journaled too, so that nothing is destroyed.
-        dropped = {name: lines for name, lines in (("overruled", state.overruled), ("spliced", state.spliced)) if lines}
+        # What the merge took out is journaled too, so that nothing is destroyed.
+        dropped = {"overruled": state.overruled} if state.overruled else {}
         for action, changes, data in ((RECEIVED, state.received, dropped), (HAND_EDIT, state.by_hand, {})):
             if changes or data:
                 added = sum(change.count % 2 for change in changes)
@@ -175,9 +175,14 @@ class Transaction:
                 "back. If you removed them, remove them again; if not, set the tool to make conflict files."
             )
         if state.spliced:
+            lines = plural(len(state.spliced), "line")
+            taken = {SPLICED: [[entry.text, entry.place, entry.kind] for entry in state.spliced]}
+            summary = f"took out {lines} that a sync tool had garbled"
+            event = self.event(REPAIR, draft.name, summary, session=draft.session, data=taken)
+            event.agent, event.authorized, event.note = "", "", draft.name
             self.ws.warn(
-                f"A sync tool merged the text of {draft.name} and garbled {plural(len(state.spliced), 'line')}, "
-                "now kept only in the journal. Set the tool to make conflict files instead."
+                f"A sync tool merged the text of {draft.name} and garbled {lines}, now taken out. If you typed any of "
+                f"it, run `memvault undo {event.id}`. Set the tool to make conflict files instead."
             )
 
     def _commit(self, publications: list[Publication], events: list[Event]) -> None:

@@ -16,7 +16,8 @@ from memvault.records import Record
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.markdown.items import Item
-    from memvault.core.merge.reconcile import Change, Journaled
+    from memvault.core.merge.journaled import Journaled
+    from memvault.core.merge.reconcile import Change
     from memvault.core.store.events import Event
     from memvault.core.store.workspace import Workspace
 
@@ -72,7 +73,7 @@ class SwapReader:
 
     def swaps(self, event: Event) -> list[Swap]:
         """A line whose text no journal here holds is left out."""
-        swaps: list[Swap] = []
+        swaps = [Swap(old=Version("", entry)) for entry in event.spliced()]
         waiting: dict[str, list[Swap]] = {}
         for change in sorted(self.own_changes(event), key=lambda change: change.count % 2):
             # `resolve` raises the count of the version that it keeps, and adds nothing.

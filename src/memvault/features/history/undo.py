@@ -40,6 +40,8 @@ class Undone(Result):
 
 def undo(ws: Workspace, event_id: str, dropped_only: bool) -> Undone:
     event = _find_event(ws, event_id.strip().removeprefix("^").removeprefix("log-"))
+    if event.spliced() and ws.layout.is_managed(event.note):
+        return _undo_repair(ws, event)
     if not event.changes or not ws.layout.is_managed(event.note) or event.action == "erase":
         raise _not_undoable(event, "changed no line that `undo` can change back", "")
     with Transaction(ws) as tx:
@@ -63,6 +65,27 @@ def undo(ws: Workspace, event_id: str, dropped_only: bool) -> Undone:
     assert made is not None
     back, gone = ([s.block.item.id for s in items if bool(s.old) == wanted] for wanted in (True, False))
     return Undone(made.id, public_id(event), draft.path, back, gone)
+
+
+def _undo_repair(ws: Workspace, event: Event) -> Undone:
+    """Put back the lines that were taken for garbled. A version of an item goes beside the other, for `resolve`."""
+    with Transaction(ws) as tx:
+        draft = tx.draft(event.note)
+        keyed = draft.state.keyed
+        present = {(block.place, block.text) for block in keyed.values()}
+        swaps = [s for s in SwapReader(ws).swaps(event) if (s.block.place, s.block.text) not in present]
+        if not swaps:
+            raise _already_undone(event)
+        if len(swaps) > 1:
+            confirm(ws, [_step(draft, swap) for swap in swaps])
+        properties = {identity(swap.block) for swap in swaps if swap.block.kind == PROPERTY}
+        replaced = {key for key, block in keyed.items() if block.kind == PROPERTY and identity(block) in properties}
+        rearrange(draft.note, keyed, replaced, {str(n): swap.old.entry for n, swap in enumerate(swaps) if swap.old})
+        summary = f"{MARKS[UNDO]} {event.action}, {plural(len(swaps), 'line')} put back"
+        made = tx.record(draft, UNDO, draft.name, summary, always=True, data=_naming(event))
+        tx.commit()
+    assert made is not None
+    return Undone(made.id, event.id, draft.path, [s.block.item.id for s in swaps if s.block.kind == ITEM], [])
 
 
 def _naming(event: Event) -> dict[str, str]:

@@ -1,0 +1,115 @@
+"""The shapes of what only memvault writes in a note (`rev`, the Change Log, `updated` and ids), whole or in pieces."""
+
+from __future__ import annotations
+
+from memvault.core.markdown.blocks import REV_PREFIX
+from memvault.core.text.dates import timestamp
+from memvault.core.text.patterns import pattern
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+HASH_CHARACTERS = " .=@0123456789abcdef"
+_LONGEST_HASH_RUN = 24
+
+# A piece of `rev`: `<!-- rev 85`, `86e57d79d9=2.e7`, `08c51cfd95 e3fe807615`, `log:2ffa`, `.2ffa.817f` or `4.b35e -->`.
+_REV_PIECE = pattern(
+    r"(?<![\\`])<!-- rev [0-9a-f]|[0-9a-f@]=\d+\.[0-9a-f]{2}|[0-9a-f]{10} [0-9a-f]{10}|log:[0-9a-f]{4}"
+    r"|\.[0-9a-f]{4}\.[0-9a-f]{4}|[0-9a-f]{4}\.[0-9a-f]{4}\.|(?:^|[0-9a-f.]{4} |^[0-9a-f]+ )-->$"
+)
+# A `rev` with nothing in it but what `render_rev` writes: `<!-- rev 8521: 08c51cfd95 @=2.03 log:2ffa -->`.
+ONLY_TOKENS = pattern(r"<!-- rev [0-9a-f]{4}: (?:[0-9a-f@=: ]|\.(?!\.)|log)* -->")
+# A Change Log line, whatever its summary says: `- 2031-02-03 14:05Z · ada · closed ^log-1a2abe25546a4699-817f`.
+LOG_LINE = pattern(
+    r"\S+ +\d{4}-\d\d-\d\d \d\d:\d\dZ · \S+ · (?!.*\dZ · )[^^]*(?:\\\^[^^]*)* \^log-[0-9a-f]{16}-[0-9a-f]{4}\s*"
+)
+# The start of one, up to any point: `- 2031-0` or `- 2031-02-03 14:05Z · ada · + to`.
+CUT_LOG_LINE = pattern(r"- [-\d :]*(?:Z(?: ·?| · .*)?)?")
+# Its time or its id: `14:05Z ·` or `^log-1a2a`.
+LOG_FRAME = pattern(r"\dZ ·|\^log-[0-9a-f]")
+# The event that it names: `^log-1a2abe25546a4699-`.
+LOG_EVENT = pattern(r"\^log-[0-9a-f]{16}-")
+# The end of its id, which a UUID has too: `546a4699-817f`.
+LOG_ID_END = pattern(r"[0-9a-f]{7}-[0-9a-f]{4}")
+# A time as a command writes it: `2031-02-03T14:05:09+01:00`.
+_COMMAND_TIME = pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-]\d\d:\d\d)")
+# The end of one: `3:55Z` or `03:55+01:00`.
+_TIME_PIECE = pattern(r"\d:\d\d(?:Z|[+-]\d\d:\d\d)")
+# One that is stuck to a word or an id, or stands with no words: `migrate2-28T13:01:34Z` or `status: 3:55Z`.
+_STRAY_TIME = pattern(
+    r"(?:[g-z](?=\d)|[a-z]-[0-9a-f]{6}|^(?:updated|status|topic|agent|session): |^[-\d ]{0,13})"
+    r"[-:.\da-fT]{0,24}\d:\d\d(?:Z|[+-]\d\d:\d\d)(?:$| \^)"
+)
+# An item's id: `ada-c5d19f`.
+_ITEM_ID = pattern(r"[\w-]+-[0-9a-f]{6}")
+# A piece of one: `^ada-c5d` or `a-c5d19f`.
+ID_PIECE = pattern(r"\^[\w-]*-[0-9a-f]{3}|[a-z]-[0-9a-f]{6}\b")
+# The property that names a session's first writer: `agent: ada`.
+_WRITER = pattern(r"agent: [\w-]+")
+# Nothing but what hashes and times are made of: `-03-01T0`, `5ce-61db` or `log:2ffa -->`.
+_NO_WORDS = pattern(r"(?:log:|l(?:og?)?$|[-+\s:.…=@^<>!·\da-fTZ])*")
+
+
+def has_a_piece(line: str) -> bool:
+    """Whether the line holds a piece of `rev`, of a Change Log line or of a command's time."""
+    return any(shape.search(line) for shape in (_REV_PIECE, LOG_FRAME, _STRAY_TIME))
+
+
+def is_command_time(text: str) -> bool:
+    return bool(_COMMAND_TIME.fullmatch(text)) and timestamp(text) is not None
+
+
+def is_spliced_time(value: str) -> bool:
+    """Whether a value of `updated` is like `2031-0a3-01T04:42Z`. A person's or a linter's has no zone, or is whole."""
+    if is_command_time(value):
+        return False
+    if timestamp(value) is not None:
+        return bool(_TIME_PIECE.search(value)) and "." not in value
+    return (
+        has_a_piece(value)
+        or bool(_TIME_PIECE.search(value))
+        or (len(value) > len("2031-02-03") and bool(_NO_WORDS.fullmatch(value)))
+    )
+
+
+def has_words(line: str) -> bool:
+    return not _NO_WORDS.fullmatch(line)
+
+
+def is_item_id(text: str) -> bool:
+    return bool(_ITEM_ID.fullmatch(text))
+
+
+def is_writers_name(line: str) -> bool:
+    return bool(_WRITER.fullmatch(line))
+
+
+def is_hash(text: str) -> bool:
+    return bool(text.strip(" .")) and not text.strip(HASH_CHARACTERS)
+
+
+def hash_runs(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each short stretch that could be part of a hash."""
+    for start in range(len(text)):
+        for end in range(start + 1, min(start + _LONGEST_HASH_RUN, len(text)) + 1):
+            if text[end - 1] not in HASH_CHARACTERS:
+                break
+            yield start, end
+
+
+def is_run_on_rev(line: str) -> bool:
+    """Whether another of our lines has run into this `rev`, as in `log:2ffa.81- 2031-02-03 14:05Z · ada`."""
+    return bool(LOG_FRAME.search(line) or _TIME_PIECE.search(line)) or line.count(REV_PREFIX) > 1
+
+
+def is_rest_of_rev(line: str) -> bool:
+    """Whether the line holds tokens of `rev` and nothing else, as when a formatter has wrapped that line."""
+    return bool(_REV_PIECE.search(line) and _NO_WORDS.fullmatch(line))
+
+
+def words_in_rev(line: str) -> str:
+    """Whatever was typed into the `rev` comment, from its first word to its last."""
+    parts = line.removeprefix(REV_PREFIX).split(" ")
+    typed = [n for n, part in enumerate(parts) if has_words(part)]
+    return " ".join(parts[typed[0] : typed[-1] + 1]) if typed else ""

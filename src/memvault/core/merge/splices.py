@@ -1,0 +1,229 @@
+"""Telling a splice from a line that a person typed.
+
+A tool that merges text invents nothing: each line that it garbles is made of pieces of lines that were there. So a
+line is a *splice* only if it can be spelled from what memvault wrote in this note. One new word makes it a person's.
+"""
+
+from __future__ import annotations
+
+from memvault.core.markdown.blocks import CHANGE, ITEM, PROPERTY, REV_PREFIX
+from memvault.core.markdown.items import split_block_id
+from memvault.core.merge import debris
+from memvault.core.merge.changelog import is_whole
+from memvault.core.merge.keys import REQUIRED, UPDATED, is_table_rule, is_updated, property_key
+from memvault.core.merge.rev import ARCHIVED
+from memvault.core.text.patterns import pattern
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from memvault.core.merge.journaled import Journaled
+    from memvault.core.merge.reading import Reading
+
+LONGEST = 4000  # Characters. Spelling a longer line would cost too much, so it is left as it is.
+_PIECES = 4  # A splice is made of at most this many runs of known text.
+_MEAN_PIECE = 6  # They are this long on average, since any line can be spelled in shorter ones.
+_SHORTEST_PIECE = 4
+_STATUSES = ("active", "done")
+_TEXT_PROPERTIES = (*REQUIRED, "project")
+
+# A run of letters: `before` and `c` in `before 5c23`.
+_WORD = pattern(r"[^\W\d_]+")
+# What stands in a checkbox: the `x` of `- [x]`.
+_TICK = pattern(r"(?<=- \[)[ x](?=\])")
+# The bullet and checkbox before an item's words: `- ` or `- [x] `.
+_BULLET = pattern(r"^\s*- (?:\[[ x]\] )?")
+
+
+def words_of(item: str) -> str:
+    """An item's line without its bullet, checkbox and id."""
+    return _BULLET.sub("", split_block_id(item)[0])
+
+
+class Material:
+    """What memvault is known to have written in one note, from the journals and from the file itself."""
+
+    def __init__(self, reading: Reading, journaled: Journaled, skeleton: str) -> None:
+        self.listed = {*reading.rev, *journaled.counts}
+        self.headings = [line for line in skeleton.split("\n") if line]
+        entries = {key: entry for key in journaled.counts if (entry := journaled.find(key).entry)}
+        texts = {key: entry.text.strip() for key, entry in entries.items()}
+        standing = [block for key, block in reading.keyed.items() if key in self.listed]
+        self._standing = {block.text.strip() for block in standing}
+        self._lines = {*texts.values(), *self._standing}
+        self._ids = {split_block_id(line)[1] for line in self._lines}
+        self._properties = {entry.text for entry in entries.values() if entry.kind == PROPERTY}
+        self._properties |= {block.text for block in standing if block.kind == PROPERTY}
+
+        log_in_file = {block.text for block in reading.note.of_kind(CHANGE) if is_whole(block.text)}
+        log_in_journals = {write.change_line for write in journaled.writes()}
+        self._marks = {line[-4:] for line in log_in_file | log_in_journals} | reading.marks
+        # The lines that are not in the file as they were written. A cut or a splice has usually consumed them.
+        self.consumed = [text for key, text in texts.items() if key not in reading.keyed]
+        self.consumed += [*sorted(log_in_journals - log_in_file), *self.headings, "---", f"{UPDATED}: ", REV_PREFIX]
+        self._consumed = "\n".join(self.consumed)
+        # The Change Log also quotes the words of lines whose journal has not arrived.
+        self._all = "\n".join([self._consumed, *sorted(self._lines | log_in_file), "^log- log:", *_STATUSES])
+
+        counts = {key: max(reading.rev.get(key, 0), journaled.counts.get(key, 0)) for key in self.listed - {ARCHIVED}}
+        self._absent = {key for key, count in counts.items() if count % 2 and key not in reading.keyed}
+        # The other side wrote something that has not arrived whole. Its own journal will restore that.
+        unexplained = any(line[-4:] not in reading.marks for line in log_in_file - log_in_journals)
+        self._awaited = unexplained or not self._absent <= texts.keys()
+        self._lacks_its_rev = not reading.sound
+
+    def new_words(self, line: str) -> list[str]:
+        """The words that memvault never wrote here. A hash that is stuck to either end of one is left out."""
+        return [word for word in _WORD.findall(line) if word.strip("abcdefTZ") not in self._all]
+
+    def stands_elsewhere(self, line: str) -> bool:
+        """Whether the file has this very line in its right place too."""
+        return line in self._standing
+
+    def is_debris(self, line: str) -> bool:
+        """Whether the line holds a stray piece of `rev`, the Change Log or `updated`, and no word of a person's."""
+        if len(line) > LONGEST:
+            return False
+        ends_a_rev = self._lacks_its_rev and line.endswith("-->") and "<!--" not in line
+        ends_a_log_id = any(piece in self._all for piece in debris.LOG_ID_END.findall(line))
+        if not (ends_a_rev or ends_a_log_id or debris.has_a_piece(line)):
+            return False
+        new = self.new_words(line)  # Where two pieces meet, they can make one.
+        return not new or (len(new) == 1 and len(_pieces(new[0], self._all)) <= 2)
+
+    def is_splice(self, text: str, kind: str) -> bool:
+        """Whether a text merge can have made this block, which no `rev` or journal lists."""
+        if len(text) > LONGEST or text.startswith(("```", "~~~")):
+            return False
+        if kind == PROPERTY:
+            return self._is_spliced_property(text)
+        if text in self._properties or text == "---" or self.is_debris(text) or debris.is_writers_name(text):
+            return True
+        if text in self._lines:  # It was doubled, or it fell under the wrong heading.
+            return len(text) > 2 * _MEAN_PIECE and not is_table_rule(text)
+        if kind == ITEM and _TICK.sub(" ", text) in self._lines:
+            return self._is_a_stray_tick(split_block_id(text)[1])
+        if debris.ID_PIECE.search(text):
+            return self._is_spliced_item(text)
+        # People repeat old words too, but they do not join two of them in the middle.
+        pieces = _pieces(text, self._consumed)
+        return len(pieces) == 1 or (bool(self._absent) and _are_few(pieces) and self._joins_words(text))
+
+    def _is_a_stray_tick(self, item_id: str) -> bool:
+        """A tick is so small a change that it can land on the wrong line, or on another version of its own item."""
+        ticked = [line for line in self._lines if "[x]" in line[:8]]
+        return self._awaited or any(line not in self._standing or line.endswith(f"^{item_id}") for line in ticked)
+
+    def _is_spliced_item(self, text: str) -> bool:
+        rest, item_id = split_block_id(text)
+        if item_id and item_id not in self._ids and debris.is_item_id(item_id) and words_of(text) in self._all:
+            return False  # This is the other side's new item, and only its token in `rev` was lost.
+        # The id of an awaited line is not known here, but its words are.
+        pieces = _pieces(rest if self._awaited else text, self._all)
+        return _are_few(pieces) or self.is_patched_twice(text)
+
+    def _is_spliced_property(self, text: str) -> bool:
+        name, _, value = text.partition(": ")
+        if text in self._properties or (name == "status" and value in _STATUSES):
+            return False
+        if value and not name.endswith((*_TEXT_PROPERTIES, UPDATED)):
+            return self.is_debris(text)  # Else it is a property of the person's own.
+        return any(
+            shape(text) for shape in (self.stray_hash, self.is_debris, self.is_mixed_status, self.is_run_together)
+        )
+
+    # Some splices have a shape that gives a merge away by itself.
+
+    def stray_hash(self, text: str) -> str:
+        """The characters of a hash that stand in a property that the file should have: the `4` of `status: 4done`."""
+        if text.partition(":")[0] not in _TEXT_PROPERTIES or len(text) > LONGEST:
+            return ""
+        for start, end in debris.hash_runs(text):
+            rest = text[:start] + text[end:]
+            if property_key(rest) in self._absent or rest.removeprefix("status: ") in _STATUSES:
+                return text[start:end]
+        return ""
+
+    def keeps_the_end_of_a_rev(self, text: str) -> bool:
+        """Whether a property has the last characters of an old `rev` just where its new value parts from its old one.
+
+        A long patch replaces everything from the first changed character to the end of `rev`. If the other side has
+        changed that stretch too, the tool deletes a little too little of it.
+        """
+        name = text.partition(":")[0]
+        values = [line for line in self._properties if line.partition(":")[0] == name]
+        return name in _TEXT_PROPERTIES and any(
+            any(mark.endswith(extra) for mark in self._marks)
+            and any(_shared_start(new, old) == at for old in values if old != new)
+            for new, at, extra in _insertions(text, values)
+        )
+
+    def is_run_together(self, text: str) -> bool:
+        """Whether a line of the frontmatter is what is left of known ones: `sessstatus: done`, `topic: done`."""
+        if text in self._properties or is_updated(text):
+            return False
+        known = "\n".join([*sorted(self._properties), *sorted(self._marks), *_STATUSES, f"{UPDATED}: "])
+        return len(_pieces(text.replace(".", "").lstrip(debris.HASH_CHARACTERS), known)) <= 3
+
+    def is_mixed_status(self, text: str) -> bool:
+        """Whether this is a `status` such as `cdone`, which joins a piece of one status to a piece of the other."""
+        name, _, value = text.partition(": ")
+        return name == "status" and value not in _STATUSES and 0 < len(_pieces(value, "\n".join(_STATUSES))) <= 2
+
+    def is_patched_twice(self, text: str) -> bool:
+        """Whether an item is a known one with a stretch of known words put in, or with a hash stuck to one end."""
+        for line, at, extra in _insertions(text, self._lines) if debris.ID_PIECE.search(text) else ():
+            stutters = len(extra) >= _MEAN_PIECE and extra[:_MEAN_PIECE] in line and extra[-_MEAN_PIECE:] in line
+            if stutters or (at in (0, len(line)) and debris.is_hash(extra)):
+                return True
+        return False
+
+    def mixes_two_items(self, text: str) -> bool:
+        """Whether a splice has the ids of two items, or all the words of another version that is in the file too."""
+        item_id = split_block_id(text)[1]
+        rivals = (words_of(line) for line in self._standing if item_id and split_block_id(line)[1] == item_id)
+        return (text.count(" ^") > 1 or any(words in text for words in rivals)) and self.is_splice(text, ITEM)
+
+    def has_a_seam(self, text: str) -> bool:
+        """Whether an item is a splice whose pieces meet in the middle of a word."""
+        return bool(debris.ID_PIECE.search(text)) and self._joins_words(text) and self.is_splice(text, ITEM)
+
+    def _joins_words(self, text: str) -> bool:
+        return any(word not in self._all for word in _WORD.findall(text))
+
+
+def _insertions(text: str, lines: Iterable[str]) -> Iterator[tuple[str, int, str]]:
+    """Each of the lines that gives `text` if something is put in at one place, with that place and that something."""
+    for line in lines:
+        start = _shared_start(line, text)
+        end = start + len(text) - len(line)
+        if end > start and text[end:] == line[start:]:
+            yield line, start, text[start:end]
+
+
+def _shared_start(first: str, second: str) -> int:
+    differing = (at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1])
+    return next(differing, min(len(first), len(second)))
+
+
+def _are_few(pieces: list[str]) -> bool:
+    """A short piece between two others is more likely a word or a digit that someone typed."""
+    long_enough = all(len(piece) >= _SHORTEST_PIECE for piece in pieces[1:-1])
+    return long_enough and len(pieces) <= min(_PIECES, sum(map(len, pieces)) // _MEAN_PIECE)
+
+
+def _pieces(text: str, material: str) -> list[str]:
+    """The fewest runs of `material` that spell `text`. If few runs cannot, the list is longer than any limit here."""
+    pieces: list[str] = []
+    while text and len(pieces) <= _PIECES:
+        # Taking the longest run each time gives the fewest, since any part of a run is a run too.
+        low, high = 0, len(text)
+        while low < high:
+            middle = (low + high + 1) // 2
+            low, high = (middle, high) if text[:middle] in material else (low, middle - 1)
+        if not low:  # A character that memvault never wrote here.
+            return [""] * (_PIECES + 1)
+        pieces.append(text[:low])
+        text = text[low:]
+    return pieces
