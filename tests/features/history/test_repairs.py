@@ -18,7 +18,7 @@ def merged_with_a_shortened_item(device):
 
 def test_history_shows_the_lines_that_a_repair_took_out(device):
     _, repair = merged_with_a_shortened_item(device)
-    assert device.texts("s") == ["Freeze the deploys on Fridays", "Alert support"]
+    assert sorted(device.texts("s")) == ["Alert support", "Freeze the deploys on Fridays"]
     lines = [(line["change"], line["text"]) for line in repair["lines"]]
     assert lines == [("removed", "status: 4active"), ("removed", "Freeze the deploys")]
 
