@@ -50,6 +50,11 @@ class Journal:
         self._tables.appended = device
         self.files.append(device, token, events)
 
+    @property
+    def has_tables(self) -> bool:
+        """If not, most questions will first read every journal."""
+        return self._tables.exist
+
     def look_again(self) -> None:
         """Make the next question check the files, which is otherwise done once."""
         self.cache.fresh.clear()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from datetime import date
+
 from memvault.features.brief.claim_lines import claim_line
 from memvault.features.brief.lines import Line, argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
+    from memvault.features.search.found import Found
 
 _SHORT_LINE = 25  # Tokens. Few lines cost less, with the place that they come from.
 _MOST_LINES = 400
@@ -18,19 +21,36 @@ def found_lines(ws: Workspace, query: str, budget: int) -> list[Line]:
     from memvault.features.search.hits import snippet
     from memvault.features.search.query import best_lines
 
-    said = set()
     fetch = f"memvault search {argument(query)}" if is_quotable(query) else ""
     best, sought = best_lines(ws, query, min(_MOST_LINES, budget // _SHORT_LINE + 1))
+    said: set[str] = set()
+    named: dict[str, str] = {}
     lines = []
     for rank, found in enumerate(found for found in best if found.stands):
-        claim, origin = found.claim, f"{found.note.document.path}:{found.passage.line}"
-        if claim and found.known and (claim.tag or claim.author):
-            lines.append(claim_line(found.known, claim, "found", rank, origin, fetch))
-        elif (text := snippet(ws, found.passage, sought)) not in said:
-            said.add(text)
-            part = "verify" if claim and claim.hypothesis else "found"
-            lines.append(Line(part, text, fetch=fetch, rank=rank, details={"from": origin}))
+        claim, path = found.claim, found.note.document.path
+        is_claim = claim and (claim.tag or claim.author)
+        text = claim.text if claim and is_claim else snippet(ws, found.passage, sought)
+        if text in said and not (claim and claim.from_user):
+            continue
+        said.add(text)
+        if claim and is_claim and found.known:
+            line = claim_line(found.known, claim, "found", rank, _origin(found), fetch)
+        else:
+            # A path is a quarter of a line, so a note's later lines give only its name, unless two notes share it.
+            name, day = path.rpartition("/")[2], found.note.day
+            repeated = named.get(name) == path
+            named.setdefault(name, path)
+            line = Line("verify" if claim and claim.hypothesis else "found", text, fetch=fetch, rank=rank)
+            line.details = {"from": f"{name if repeated else path}:{found.passage.line}"}
+            line.tail = f" ({date.fromordinal(day)})" if day and not repeated else ""
+        lines.append(line)
     return lines
+
+
+def _origin(found: Found) -> str:
+    """A claim's id leads to its line, so its session is enough."""
+    document = found.note.document
+    return f"session {document.name}" if document.kind == "session" else f"{document.path}:{found.passage.line}"
 
 
 def is_quotable(query: str) -> bool:

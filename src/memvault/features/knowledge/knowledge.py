@@ -103,8 +103,18 @@ def vault_knowledge(ws: Workspace) -> Knowledge:
     return Knowledge(ws, _read(ws, ws.catalog.files(*KNOWING_KINDS)), [], recorded=True)
 
 
-def knowledge_of(ws: Workspace, paths: Iterable[str], *, recorded: bool = False) -> Knowledge:
-    """Of just these notes. A claim has the same standing here as in its project's knowledge."""
+def knowledge_of(
+    ws: Workspace,
+    paths: Iterable[str],
+    *,
+    recorded: bool = False,
+    ruling_on: Callable[[set[str]], list[str]] | None = None,
+) -> Knowledge:
+    """Of just these notes. A claim has the same standing here as in its project's knowledge.
+
+    `ruling_on` stands in for `Catalog.notes_ruling_on`, which sweeps the vault, when the caller has just done so.
+    """
+    ruling_on = ruling_on or ws.catalog.notes_ruling_on
     notes = _read(ws, paths)
     beyond: list[KnownNote] = []
     seen = {layout.live_path(note.path) for note in notes}
@@ -116,7 +126,7 @@ def knowledge_of(ws: Workspace, paths: Iterable[str], *, recorded: bool = False)
         held |= ids
         missing = {named for item in items for named in named_ids(item)} - held
         holders = (path for item_id in missing for path in ws.journal.notes_holding(item_id))
-        wanted = {layout.live_path(path) for path in (*ws.catalog.notes_ruling_on(ids), *holders)} - seen
+        wanted = {layout.live_path(path) for path in (*ruling_on(ids), *holders)} - seen
         seen |= wanted
         latest = _read(ws, wanted)
         beyond += latest

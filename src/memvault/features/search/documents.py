@@ -63,6 +63,8 @@ class Document:
                 self._add_property(block)
             elif block.kind in (PROSE, ITEM, HEADING) and not (self._managed and _is_generated(block)):
                 self._add_body(block)
+        #: The ids that its corrections and verdicts name.
+        self.ruled_ids = {each for item in note.rulings() for each in item.ruled_ids} if self._managed else set()
         named_by_folder = KINDS[kind].named_by_folder
         self.name = layout.owner_of(path) if named_by_folder else path.rpartition("/")[2].rpartition(".")[0]
         topic = self.properties.get("topic") if kind == "session" else None

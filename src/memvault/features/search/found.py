@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from memvault.errors import MemvaultError
 from memvault.features.search.documents import AN_ITEM, Document, Passage
+from memvault.features.search.index import notes_ruling_on
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -24,6 +27,7 @@ class FoundNote(Record):
     zone: str
     status: str
     time: float
+    day: int | None  # The ordinal of the day that it is about.
 
 
 class Found(Record):
@@ -67,20 +71,38 @@ class _Reader:
 
     def judged(self, matches: list[Match], *, heirs: bool) -> Iterator[Found]:
         read = [found for match in matches if (found := self._read(match))]
-        known = self._knowledge({found.note.document.path for found in read if found.passage.item})
+        known = self._judge([found for found in read if found.passage.item])
         for found in read:
-            if known and found.passage.item:
-                found.claim, found.known = known.claim_of(found.passage.item), known
-                others = _in_force(found.claim, known) if heirs else []
+            if known and found.claim and heirs:
+                others = _in_force(found.claim, known)
                 yield from filter(None, [self._place_of(other, known, found.score) for other in others])
             yield found
 
-    def _knowledge(self, paths: set[str]) -> Knowledge | None:
-        if not paths:
+    def _judge(self, read: list[Found]) -> Knowledge | None:
+        """Give each of these items its claim, and the knowledge to ask about it."""
+        if not read:
             return None
-        from memvault.features.knowledge.knowledge import knowledge_of
+        from memvault.features.knowledge.knowledge import KNOWING_KINDS, Knowledge, knowledge_of
+        from memvault.features.knowledge.standing import named_ids
 
-        return knowledge_of(self._ws, paths)
+        ws, items = self._ws, [(found, item) for found in read if (item := found.passage.item)]
+        known = Knowledge(ws, [], [], recorded=False)
+        ruling_on = partial(notes_ruling_on, self._db)
+        # A device that has only searched has not read the journals yet, which takes longer than indexing the notes.
+        # It need not, as long as the items stand alone: nothing rules on them, and they name nothing.
+        alone = not ws.journal.has_tables and not any(
+            ruling_on({item.id}) or named_ids(known.claim_of(item)) for _, item in items
+        )
+        if not alone:
+            known = knowledge_of(ws, {found.note.document.path for found in read}, ruling_on=ruling_on)
+        undated = {
+            item.id for found, item in items if item.author and (alone or found.note.document.kind not in KNOWING_KINDS)
+        }
+        times = ws.journal.written_times(undated) if undated else {}
+        for found, item in items:
+            found.claim, found.known = known.claim_of(item), known
+            found.claim.added = found.claim.added or times.get(item.id)
+        return known
 
     def _read(self, match: Match) -> Found | None:
         (path,) = self._db.execute("SELECT path FROM notes WHERE id = ?", (match.note,)).fetchone()
@@ -103,7 +125,7 @@ class _Reader:
     def _note(self, path: str) -> FoundNote | None:
         """None if it went away during the search."""
         if path not in self._notes:
-            query = "SELECT kind, zone, status, time FROM notes WHERE path = ? AND kind IS NOT NULL"
+            query = "SELECT kind, zone, status, time, day FROM notes WHERE path = ? AND kind IS NOT NULL"
             row = self._db.execute(query, (path,)).fetchone()
             try:
                 text = self._ws.read_text(path) if row else None

@@ -56,9 +56,6 @@ class Hit(ItemFields, _Place):
 
 def describe(ws: Workspace, chosen: list[Found], sought: Collection[str]) -> list[Hit]:
     """`sought` are the terms around which a long passage is cut."""
-    # Knowledge dates the items of sessions and lasting memories. A log's are not among them.
-    logged = {found.claim.id for found in chosen if found.claim and found.note.document.kind == "log"}
-    times = ws.journal.written_times(logged) if logged else {}
     hits = []
     for found in chosen:
         note, passage = found.note, found.passage
@@ -82,8 +79,8 @@ def describe(ws: Workspace, chosen: list[Found], sought: Collection[str]) -> lis
             hit.standing, hit.caution = standing.name, standing.note or None
             for heir in known.rulings.heirs(claim.id)[:1]:
                 hit.superseded_by, hit.superseded_in = heir.id, heir.path
-            if (added := claim.added or times.get(claim.id)) is not None:
-                hit.added, hit.age = utc_iso(added), age(ws.time - added)
+            if claim.added is not None:
+                hit.added, hit.age = claim.added_iso, age(ws.time - claim.added)
         hits.append(hit)
     return hits
 

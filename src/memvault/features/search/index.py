@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-VERSION = 5  # Raise it when the terms or passages of a note change their meaning.
+VERSION = 6  # Raise it when the terms or passages of a note change their meaning.
 
 # `notes` has every Markdown file; `length` is NULL for one that is not searched. `original` names the note
 # that hides this one: a conflict copy's, or an archived twin's. `texts.body` has BREAK between passages.
+# `mentions` says where to look for corrections and verdicts; what they amount to is for knowledge to say.
 # `totals.terms` lists the vocabulary, which FTS5 can go through only slowly.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS notes (
@@ -36,6 +37,8 @@ CREATE INDEX IF NOT EXISTS faults ON notes (path) WHERE fault IS NOT NULL;
 CREATE INDEX IF NOT EXISTS days ON notes (day) WHERE day IS NOT NULL;
 CREATE TABLE IF NOT EXISTS items (
     note INTEGER, passage INTEGER, author TEXT, tag TEXT, PRIMARY KEY (note, passage)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS mentions (note INTEGER, id TEXT, PRIMARY KEY (note, id)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS mentioned ON mentions (id);
 CREATE TABLE IF NOT EXISTS totals (stamp TEXT, notes INTEGER, length REAL, terms TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(names, body, tokenize=ascii);
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(texts, row);
@@ -129,6 +132,11 @@ def _mended(db: sqlite3.Connection, listed: str, touched: set[str]) -> str:
 
 def _all_terms(db: sqlite3.Connection) -> str:
     return db.execute("SELECT group_concat(term, ' ') FROM vocabulary").fetchone()[0] or ""
+
+
+def notes_ruling_on(db: sqlite3.Connection, ids: set[str]) -> list[str]:
+    query = "SELECT coalesce(original, path) FROM mentions JOIN notes ON notes.id = note WHERE mentions.id = ?"
+    return [path for item_id in ids for (path,) in db.execute(query, (item_id,))]
 
 
 def vocabulary(db: sqlite3.Connection) -> Vocabulary:

@@ -30,6 +30,7 @@ def drop_note(db: Connection, path: str) -> None:
     if row := db.execute("SELECT id FROM notes WHERE path = ?", (path,)).fetchone():
         db.execute("DELETE FROM notes WHERE id = ?", row)
         db.execute("DELETE FROM items WHERE note = ?", row)
+        db.execute("DELETE FROM mentions WHERE note = ?", row)
         db.execute("DELETE FROM texts WHERE rowid = ?", row)
 
 
@@ -53,7 +54,7 @@ def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified:
         original = next((p for p in sources if ws.layout.is_managed(p)), original)
         kind = ws.layout.kind_of(original)
     document = Document(path, kind, text) if text is not None and KINDS[kind].searched else None
-    if document is None or (kind == "user" and not document.passages):
+    if document is None or (kind == "user" and not document.passages and not document.ruled_ids):
         db.execute("INSERT INTO notes (path, signature, fault) VALUES (?, ?, ?)", (path, signature * settled, fault))
     else:
         if original == path and kind == "session":
@@ -82,6 +83,8 @@ def _add_document(db: Connection, document: Document, signature: str, modified: 
         ),
     ).lastrowid  # fmt: skip
     db.execute("INSERT INTO texts (rowid, names, body) VALUES (?, ?, ?)", (note, term_lines(document.names), body))
+    if document.ruled_ids:
+        db.executemany("INSERT INTO mentions VALUES (?, ?)", [(note, each) for each in document.ruled_ids])
     items = [(n, passage.item) for n, passage in enumerate(document.passages) if passage.item]
     if items:
         rows = [(note, n, item.author, item.tag) for n, item in items]
