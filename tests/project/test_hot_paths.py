@@ -24,7 +24,7 @@ IDLE_HOOK = {
 ADD = {
     "": "runner vault",
     "core.markdown": "blocks escapes fences fields frontmatter items note sections verdicts wikilinks",
-    "core.merge": "change_summaries changelog keys markers reading reconcile rev",
+    "core.merge": "change_summaries changelog journaled keys markers reading reconcile rev",
     "core.policy": "gate secrets",
     "core.store": """
         cache catalog drafts events files journal journal_files journal_tables kinds layout locks paths
@@ -40,7 +40,7 @@ ADD = {
 }
 # With whatever these import in turn, which depends on the version of Python.
 HOOK_LIBRARY = "__future__ _json _signal atexit gc os time"
-ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 datetime errno functools re sqlite3 types zlib"
+ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 _sqlite3 datetime errno functools re types zlib"
 LOCKING = "msvcrt" if os.name == "nt" else "fcntl"
 
 

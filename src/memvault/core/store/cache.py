@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import sqlite3
     from collections.abc import Callable
     from typing import TypeVar
 
     T = TypeVar("T")
+else:
+    import _sqlite3 as sqlite3  # The package adds only adapters for dates, at the cost of three imports.
 
 
 class Cache:

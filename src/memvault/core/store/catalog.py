@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from memvault.core.store.drafts import Draft
+    from memvault.core.store.kinds import Kind
     from memvault.core.store.workspace import Workspace
 
 _SCHEMA = """CREATE TABLE IF NOT EXISTS derived (
@@ -37,7 +38,7 @@ class Catalog:
         self.cache = Cache(os.path.join(ws.cache_folder, "catalog.sqlite"), _SCHEMA, _VERSION)
         self.unreadable: dict[str, Finding] = {}
         self._listing: Listing | None = None
-        self._by_kind: dict[str, dict[str, str]] = {}
+        self._by_kind: dict[Kind, dict[str, str]] = {}
         self._names: dict[str, list[str]] = {}
         self._summaries: list[Summary] | None = None
         self._last_read: tuple[str, Note] | None = None
@@ -62,7 +63,7 @@ class Catalog:
                 self._by_kind.setdefault(where.kind_of(path), {})[path] = signature
         return self._listing
 
-    def files(self, *kinds: str) -> dict[str, str]:
+    def files(self, *kinds: Kind) -> dict[str, str]:
         """Path -> signature, for notes of those kinds. A session with a live note hides its archived twin."""
         found: dict[str, str] = {}
         for kind in kinds:
@@ -74,7 +75,7 @@ class Catalog:
                 del found[path]
         return found
 
-    def _sweep(self, kind: str) -> None:
+    def _sweep(self, kind: Kind) -> None:
         """A note whose name is known needs one stat, where listing its folder needs five system calls."""
         ws = self._ws
         if kind == "session":

@@ -7,8 +7,6 @@ next reconcile finishes the note from the journal.
 
 from __future__ import annotations
 
-import os
-
 from memvault.core.merge.changelog import change_line, event_of, merge_changes
 from memvault.core.merge.keys import UPDATED
 from memvault.core.merge.rev import total
@@ -219,8 +217,8 @@ class Transaction:
             try:
                 if before is not None and files.read_bytes(place) != before:
                     files.write_atomically(place, before, self.ws.token)
-                elif before is None and os.path.lexists(place):
-                    os.unlink(place)
+                elif before is None:
+                    files.remove(place)
             except OSError as error:
                 self.ws.warn(f"{path} was written and could not be taken back ({error.strerror}).")
 

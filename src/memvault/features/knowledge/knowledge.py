@@ -19,10 +19,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     from memvault.core.markdown.items import Item
+    from memvault.core.store.kinds import Kind
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.anchors import Checkout
 
-KNOWING_KINDS = ("session", "project", "user")
+KNOWING_KINDS: tuple[Kind, ...] = ("session", "project", "user")
 
 
 class Knowledge:

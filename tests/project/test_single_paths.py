@@ -1,0 +1,28 @@
+"""Some things are done in one place only, so that what that place guarantees holds everywhere."""
+
+import re
+
+import pytest
+from support import REPO
+
+SOURCE = REPO / "src/memvault"
+REMOVING = {"os.unlink", "os.remove", "os.rename", "os.replace", "os.rmdir", "shutil.move", "shutil.rmtree"}
+# These write outside any vault: in a host's settings, and to `import --out`.
+OUTSIDE = ("frontends/install/", "features/transcripts/conversations.py")
+
+
+def callers(names):
+    for path in SOURCE.rglob("*.py"):
+        if re.search(rf"\b(?:{'|'.join(map(re.escape, names))})\(", path.read_text("utf-8")):
+            yield path.relative_to(SOURCE).as_posix()
+
+
+@pytest.mark.parametrize(
+    ("names", "allowed"),
+    [(REMOVING, ("core/store/", *OUTSIDE)), ({"Workspace"}, ("runner.py",))],
+    ids=["the store removes and moves files", "the runner makes workspaces"],
+)
+def test_only(names, allowed):
+    found = list(callers(names))
+    assert found
+    assert [path for path in found if not path.startswith(allowed)] == []
