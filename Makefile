@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-windows lint format docs schedules bench
+.PHONY: test test-windows test-hosts lint format docs schedules bench
 
 # Many tests start a process, and each would otherwise compile the source again.
 test: .venv/ready
@@ -10,6 +10,16 @@ test: .venv/ready
 # The same tests on a Windows Python under Wine, which is set up in WINE_DIR (default .wine) on the first run.
 test-windows:
 	PYTHON='$(PYTHON)' sh tests/wine.sh $(PYTEST_FLAGS)
+
+# Real agent hosts from npm, each in a scratch home folder, against a loopback stand-in for the model.
+# Not under /tmp, which their sandboxes leave writable. On Linux the sandboxes need bubblewrap and socat.
+HOSTS_DIR ?= /var/tmp/memvault-hosts
+test-hosts: .venv/ready
+	mkdir -p '$(HOSTS_DIR)'
+	cp tests/real_hosts/package.json '$(HOSTS_DIR)'
+	npm update --prefix '$(HOSTS_DIR)' --no-audit --no-fund
+	PATH='$(HOSTS_DIR)/node_modules/.bin':"$$PATH" $(BIN)/python -m pytest -v --basetemp='$(HOSTS_DIR)/runs' \
+		tests/real_hosts/chats.py $(PYTEST_FLAGS)
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -22,10 +22,11 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("MEMVAULT_", "CODEX_", "GIT_", "XDG_")) or name in (
+        if name.startswith(("MEMVAULT_", "CODEX_", "COPILOT_", "OPENCODE", "GIT_", "XDG_")) or name in (
             "CLAUDECODE",
             "CLAUDE_CONFIG_DIR",
             "GEMINI_CLI_HOME",
+            "CLAUDE_PLUGIN_ROOT",
             "CURSOR_AGENT",
             "GEMINI_CLI",
         ):

@@ -10,6 +10,7 @@ import os
 from memvault.core.store import files
 from memvault.core.store.state_folder import state_folder
 from memvault.core.text.ndjson import json_line, parse_json
+from memvault.frontends.hooks.formats import HOSTS
 from memvault.records import Record
 
 
@@ -33,13 +34,14 @@ def known_installs() -> list[Install]:
     """A damaged list counts as empty. `doctor` still finds the user's installs, and the current project's."""
     blank = Install("", "").fields()
     try:
-        rows = [
-            {key: row[key] for key in blank if key in row} for row in parse_json(files.read_bytes(_path()) or b"[]")
-        ]
+        listed = parse_json(files.read_bytes(_path()) or b"[]")
+        rows = [{key: row[key] for key in blank if key in row} for row in listed]
     except (ValueError, TypeError):
         return []
     sound = (row for row in rows if all(type(value) is type(blank[key]) for key, value in row.items()))
-    return [Install(**{**blank, **row, "project": row.get("project") or None}) for row in sound]
+    return [
+        Install(**{**blank, **row, "project": row.get("project") or None}) for row in sound if row.get("host") in HOSTS
+    ]
 
 
 def known_install(host: str, project: str | None) -> Install | None:

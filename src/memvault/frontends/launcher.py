@@ -6,6 +6,7 @@ import os
 import sys
 
 from memvault.core.store.assets import asset_folder
+from memvault.core.text.shell_lines import sh_line, shell_line, windows_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def shebang(python: str) -> str:
     if len(python.encode()) < 120 and len(python.split()) == 1:
         return f"#!{python} -S\n"
     # The kernel splits a shebang at spaces. The shell reads these lines as a command, and Python as a string.
-    return f"#!/bin/sh\n'''exec' {_sh_line([python])} -S \"$0\" \"$@\"\n' '''\n"
+    return f"#!/bin/sh\n'''exec' {sh_line([python])} -S \"$0\" \"$@\"\n' '''\n"
 
 
 def own_script() -> str:
@@ -59,32 +60,6 @@ def own_launcher() -> list[str]:
     return [base_python(), "-S", script]
 
 
-def shell_line(words: Sequence[str]) -> str:
-    return windows_line(words) if os.name == "nt" else _sh_line(words)
-
-
-def _sh_line(words: Sequence[str]) -> str:
-    import shlex  # It loads `re`, which a hook with nothing to say does without.
-
-    return shlex.join(words)
-
-
-def windows_line(words: Sequence[str]) -> str:
-    """One line for cmd, PowerShell and Git Bash, since a host seldom says which it will use."""
-    spelled = [_windows_word(word.replace("\\", "/")) for word in words]
-    # PowerShell takes a line that begins with a quote for a string, and its cure, `&`, breaks the other two.
-    if len(spelled) > 1 and spelled[0][0] in "\"'":
-        spelled[0] = spelled[0][1:3] + spelled[0][0] + spelled[0][3:]  # C:"/Program Files/python.exe"
-    return " ".join(spelled)
-
-
-def _windows_word(word: str) -> str:
-    if word and all(letter.isalnum() or letter in "-_./:" for letter in word):
-        return word
-    # Between double quotes, PowerShell and Git Bash still expand these. Agents use those two, and not cmd.
-    return f"'{word}'" if set(word) & set("$`") and "'" not in word else f'"{word}"'
-
-
 def hook_line(script: str, python: str, words: Sequence[str]) -> str:
     """A hook's command, which cannot block the host even when memvault is gone.
 
@@ -93,7 +68,7 @@ def hook_line(script: str, python: str, words: Sequence[str]) -> str:
     """
     if os.name == "nt":
         return windows_hook_line(script, python, words)
-    return f"{_sh_line([script, *words])} {or_carry_on(words[1])}"
+    return f"{sh_line([script, *words])} {or_carry_on(words[1])}"
 
 
 def or_carry_on(hook: str) -> str:
@@ -119,20 +94,12 @@ def windows_hook_line(script: str, python: str, words: Sequence[str]) -> str:
     return f'{windows_line([python, "-I", "-S", "-c"])} "{code}" {windows_line(shown)}'
 
 
-def add_package(requirement: str) -> str:
-    """The command that adds a package to this Python. What `uv tool` and pipx make has no pip of its own."""
-    import importlib.util
-
-    if os.path.isfile(os.path.join(sys.prefix, "pipx_metadata.json")):
-        return shell_line(["pipx", "inject", os.path.basename(sys.prefix), requirement])
-    in_environment = sys.prefix != sys.base_prefix
-    if in_environment and importlib.util.find_spec("pip") is None:
-        return shell_line(["uv", "pip", "install", "--python", sys.executable, requirement])
-    return shell_line([sys.executable, "-m", "pip", "install", requirement])
+def own_command() -> str:
+    return shell_line(own_launcher())
 
 
 def command_line(root: str, agent: str, words: str) -> str:
-    return f"{shell_line(own_launcher())} {words} {shell_line(['--vault', root, '--agent', agent])}"
+    return f"{own_command()} {words} {shell_line(['--vault', root, '--agent', agent])}"
 
 
 def word(text: str) -> str:

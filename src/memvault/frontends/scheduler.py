@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from memvault.core.store import files
 from memvault.core.store.locks import Lock
+from memvault.core.store.packages import add_packages
 from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import timestamp, utc_iso
 from memvault.core.text.digests import digest
@@ -148,7 +149,7 @@ def run_forever(root: str, options: Options, report: Callable[[Ran], None], warn
         raise MemvaultError(
             "missing_package",
             "`schedule run` needs the schedule package.",
-            "Install it with `pip install schedule`, or use `memvault schedule run --once` from cron.",
+            f"Install it with `{add_packages('schedule')}`, or use `memvault schedule run --once` from cron.",
         ) from None
     clock = schedule.Scheduler()
 

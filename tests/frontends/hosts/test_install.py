@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from host_files import hook_commands, put, send, tree
 from hypothesis import given
 from hypothesis import strategies as st
 from support import REPO, WINDOWS, WINE, needs_sh, needs_symlinks
@@ -14,6 +15,7 @@ from support import REPO, WINDOWS, WINE, needs_sh, needs_symlinks
 from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.install import json_text
 from memvault.frontends.install.blocks import with_block, without_block
+from memvault.frontends.install.hosts import places
 from memvault.frontends.launcher import shebang
 
 THEIRS = {
@@ -24,47 +26,29 @@ THEIRS = {
     ".codex/config.toml": '# my comment\nmodel = "m"\n\n[mcp_servers.other]\ncommand = "x"\n',
     ".codex/hooks.json": "{}\n",
     ".cursor/hooks.json": '{\n    "version": 1,\n    "hooks": {\n        "stop": [{"command": "x"}]\n    }\n}\n',
+    ".config/opencode/opencode.json": '{"permission": {"bash": {"*": "ask", "memvault *": "deny"}}}',
+    ".copilot/hooks/memvault.json": '{"version": 1, "hooks": {"sessionEnd": [{"bash": "x"}]}}',
     ".gemini/settings.json": '{\n  "tools": {\n    "allowed": ["a"]\n  }\n}\n',
 }
-HOOK_FILES = {
-    "claude-code": ".claude/settings.json", "codex": ".codex/hooks.json",
-    "cursor": ".cursor/hooks.json", "gemini": ".gemini/settings.json",
-}  # fmt: skip
 
 
-def tree(folder):
-    paths = sorted(Path(folder).rglob("*"))
-    return {str(path): (path.stat().st_mode, path.is_file() and path.read_bytes()) for path in paths}
-
-
-def put(path, text):
-    (Path.home() / path).parent.mkdir(parents=True, exist_ok=True)
-    (Path.home() / path).write_bytes(text.encode())
-    return Path.home() / path
-
-
-def hook_commands(path):
-    groups = (group for groups in json.loads(path.read_bytes())["hooks"].values() for group in groups)
-    return [
-        hook["command"] for group in groups for hook in group.get("hooks", [group]) if "memvault" in hook["command"]
-    ]
-
-
-@pytest.mark.parametrize("host", HOOK_FILES)
+@pytest.mark.parametrize("host", HOSTS)
 def test_it_plans_keeps_the_users_settings_repeats_and_restores(device, host):
     for path, text in THEIRS.items():
         put(path, text).chmod(0o600)
     before = tree(Path.home())
     plan = device.fails(3, "install", "--host", host)
-    assert str(Path.home() / HOOK_FILES[host]) in [step["path"] for step in plan["plan"]]
-    assert plan["offer"]
+    hooks = Path(places(host, None).hooks)
+    assert str(hooks) in [step["path"] for step in plan["plan"]]
+    assert bool(plan["offer"]) == (host != "copilot")
     device.ok("install", "--host", host, "--dry-run")
     assert tree(Path.home()) == before
     assert not (device.state / "default-vault").exists()
 
-    assert device.ok("install", "--host", host, "--allow", "--yes")["mcp_ready"] is not WINE  # Wine cannot load mcp.
-    assert len(hook_commands(Path.home() / HOOK_FILES[host])) == len(HOSTS[host].events)
-    assert WINDOWS or (Path.home() / HOOK_FILES[host]).stat().st_mode & 0o777 == 0o600
+    assert device.ok("install", "--host", host, "--allow", "--sole-memory", "--yes")["mcp_ready"] is not WINE
+    if host != "opencode":
+        assert len(hook_commands(hooks)) == len(HOSTS[host].events)
+        assert WINDOWS or hooks.stat().st_mode & 0o777 == 0o600
     assert (device.state / "default-vault").read_text().strip() == str(device.root)
     assert device.ok("install", "--host", host)["changed"] == []
 
@@ -73,18 +57,18 @@ def test_it_plans_keeps_the_users_settings_repeats_and_restores(device, host):
     assert tree(Path.home()) == before
 
 
-@pytest.mark.parametrize("host", HOOK_FILES)
+@pytest.mark.parametrize("host", HOSTS)
 def test_a_project_install_runs_as_written_and_leaves_no_trace(device, tmp_path, host):
-    project = tmp_path / "it's a project"
+    project = tmp_path / "O'Brien's R&D (100%) $HOME é"
     project.mkdir()
-    device.ok("install", "--host", host, "--project", project, "--allow", "--yes")
+    device.ok("install", "--host", host, "--project", project, "--allow", "--no-mcp", "--yes")
     assert tree(Path.home()) == {}
-    start = hook_commands(project / HOOK_FILES[host])[0]
-    done = subprocess.run(start, shell=True, input=b'{"session_id": "1"}', capture_output=True, check=True)
-    assert b"memvault-brief" in done.stdout
+    lines = [] if host == "opencode" else hook_commands(places(host, str(project)).hooks)
+    assert all("memvault-brief" in send(line) for line in lines[:1])
     device.ok("install", "--host", host, "--project", project, "--uninstall", "--yes")
     assert tree(project) == {}
-    assert subprocess.run(start, shell=True, capture_output=True).returncode == 0
+    assert not any(send(line) for line in lines[1:])  # With the script gone, each still exits 0.
+    assert WINDOWS or all("doctor" in json.loads(send(line))["systemMessage"] for line in lines[:1])
 
 
 @pytest.mark.parametrize(
@@ -119,11 +103,100 @@ def test_what_was_added_after_an_install_survives_the_next_and_the_uninstall(dev
     hooks.write_text(json.dumps(document))
     device.ok("init", tmp_path / "second")
     device.ok("install", "--host", "codex", "--vault", tmp_path / "second", "--yes")
-    assert [str(tmp_path / "second") in command for command in hook_commands(hooks)] == [True] * 6
+    assert [(tmp_path / "second").as_posix() in command for command in hook_commands(hooks)] == [True] * 6
     assert str(tmp_path / "second") in tomllib.loads(config.read_text())["mcp_servers"]["memvault"]["args"]
     device.ok("install", "--host", "codex", "--uninstall", "--yes")
     assert set(tomllib.loads(config.read_text())) == {"sandbox_workspace_write", "projects"}
     assert [group["hooks"] for (group,) in json.loads(hooks.read_text())["hooks"].values()] == [[{"command": "lint"}]]
+
+
+SAVED = '[mcp_servers.memvault.tools.add]\napproval_mode = "approve"\n'
+CODEX_EDITS = {
+    "after the markers": lambda text: f"{text}\n{SAVED}",
+    "inside them": lambda text: text.replace("[sandbox_w", f"{SAVED}\n[sandbox_w"),
+    "quoted": lambda text: text + SAVED.replace("memvault", '"memvault"'),
+    "a marker lost": lambda text: text.replace("# memvault:end\n", SAVED),
+    "a key of ours": lambda text: text.replace("\ncommand = ", "\nstartup_timeout_sec = 9\ncommand = ") + SAVED,
+}
+
+
+@pytest.mark.parametrize("edit", CODEX_EDITS)
+def test_what_codex_saves_below_our_server_stays_with_it_and_goes_with_it(device, edit):
+    theirs = 'note = """\n[mcp_servers.memvault.tools.x]\n"""\n\n[mcp_servers.memvault2]\nurl = "x"\n'
+    config = put(".codex/config.toml", theirs)
+    device.ok("install", "--host", "codex", "--allow", "--yes")
+    edited = tomllib.loads(put(config, CODEX_EDITS[edit](config.read_text())).read_text())
+    server = edited["mcp_servers"]["memvault"]
+    assert (server["env"]["MEMVAULT_STATE"], server["default_tools_approval_mode"]) == (str(device.state), "approve")
+    device.ok("install", "--host", "codex", "--yes")
+    assert tomllib.loads(config.read_text()) == edited
+    device.ok("install", "--host", "codex", "--uninstall", "--yes")
+    assert tomllib.loads(config.read_text()) == tomllib.loads(theirs)
+
+
+def test_instructions_go_where_they_hide_nothing_and_are_not_hidden(device):
+    Path("AGENTS.md").write_text("Mine\n")
+    for host in ("claude-code", "opencode"):
+        device.ok("install", "--host", host, "--project", "--no-mcp", "--yes")
+    assert [path.name for path in Path().glob("*.md")] == ["AGENTS.md"]
+    assert "--agent" not in Path(".claude/rules/memvault.md").read_text()  # Other hosts read these files too.
+    override = put(".codex/AGENTS.override.md", "Mine\n")
+    assert "hides" in device.ok("install", "--host", "codex", "--no-mcp", "--yes")["notes"][0]
+    assert "Shared memory" in override.read_text()
+    assert not override.with_name("AGENTS.md").exists()
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
+def test_the_first_releases_install_is_replaced_whole(device, first_release, tmp_path, host):
+    first_release("install", "--host", host, "--project", os.getcwd(), "--allow", "--yes")
+    device.ok("install", "--host", host, "--project", "--yes")
+    assert not Path("CLAUDE.md").exists()
+    if host == "gemini":  # It sends the model the name of each file in these.
+        folders = json.loads(Path(".gemini/settings.json").read_bytes())["context"]["includeDirectories"]
+        assert folders == [str(device.state / "dialogues")]
+    assert "older-state" not in Path(places(host, os.getcwd()).permissions).read_text()
+    device.ok("install", "--host", host, "--project", "--uninstall", "--yes")
+    assert tree(Path.cwd()) == {}
+
+
+def test_the_hosts_own_memory_is_switched_off_only_when_asked(device):
+    settings = put(".claude/settings.json", '{"autoMemoryEnabled": true}')
+    assert "--sole-memory" in " ".join(device.ok("install", "--host", "claude-code", "--no-mcp", "--yes")["notes"])
+    assert json.loads(settings.read_bytes())["autoMemoryEnabled"] is True
+    device.ok("install", "--host", "claude-code", "--no-mcp", "--sole-memory", "--yes")
+    assert json.loads(settings.read_bytes())["autoMemoryEnabled"] is False
+    device.ok("install", "--host", "claude-code", "--uninstall", "--yes")
+    assert settings.read_text() == '{"autoMemoryEnabled": true}'
+
+
+def test_a_permission_that_cannot_be_added_is_explained(device):
+    put(".codex/config.toml", 'default_permissions = "strict"\n')
+    settings = put(".config/opencode/opencode.json", '{"permission": {"bash": "ask"}}')
+    for host, said in (("codex", "default_permissions"), ("opencode", "permission.bash")):
+        assert said in device.ok("install", "--host", host, "--allow", "--no-mcp", "--yes")["warnings"][0]
+    assert json.loads(settings.read_bytes())["permission"]["bash"] == "ask"
+
+
+def test_a_hint_of_the_installed_skill_is_spelled_as_it_is_allowed(device):
+    device.ok("install", "--host", "claude-code", "--allow", "--no-mcp", "--yes")
+    rules = json.loads((Path.home() / ".claude/settings.json").read_bytes())["permissions"]["allow"]
+    launcher = rules[0].removeprefix("Bash(").removesuffix(":*)")
+    assert f"`{launcher}`" in (Path.home() / ".claude/skills/memvault/SKILL.md").read_text(encoding="utf-8")
+    assert (
+        f"`{launcher} open" in subprocess.run(f"{launcher} show s", shell=True, capture_output=True, text=True).stderr
+    )
+    assert "Bash(memvault:*)" in rules
+
+
+@pytest.mark.parametrize(
+    ("client", "key"), [("claude-desktop", "mcpServers"), ("vscode", "servers"), ("zed", "context_servers")]
+)
+def test_a_program_without_hooks_has_its_entry_printed(device, client, key):
+    printed = device.run("install", "--host", client).out
+    server = json.loads(printed[printed.index("{") :])[key]["memvault"]
+    assert subprocess.run([server["command"], *server["args"], "--help"], capture_output=True).returncode == 0
+    assert str(device.root) in server["args"]
+    assert tree(Path.home()) == {}
 
 
 @needs_symlinks
@@ -143,6 +216,9 @@ def test_a_python_without_mcp_is_named(device, monkeypatch, tmp_path):
     reply = device.ok("install", "--host", "cursor", "--dry-run")
     assert not reply["mcp_ready"]
     assert "will not start" in reply["warnings"][0]
+    assert "uv pip install --python" in reply["warnings"][0]
+    (tmp_path / "bare/pipx_metadata.json").touch()
+    assert "pipx inject bare" in device.ok("install", "--host", "cursor", "--dry-run")["warnings"][0]
     assert "warnings" not in device.ok("install", "--host", "cursor", "--no-mcp", "--dry-run")
 
 

@@ -41,6 +41,8 @@ _HOSTS = {
     "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
     "CURSOR_AGENT": "cursor",
     "GEMINI_CLI": "gemini",
+    "OPENCODE": "opencode",
+    "COPILOT_CLI": "copilot",
 }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from importlib.util import find_spec
 
+from memvault.core.store.packages import add_packages
 from memvault.errors import MemvaultError
 
 TYPE_CHECKING = False
@@ -32,8 +33,8 @@ def find_weights(ws: Workspace) -> tuple[str, str]:
     if not all(map(find_spec, _LIBRARIES)):
         raise MemvaultError(
             "no_extra",
-            "Search by meaning needs the extra `semantic`, which is not installed.",
-            "Install it with: pip install 'memvault[semantic]'. Search works without --semantic.",
+            "Search by meaning needs the libraries of the extra memvault[semantic].",
+            f"Add them with: {add_packages(*_LIBRARIES)}. Search works without --semantic.",
         )
     name, own = model_name(ws), _own_folder(ws)
     folder = own or _hub_folder(name)

@@ -153,6 +153,7 @@ def _report(error: MemvaultError, output: Output) -> int:
 
     # An error quotes what was typed, and a secret can be typed in the wrong place.
     error.message, error.hint = redact(None, error.message), redact(None, error.hint)
+    error.hint = _runnable(error.hint)
     if output.as_json:
         described = {"code": error.code, "message": error.message, "hint": error.hint}
         output.json({"ok": False, **error.details, "error": described})
@@ -160,3 +161,13 @@ def _report(error: MemvaultError, output: Output) -> int:
         output.lines([plan_table(error.plan)] if isinstance(error, NeedsConfirmation) else [])
         output.note(f"error: {error.message}\n{error.hint}")
     return error.exit_code
+
+
+def _runnable(hint: str) -> str:
+    """An installed skill is not on the PATH, so its hints name it by its path, as the host's rules allow it."""
+    import re
+
+    from memvault.frontends.launcher import in_installed_skill, own_command
+
+    command = rf"(?:^|(?<=`)|(?<=: )|(?<=\n))memvault(?= (?:{'|'.join(commands.COMMANDS)})\b)"
+    return re.sub(command, lambda _: own_command(), hint) if in_installed_skill() else hint

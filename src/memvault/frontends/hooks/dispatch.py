@@ -84,9 +84,9 @@ def _reply(call: HookCall, handle: Callable[[HookCall], Reply]) -> Reply:
 def _no_vault(call: HookCall) -> Reply:
     """A plugin is installed with no command run, so its user may have no vault yet."""
     from memvault.frontends.hooks.formats import context_reply
-    from memvault.frontends.launcher import own_launcher, shell_line
+    from memvault.frontends.launcher import own_command
 
-    init = f"{shell_line(own_launcher())} init ~/memory --default"
+    init = f"{own_command()} init ~/memory --default"
     text = (
         f"memvault has no vault yet, so nothing is remembered. If the user asks to set it up, run `{init}`, "
         "or the same with a folder that they name, which may be an Obsidian vault or a memvault vault."

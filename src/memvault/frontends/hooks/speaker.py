@@ -51,10 +51,7 @@ def _takes_turn(call: HookCall, script: str) -> bool:
 def _project_vault(call: HookCall) -> str | None:
     """The vault of the nearest project install made on this device. It holds whichever copy answers."""
     here = os.path.join(os.path.realpath(call.cwd), "")
-    projects = {
-        os.path.realpath(each.project): each.vault
-        for each in known_installs()
-        if each.project and each.host == call.host
-    }
+    ours = (each for each in known_installs() if each.host == call.host)
+    projects = {os.path.realpath(each.project): each.vault for each in ours if each.project}
     around = [project for project in projects if here.startswith(os.path.join(project, ""))]
     return projects[max(around, key=len)] if around else None

@@ -19,6 +19,7 @@ from typing import IO, TYPE_CHECKING
 
 from memvault import __version__
 from memvault.core.store import files
+from memvault.core.store.packages import MCP, add_packages
 from memvault.core.store.state import default_vault
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
@@ -28,14 +29,14 @@ from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.install import entries
 from memvault.frontends.install.blocks import block_body
 from memvault.frontends.install.hosts import SETUPS, places
-from memvault.frontends.install.install import MCP_PACKAGE, apply, choose_mcp_python, hook_python, installed_server
+from memvault.frontends.install.install import apply, choose_mcp_python, hook_python, installed_server
 from memvault.frontends.install.plan import PLUGIN_MARKERS, Plan
 from memvault.frontends.install.receipt import Receipt, read_receipt
 from memvault.frontends.install.settings_files import JsonSettings, SettingsFile, hooks_in
 from memvault.frontends.install.skill_files import skill_files
 from memvault.frontends.installs import Install, known_installs
-from memvault.frontends.launcher import add_package, base_python
-from memvault.records import Finding, Record
+from memvault.frontends.launcher import base_python
+from memvault.records import Finding, Record, Step
 from memvault.runner import run
 
 if TYPE_CHECKING:
@@ -96,10 +97,12 @@ def _repair(install: Install, root: str) -> Plan:
     if lost := bool(install.mcp_python) and not wanted.mcp_ready:
         wanted.mcp_python = ""
     plan = Plan(wanted)
+    if not os.path.isdir(install.vault):
+        plan.steps.append(Step("connect", root, f"{HOSTS[install.host].title}, whose vault {install.vault} is gone"))
     if lost:
         plan.warnings.append(
             f"No Python with the mcp package was found, so {HOSTS[install.host].title}'s MCP entry is taken out. "
-            f"To have it back, run {add_package(MCP_PACKAGE)}, then `memvault install --host {install.host}`."
+            f"To have it back, run {add_packages(MCP)}, then `memvault install --host {install.host}`."
         )
     return plan
 
@@ -228,9 +231,8 @@ def _probe(command: str | list[str]) -> str:
 
 def _last_line(output: bytes) -> str:
     lines = output.decode(errors="replace").strip().splitlines()
-    return (
-        one_line(next((line for line in lines if line.startswith("error: ")), "".join(lines[-1:])), 300) or "no answer."
-    )
+    ours = [line for line in lines if line.startswith("error: ")]  # A hint follows it.
+    return one_line((ours or lines or ["no answer."])[-1], 300)
 
 
 def _check_server(install: Install, notes: list[str]) -> list[Finding]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from memvault import __version__
 from memvault.core.store import files
+from memvault.core.store.packages import MCP, add_packages
 from memvault.core.store.state import default_vault, set_default_vault
 from memvault.core.store.state_folder import state_folder
 from memvault.core.store.workspace import Workspace
@@ -25,10 +26,9 @@ from memvault.frontends.install.receipt import Receipt, read_receipt
 from memvault.frontends.install.settings_files import JsonSettings
 from memvault.frontends.install.toml_settings import TomlSettings
 from memvault.frontends.installs import Install, known_install, known_installs, record_install
-from memvault.frontends.launcher import add_package, base_python, own_script
+from memvault.frontends.launcher import base_python, own_script
 from memvault.records import Result, Step
 
-MCP_PACKAGE = "mcp>=2.4,<3"
 _HAS_MCP = "import importlib.metadata as m; raise SystemExit(m.version('mcp').split('.')[0] != '2')"
 
 
@@ -127,7 +127,7 @@ def has_mcp(python: str) -> bool:
 
 
 def _no_package() -> str:
-    return f"The MCP server will not start until its package is there: {add_package(MCP_PACKAGE)}."
+    return f"The MCP server will not start until its package is there: {add_packages(MCP)}."
 
 
 def _twice(wanted: Install) -> list[str]:
@@ -186,9 +186,7 @@ def apply(plan: Plan, *, as_default: bool) -> None:
             set_default_vault(plan.root)
         if plan.root:
             record_install(plan.install)
-            os.makedirs(
-                dialogues.folder(), mode=0o700, exist_ok=True
-            )  # Gemini warns of a listed folder that is missing.
+            os.makedirs(dialogues.folder(), mode=0o700, exist_ok=True)  # Gemini warns if it is missing.
         for place, data in plan.writes.items():
             if data is None:
                 os.unlink(place)

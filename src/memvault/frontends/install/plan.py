@@ -86,6 +86,8 @@ class Plan:
 
     def _toml_server_and_folders(self, server: dict[str, Any] | None, folders: list[str]) -> None:
         file = self._file(self.places.mcp, TomlSettings)
+        if self.old.permissions:
+            file.claim_sandbox()
         old = file.server(self._setup.servers)
         file.parts += ["MCP server"] if server or old else []
         if server and file.server_is_users():
@@ -225,6 +227,8 @@ class Plan:
         names = dict.fromkeys([*wanted, *self.old.files, RECEIPT])
         places = {os.path.join(self.skill, *name.split("/")): wanted.get(name) for name in names}
         changed = {place: data for place, data in places.items() if files.read_bytes(place) != data}
+        if self.root and not os.access(script := entries.script_of(self.install), os.X_OK):
+            changed[script] = places[script]
         if changed:
             action = "delete" if not self.root else "update" if self._found else "create"
             detail = f"the skill, with its code, templates and scripts: {plural(len(changed), 'file')}"

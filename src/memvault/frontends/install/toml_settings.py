@@ -37,8 +37,14 @@ class TomlSettings(SettingsFile):
         self._our_sandbox = any(keys == [SANDBOX] for keys, _ in _tables(inside))
         if not self._is_plain(inside, text):
             text = "".join(line for line in self.text.splitlines(keepends=True) if not _is_marker(line))
-        self._users = _without(text, lambda keys: keys == [SANDBOX] and self._our_sandbox)
+        self._users = _without(text, _is_sandbox) if self._our_sandbox else text
         self.document = self._parse(_without(self._users, lambda keys: keys[:2] == _SERVER))
+
+    def claim_sandbox(self) -> None:
+        """The receipt says that an install made the table, though no markers hold it now."""
+        if SANDBOX in self.document and SANDBOX not in self._parse(rest := _without(self._users, _is_sandbox)):
+            self._our_sandbox, self._users = True, rest
+            del self.document[SANDBOX]
 
     def _is_plain(self, inside: str, outside: str) -> bool:
         """Whether the block holds only our tables, and all of them, so that it can be cut out whole."""
@@ -95,6 +101,10 @@ class TomlSettings(SettingsFile):
             if not isinstance(document.get(key, {}), dict):
                 raise self.refusal(f"{key} is not a table")
         return document
+
+
+def _is_sandbox(keys: list[str]) -> bool:
+    return keys == [SANDBOX]
 
 
 def _is_marker(line: str) -> bool:

@@ -6,6 +6,7 @@ import os
 import sys
 
 from memvault.core.store.layout import find_root
+from memvault.core.store.packages import MCP, add_packages
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, command
 
@@ -21,7 +22,7 @@ def run_mcp(call: Call) -> Reply:
         raise MemvaultError(
             "missing_package",
             f"The MCP server needs version 2 of the mcp package, which {sys.executable} cannot load: {error}.",
-            "Install it with `pip install 'mcp>=2.4,<3'`, and run Python without -S.",
+            f"Install it with `{add_packages(MCP)}`, and run Python without -S.",
         ) from None
     agent = args.agent or os.environ.get("MEMVAULT_AGENT")
     build_server(root, Tools(root, agent, dry_run=args.dry_run, redact=args.redact)).run()
