@@ -4,19 +4,28 @@ from __future__ import annotations
 
 import re
 
+from memvault.core.markdown.generated import AUTHOR, is_signed, signed
+from memvault.core.markdown.items import split_block_id
+from memvault.core.markdown.wikilinks import replace_links
+from memvault.core.policy.structure import Span, restated, without_dates
 from memvault.core.text.digests import digest
+from memvault.core.text.names import LONGEST_SLUG, slug, spellings
 from memvault.core.text.patterns import pattern
+from memvault.core.text.words import words
 
 PURGED = "(purged)"
 _MIN_CUT = 4  # A shorter beginning gives nothing away, and would match by chance.
+_MIN_CUT_SLUG = 8
 _SPACE = r"(?:\s|\\[nrt]|\\)+"
-# What memvault adds to a note: `rev`, a block id, a signal's header and an episode's stamp.
-_STRUCTURE = pattern(
-    r"(?m)^<!-- rev .*?-->|(?<=\s)\^[A-Za-z0-9-]+-[0-9a-f]{6,16}(?:-[0-9a-f]{4})?(?=\s*$)"
-    r"|^- `\d+ [a-z]+(?: [a-z]+=[\w-]+)* check=[0-9a-f]{8}`|^shelve_id: \"?[0-9a-f]{16}\b"
-)
-_CUT_ANYWHERE = pattern("…")
-_CUT_IN_CHANGE_LOG = pattern(r"…(?= \^log-)")
+_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#x27;"})
+# Where single words of a text end up: `"refund" comes up 4 times`, and `(auto: shares refund, invoice)`.
+_TERMS = pattern(r'(?<=")[^"\\\n]{1,80}(?=\\?" comes up \d)|(?<=\(auto: shares )[^()\n]+(?=\))')
+_TERM = pattern(r"[^, ][^,]*")
+_LINK_REASON = pattern(r"(?<=\(auto: shares )(?:[^()\n]|\(purged\))+(?=\))")
+# What follows the slug in a name: a number or hash that sets it apart, and the file's type.
+_AFTER_SLUG = pattern(r"(?:-(?:\d{1,3}|[0-9a-f]{6}))?(?:-md)?$")
+_NAME_PARTS = pattern(r'[/"|\[\]]')
+_LETTERS = pattern(r"[^\W_]+")
 
 
 def canonical(text: str) -> str:
@@ -24,42 +33,75 @@ def canonical(text: str) -> str:
     return " ".join(text.replace("\\", "").split())
 
 
-def outside_structure(text: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Without those that lie wholly in what memvault added, where a match is only chance."""
-    if not spans:
-        return spans
-    added = bytearray(len(text))
-    for match in _STRUCTURE.finditer(text):
-        added[match.start() : match.end()] = b"\1" * len(match[0])
-    return [(start, end) for start, end in spans if 0 in added[start:end]]
-
-
 class Eraser:
     def __init__(self, text: str) -> None:
         self.text = canonical(text)
-        words = (r"\\*".join(map(_spellings, word)) for word in self.text.split(" "))
-        escape = "" if self.text[0].isalnum() and self.text[0].isascii() else r"(?<!\\)\\*"
-        self._pattern = re.compile(escape + _SPACE.join(words))
+        self._pattern = re.compile("|".join(map(_as_written, dict.fromkeys([self.text, *spellings(self.text)]))))
+        self._forms = [form for form in dict.fromkeys(map(canonical, _restatements(self.text))) if form]
+        others = [form for form in self._forms if form != self.text and len(form) >= _MIN_CUT]
+        self._restated = re.compile("|".join(map(_as_written, others))) if others else None
+        self._words = set(words(self.text))
+        self._slug = slug(without_dates(self.text))
 
-    def spans(self, text: str, *, derived: bool = False) -> list[tuple[int, int]]:
-        """Where it stands, never inside a note's structure.
+    def spans(self, text: str, *, derived: bool = False) -> list[Span]:
+        """Where it stands.
 
-        A beginning that was cut off counts in a Change Log, and anywhere in `derived` text.
+        It also counts cut short or respelled: in the lines where memvault does that, and anywhere in `derived` text.
         """
-        spans = outside_structure(text, [match.span() for match in self._pattern.finditer(text)])
-        if "…" in text:
-            cuts = (_CUT_ANYWHERE if derived else _CUT_IN_CHANGE_LOG).finditer(text)
-            spans += filter(None, (self._beginning(text, cut.start()) for cut in cuts))
+        spans = [match.span() for match in self._pattern.finditer(text)]
+        if "…" not in text and not (self._restated and self._restated.search(text)):
+            return spans
+        for start, end in [(0, len(text))] if derived else restated(text):
+            spans += [match.span() for match in self._restated.finditer(text, start, end)] if self._restated else []
+            cut = text.find("…", start, end)
+            while cut >= 0:
+                spans += filter(None, (self._beginning(form, text, cut) for form in self._forms))
+                cut = text.find("…", cut + 1, end)
         return spans
 
-    def _beginning(self, text: str, end: int) -> tuple[int, int] | None:
-        start = text.find(self.text[0], max(text.rfind("\n", 0, end) + 1, end - 600), end)
+    def term_spans(self, text: str) -> list[Span]:
+        """Its words, where a Reflection counts them or a link gives them as its reason."""
+        lists = _TERMS.finditer(text) if " comes up " in text or "(auto: " in text else ()
+        terms = (term for each in lists for term in _TERM.finditer(text, *each.span()))
+        return [term.span() for term in terms if self._gave(term[0])]
+
+    def is_in_name(self, name: str) -> bool:
+        """Whether a name or path holds it: as it is, as a slug, or as the end of a slug that was cut short."""
+        for part in _NAME_PARTS.split(without_dates(name)):
+            slugged = "-".join(_LETTERS.findall(spellings(part)[0].lower()))
+            if self._pattern.search(part) or (len(self._slug) >= _MIN_CUT and self._slug in slugged):
+                return True
+            stem = _AFTER_SLUG.sub("", slugged, count=1)
+            beginnings = (self._slug[:length] for length in range(_MIN_CUT_SLUG, len(self._slug)))
+            if len(stem.encode()) > LONGEST_SLUG - 4 and stem.endswith(tuple(beginnings)):
+                return True
+        return False
+
+    def _gave(self, term: str) -> bool:
+        return term != PURGED[1:-1] and (self._words.issuperset(words(term) or [""]) or self.text.lower() in term)
+
+    @staticmethod
+    def _beginning(form: str, text: str, end: int) -> Span | None:
+        start = text.find(form[0], max(text.rfind("\n", 0, end) + 1, end - 600), end)
         while start >= 0:
             shown = canonical(text[start:end])
-            if len(shown) >= _MIN_CUT and self.text.startswith(shown):
+            if len(shown) >= _MIN_CUT and form.startswith(shown):
                 return start, end
-            start = text.find(self.text[0], start + 1, end)
+            start = text.find(form[0], start + 1, end)
         return None
+
+
+def _restatements(text: str) -> list[str]:
+    """As it is, and as a Reflection, a quoted field, a hidden field and an HTML report write it."""
+    plain = replace_links(text)
+    hidden = text.replace("%", " ").replace("`", " ")
+    return [text, plain, plain.replace("`", "'"), text.replace('"', "'"), hidden, text.translate(_HTML)]
+
+
+def _as_written(text: str) -> str:
+    """A pattern for a canonical text, with any escapes and any white space."""
+    escape = "" if text[0].isalnum() and text[0].isascii() else r"(?<!\\)\\*"
+    return escape + _SPACE.join(r"\\*".join(map(_spellings, word)) for word in text.split(" "))
 
 
 def _spellings(char: str) -> str:
@@ -71,13 +113,27 @@ def _spellings(char: str) -> str:
     return rf"(?:{re.escape(char)}|(?<=\\){escaped})"
 
 
-def erase(text: str, spans: list[tuple[int, int]]) -> str:
+def erase(text: str, spans: list[Span]) -> str:
+    if not spans:
+        return text
     parts, done = [], 0
     for start, end in sorted(spans):
         if start >= done:
             parts += [text[done:start], PURGED]
         done = max(done, end)
-    return "".join(parts) + text[done:]
+    return _still_generated(text, "".join(parts) + text[done:])
+
+
+def _still_generated(before: str, after: str) -> str:
+    """A generated line must not come to look like a person's, or nothing would ever replace it."""
+    after = _LINK_REASON.sub(lambda found: found[0].replace(PURGED, PURGED[1:-1]), after)
+    untouched = {split_block_id(line)[1] for line in before.split("\n") if f"^{AUTHOR}-" in line and is_signed(line)}
+    lines = after.split("\n")
+    for n, line in enumerate(lines if untouched else ()):
+        text, block_id = split_block_id(line)
+        if block_id in untouched and PURGED in text:
+            lines[n] = signed(text) + line[len(line.rstrip()) :]
+    return "\n".join(lines)
 
 
 class Fingerprint:

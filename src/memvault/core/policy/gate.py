@@ -29,7 +29,7 @@ def redact(ws: Workspace | None, text: str) -> str:
 
 def scan(ws: Workspace | None, text: str) -> list[tuple[int, str]]:
     """The line and kind of all that the gate would stop. A broken rule is skipped: see `policy_faults`."""
-    from memvault.core.policy.eraser import outside_structure
+    from memvault.core.policy.structure import outside_structure
 
     kinds = {(start, end): kind for start, end, kind, _ in _hits(ws, text, strict=False)}
     found: dict[tuple[int, str], None] = {}

@@ -5,7 +5,8 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROSE
 from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import event_of
-from memvault.core.policy.eraser import Eraser, Fingerprint, canonical_bytes, erase
+from memvault.core.policy.eraser import PURGED, Eraser, Fingerprint, canonical_bytes, erase
+from memvault.core.policy.structure import Span, erasable
 from memvault.core.store.events import PURGE
 from memvault.core.store.workspace import decode_note
 from memvault.core.text.digests import digest
@@ -70,11 +71,22 @@ class Purges:
     def all_known(self) -> bool:
         return all(each.hash in self.erasers for each in self.fingerprints)
 
-    def spans(self, text: str, *, derived: bool = False) -> list[tuple[int, int]]:
-        return [span for eraser in self.erasers.values() for span in eraser.spans(text, derived=derived)]
+    def spans(self, text: str, *, derived: bool = False, keep_names: bool = False) -> list[Span]:
+        """Where a purged text stands, outside a note's structure."""
+        found = [span for eraser in self.erasers.values() for span in eraser.spans(text, derived=derived)]
+        return erasable(text, found, keep_names=keep_names)
 
-    def clean(self, text: str, *, derived: bool = False) -> str:
-        return erase(text, self.spans(text, derived=derived))
+    def clean(self, text: str, *, derived: bool = False, keep_names: bool = True) -> str:
+        """Without the texts and the terms that were drawn from them. What names a file or folder stays."""
+        terms = [span for eraser in self.erasers.values() for span in eraser.term_spans(text)]
+        return erase(text, [*self.spans(text, derived=derived, keep_names=keep_names), *terms])
+
+    def is_in_name(self, name: str) -> bool:
+        return any(eraser.is_in_name(name) for eraser in self.erasers.values())
+
+    def shown_path(self, path: str) -> str:
+        parts = self.clean(path, keep_names=False).split("/")
+        return "/".join(PURGED + ".md" * part.endswith(".md") if self.is_in_name(part) else part for part in parts)
 
     def of_session(self, session: str) -> list[ErasedSession]:
         return [erased for erased in self.sessions if erased.name_hash == session_hash(erased.salt, session)]
@@ -116,7 +128,7 @@ def hidden(ws: Workspace, purges: Purges, shown: Shown) -> Shown:
         return shown
     # Ids and paths are left, so that they still work.
     copy: Shown = _with_texts(
-        shown, lambda key, text: text if key in ("id", "path") else purges.clean(text, derived=True)
+        shown, lambda key, text: text if key in ("id", "path") else purges.clean(text, derived=True, keep_names=False)
     )
     return copy
 

@@ -16,6 +16,7 @@ class Traits(Record):
     ours: bool = True  # memvault writes it. The others are the user's own.
     managed: bool = False  # Commands write it item by item, and it is reconciled with the journals.
     derived: bool = False  # It only repeats what other files hold, perhaps cut short.
+    quotes: bool = False  # It retells a conversation, so a tag or an id in it proves nothing.
     searched: bool = False
     summarized: bool = False  # The catalog keeps a Summary of it.
     named_by_folder: bool = False  # All of its kind have one file name.
@@ -52,7 +53,7 @@ KINDS: dict[Kind, Traits] = {
     ),
     "log": Traits(managed=True, searched=True, belongs_to="project", template="_templates/daily-log.md", zone="work"),
     "shaping": Traits(managed=True, belongs_to="session"),
-    "episode": Traits(searched=True, zone="episodes"),
+    "episode": Traits(quotes=True, searched=True, zone="episodes"),
     "view": Traits(derived=True),
     "conflict": Traits(derived=True),
     "journal": Traits(),

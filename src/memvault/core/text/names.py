@@ -10,6 +10,7 @@ from memvault.errors import MemvaultError
 
 # Leaves room for a conflict suffix within Windows' 260 characters and Linux's 255 bytes.
 MAX_NAME_BYTES = 80
+LONGEST_SLUG = MAX_NAME_BYTES - 20
 HAND = "hand"
 
 _RESERVED = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
@@ -69,7 +70,7 @@ def safe_name(name: str, what: str) -> str:
 def slug(text: str) -> str:
     """Lower-case letters and digits of any script, joined by dashes. May be empty."""
     words = "-".join(re.findall(r"[^\W_]+", nfc(text).lower()))
-    return words.encode()[: MAX_NAME_BYTES - 20].decode(errors="ignore").rstrip("-")
+    return words.encode()[:LONGEST_SLUG].decode(errors="ignore").rstrip("-")
 
 
 def author_name(agent: str) -> str:

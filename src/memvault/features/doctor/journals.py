@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from memvault.core.merge.copies import certain_original
 from memvault.core.store import files, layout
 from memvault.core.store.events import Event, TornLine, parse_event, parse_record
+from memvault.core.store.journal_files import event_in
 from memvault.core.text.dates import DAY, timestamp
 from memvault.core.text.digests import digest
 from memvault.core.text.tokens import plural
@@ -40,12 +41,21 @@ def check_journals(ws: Workspace) -> list[Finding]:
         findings += faults
         writer = (device, file.partition("-")[0])
         last_write[writer] = max(latest, last_write.get(writer, 0))
-        if certain_original(file):
+        if (original := certain_original(file)) and not _purge_explains(ws, name, f"{device}/{original}"):
             message = "Two machines wrote one journal file, so they share a cloned state folder. Both are read."
             fix = "Delete the file 'token' from the state folder of one of them, then run: memvault doctor --fix"
             findings.append(Finding(f"{layout.JOURNALS}/{name}", 1, "journal_copy", message, fix))
     written_off = {mark for event in ws.journal.of_action(WRITE_OFF) for mark in event.data.get("lines", ())}
     return [finding for finding in findings if line_mark(finding) not in written_off] + _shared_names(last_write)
+
+
+def _purge_explains(ws: Workspace, copy: str, original: str) -> bool:
+    """A purge rewrites another device's journal, perhaps while that one appends. Then only one side has new events."""
+    if not ws.journal.has_purge():
+        return False
+    lines = ((ws.journal.files.read(name) or b"").split(b"\n") for name in (copy, original))
+    first, second = ({event.id for event in map(event_in, each) if event} for each in lines)
+    return first <= second or second <= first
 
 
 def _check_file(ws: Workspace, name: str, shapes: dict[object, str | None] | None) -> tuple[list[Finding], float]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 
 from memvault.core.merge.copies import certain_original, possible_originals
 from memvault.core.policy.purged import without_purged
+from memvault.core.policy.structure import names_in
 from memvault.core.store import files, layout
 from memvault.core.store.kinds import KINDS
 from memvault.core.store.walk import walk
@@ -13,7 +15,8 @@ from memvault.core.store.workspace import Unreadable
 from memvault.core.text.encoding import UnknownEncoding, decode, encode
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, as_error
-from memvault.features.purge.journal_lines import clean_lines, said_in
+from memvault.features.purge import state_files
+from memvault.features.purge.journal_lines import clean_lines, names_kept, said_in
 from memvault.records import Finding
 
 TYPE_CHECKING = False
@@ -25,7 +28,8 @@ if TYPE_CHECKING:
     from memvault.core.store.walk import Listing
     from memvault.core.store.workspace import Workspace
 
-# The kinds of file that memvault writes. Any other is changed only by a purge whose plan names it.
+# Near the top of a view or a report, wherever that was written.
+_GENERATED = "<!-- memvault "
 
 
 class Cleaner:
@@ -33,11 +37,12 @@ class Cleaner:
         self.ws = ws
         self.purges = purges
         self.left: list[Finding] = []
+        self.failed: list[str] = []  # Those of `left` that were to be cleaned, and could not be.
 
     def listing(self) -> dict[str, str]:
         """The signature of every file in the vault, with what an interrupted write left behind."""
         listing = walk(self.ws, skip=())
-        self.left += [found.replace(path=self.purges.clean(found.path)) for found in listing.findings]
+        self.left += [found.replace(path=self.purges.shown_path(found.path)) for found in listing.findings]
         return _files_of(listing)
 
     def own_listing(self) -> dict[str, str]:
@@ -67,14 +72,14 @@ class Cleaner:
         text, encoding = _decoded(data)
         kind = self.kind(path)
         if self._is_ndjson(path):
-            worth_parsing = self.purges.sessions or self.purges.spans(text, derived=True)
+            worth_parsing = self.purges.sessions or self.purges.clean(text, derived=True, keep_names=False) != text
             new = clean_lines(self.purges, text, self.ws.journal.has_event) if worth_parsing else text
         elif (KINDS[kind].belongs_to == "session" or kind == "conflict") and (
             erased := self.purges.of_session(layout.owner_of(path))
         ):
             new = without_purged(self.purges, erased, text)
         else:
-            new = self.purges.clean(text, derived=KINDS[kind].derived)
+            new = self._clean_text(path, text)
         if new == text:
             return None
         if encoding is None and not KINDS[kind].ours:
@@ -89,8 +94,25 @@ class Cleaner:
             try:
                 dirty += [path] if self.cleaned(path) else []
             except MemvaultError as error:
-                self.leave(path, error)
+                (self.fail if KINDS[self.kind(path)].ours and error.code == "unreadable" else self.leave)(path, error)
         return dirty
+
+    def report_names(self, paths: Iterable[str]) -> None:
+        """A name cannot be erased without renaming something, which is the user's to do."""
+        is_in_name = cache(self.purges.is_in_name)
+        fix = "Rename it, or erase a session with `memvault purge --session`."
+        for path in sorted(paths):
+            if is_in_name(path):
+                self.leave(path, MemvaultError("in_name", "Its name holds the text.", fix))
+                continue
+            try:
+                text = _decoded(self.ws.read(path) or b"")[0]
+            except MemvaultError:
+                continue  # The survey has reported it.
+            names = names_kept(text) if self._is_ndjson(path) else set(names_in(self._clean_text(path, text)))
+            if any(map(is_in_name, names)):
+                message = "It refers to a session, project, episode or agent whose name holds the text."
+                self.leave(path, MemvaultError("in_name", message, fix))
 
     def clean(self, paths: list[str]) -> None:
         """Managed notes go through the write path, which retires the old keys. The rest is rewritten in place."""
@@ -108,40 +130,36 @@ class Cleaner:
                 if change := self.cleaned(path):
                     self._rewrite(path, *change)
             except (OSError, MemvaultError) as error:
-                self.leave(path, error)
+                self.fail(path, error)
 
     def leave(self, path: str, error: OSError | MemvaultError) -> None:
-        fault = as_error(error)
-        self.left.append(Finding(self.purges.clean(path), 1, fault.code, self.purges.clean(fault.message), fault.hint))
+        fault, shown = as_error(error), self.purges.shown_path(path)
+        message = self.purges.clean(fault.message.replace(path, shown))
+        self.left.append(Finding(shown, 1, fault.code, message, fault.hint))
 
-    def dialogues(self) -> list[str]:
-        """The extracts that wait on this device to be shelved."""
-        found = os.walk(os.path.join(self.ws.state, "dialogues"))
-        places = (os.path.join(folder, name) for folder, _, names in found for name in names)
-        return sorted(place for place in places if not os.path.islink(place))
-
-    def cleaned_dialogue(self, place: str) -> bytes | None:
-        text = (files.read_bytes(place) or b"").decode(errors="surrogateescape")
-        self.purges.learn(text)
-        new = self.purges.clean(text, derived=True)
-        return None if new == text else new.encode(errors="surrogateescape")
+    def fail(self, path: str, error: OSError | MemvaultError) -> None:
+        self.leave(path, error)
+        self.failed.append(self.left[-1].path)
 
     def clean_device(self) -> None:
-        """The waiting dialogues, and the caches. Those are deleted, since SQLite keeps what it has freed."""
+        """Caches are deleted, since SQLite keeps what it has freed."""
         ws = self.ws
-        for place in self.dialogues():
+        for place in state_files.records(ws):
             try:
-                if data := self.cleaned_dialogue(place):
+                if data := state_files.cleaned_record(self.purges, place):
                     _write_keeping_age(place, data)
             except OSError as error:
-                self.leave(place, error)
+                self.fail(place, error)
         ws.close()
-        for folder, _, names in os.walk(ws.cache_folder):
-            for place in (os.path.join(folder, name) for name in names):
-                try:
-                    files.remove(place)
-                except OSError as error:
-                    self.leave(place, error)
+        for place in state_files.cache_files(ws, self.purges):
+            try:
+                files.remove(place)
+            except OSError as error:
+                self.fail(place, error)
+
+    def _clean_text(self, path: str, text: str) -> str:
+        traits = KINDS[self.kind(path)]
+        return self.purges.clean(text, derived=traits.derived or _GENERATED in text[:300], keep_names=traits.ours)
 
     def _rewrite(self, path: str, before: bytes, after: bytes) -> None:
         ws = self.ws

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import PROPERTY
+from memvault.core.markdown.blocks import FRONTMATTER, PROPERTY
+from memvault.core.policy.structure import names_in
 from memvault.core.store import layout
 from memvault.core.store.events import PURGE, record_in
+from memvault.core.store.renames import FROM, RENAME
 from memvault.core.text.ndjson import json_line
+from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
 
 # What ties an event to its note and its place in history.
 _IDENTITY = ("ts", "id", "event", "action", "device", "agent", "session", "note")
+# A target that is an item's id or the path of one of our notes. `context-update` can give any other.
+_OWN_TARGET = pattern(r"[a-z0-9-]+-[0-9a-f]{6}|(?:context|memory|work memory|user memory)/.*\.md")
 
 
 def said_in(ndjson: str) -> str:
@@ -35,6 +40,28 @@ def clean_lines(purges: Purges, ndjson: str, is_journaled: Callable[[str], bool]
         elif "more" not in record and lines and (before := record_in(lines[-1])) and before.pop("more", None):
             lines[-1] = json_line(before)  # It now ends its append, or it would pass for one that was cut short.
     return "\n".join(lines)
+
+
+def clean_records(purges: Purges, ndjson: str) -> str:
+    """The same for JSON of any other shape."""
+    lines = []
+    for line in ndjson.split("\n"):
+        record = record_in(line)
+        cleaned = _clean_value(purges, record) if record else purges.clean(line, derived=True)
+        lines.append(cleaned if isinstance(cleaned, str) else line if cleaned == record else json_line(cleaned))
+    return "\n".join(lines)
+
+
+def names_kept(ndjson: str) -> set[str]:
+    """The names that cleaning leaves in the file."""
+    names: set[str] = set()
+    for record in filter(None, map(record_in, ndjson.split("\n"))):
+        names.update(str(record.get(name, "")) for name in ("device", "agent", "session", "note"))
+        texts = (_as_frontmatter(each) if each.startswith("project:") else each for each in _strings(record))
+        names.update(name for text in texts for name in names_in(text))
+        names.update([target] if "/" in (target := str(record.get("target"))) else [])
+        names.update([str(data.get(FROM, ""))] if isinstance(data := record.get("data"), dict) else [])
+    return names
 
 
 def _strings(value: object) -> Iterator[str]:
@@ -58,17 +85,29 @@ def _clean_record(purges: Purges, record: dict[str, Any], is_journaled: Callable
     for name, value in record.items() if purges.erasers else ():
         if name == "entries" and isinstance(value, list):
             cleaned[name] = [_clean_entry(purges, entry) for entry in value]
-        elif name not in _IDENTITY and not (name == "data" and record.get("action") == PURGE):
+        elif not _is_identity(record, name):
             cleaned[name] = _clean_value(purges, value)
     return cleaned
+
+
+def _is_identity(record: dict[str, Any], name: str) -> bool:
+    if name == "target":
+        return bool(_OWN_TARGET.fullmatch(str(record[name])))
+    return name in _IDENTITY or (name == "data" and record.get("action") in (PURGE, RENAME))
 
 
 def _clean_entry(purges: Purges, entry: object) -> object:
     """The key stays. A reconcile that meets the new text under it retires that key, as the purge itself did."""
     match entry:
+        case [key, count, str(text), str(place), *rest] if place == FRONTMATTER:
+            return [key, count, purges.clean(_as_frontmatter(text))[4:-4], place, *rest]
         case [key, count, str(text), str(place), *rest]:
             return [key, count, purges.clean(text), purges.clean(place), *rest]
     return entry
+
+
+def _as_frontmatter(line: str) -> str:
+    return f"---\n{line}\n---"
 
 
 def _clean_value(purges: Purges, value: object) -> object:

@@ -44,7 +44,7 @@ def _enforce(cleaner: Cleaner, cache: Cache) -> None:
     for path in dirty:
         checked.pop(path, None)
         if path not in own:
-            ws.warn(f"{purges.clean(path)} holds a purged text. It is yours: edit it, or run `memvault purge` again.")
+            ws.warn(f"{purges.shown_path(path)} holds a purged text. It is yours: edit it, or purge again.")
     if ws.dry_run:
         ws.changed += own
         return

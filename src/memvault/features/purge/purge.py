@@ -19,6 +19,7 @@ from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import MAX_ITEM_CHARS, require_writable
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
+from memvault.features.purge import state_files
 from memvault.features.purge.cleaner import Cleaner
 from memvault.features.sessions.lookup import find_session, notes_holding
 from memvault.features.shaping.signals import parse_signal
@@ -45,6 +46,7 @@ class Purged(Result):
     changed: list[str]
     findings: list[Finding]  # Files that hold it, or may, and were left.
     cannot_reach: list[str]
+    failed: list[str] = []  # Those of the findings that could not be read or replaced. The purge is then unfinished.
 
 
 def purge_text(ws: Workspace, text: str) -> Purged:
@@ -81,7 +83,7 @@ def _purge_texts(ws: Workspace, texts: list[str]) -> Purged:
             if fingerprint is None:
                 new.append(fingerprint := Fingerprint.of(text, salt))
             wanted.erasers[fingerprint.hash] = known.erasers[fingerprint.hash] = Eraser(text)
-        ws.authorized = wanted.clean(ws.authorized)
+        ws.authorized = wanted.clean(ws.authorized, keep_names=False)
         record = {"salt": salt, "texts": [[each.length, each.hash] for each in new]}
         return _carry_out(Cleaner(ws, wanted), [record] if new else [], "a text", [])
 
@@ -130,16 +132,15 @@ def purge_session(ws: Workspace, name: str) -> Purged:
 
 def _carry_out(cleaner: Cleaner, records: list[dict[str, Any]], what: str, doomed: list[str]) -> Purged:
     """The record comes first: if the rest is cut short, the next `sync` finishes it."""
-    ws, hide = cleaner.ws, cleaner.purges.clean
+    ws, hide = cleaner.ws, cleaner.purges.shown_path
     ws.settings.require_known_format()
     listing = cleaner.listing() if cleaner.purges.erasers else cleaner.own_listing()
     dirty = [path for path in cleaner.survey(listing.keys() - set(doomed)) if _may_change(cleaner, path)]
-    for path in (path for path in listing if hide(path) != path):
-        fix = "Rename it, or erase a session with `memvault purge --session`."
-        cleaner.left.append(Finding(hide(path), 1, "in_name", "Its name holds the text.", fix))
+    cleaner.report_names(listing if cleaner.purges.erasers else ())
     steps = [Step("delete", path) for path in doomed]
     steps += [Step(PURGE, hide(path), _describe(cleaner, path)) for path in dirty]
-    steps += [Step(PURGE, hide(p), "waiting dialogue") for p in cleaner.dialogues() if cleaner.cleaned_dialogue(p)]
+    on_device = (place for place in state_files.records(ws) if state_files.cleaned_record(cleaner.purges, place))
+    steps += [Step(PURGE, hide(place), "a chat's record or waiting dialogue") for place in on_device]
     if records:
         steps.append(Step("record", layout.JOURNALS, f"a salted hash, to keep {what} from coming back"))
     if steps:
@@ -156,7 +157,7 @@ def _carry_out(cleaner: Cleaner, records: list[dict[str, Any]], what: str, doome
         cleaner.clean_device()
         ws.changed = [hide(path) for path in ws.changed]
     changed = [hide(path) for path in (*doomed, *dirty)] if ws.dry_run else ws.changed
-    return Purged(sorted(set(changed)), cleaner.left, _out_of_reach(ws))
+    return Purged(sorted(set(changed)), cleaner.left, _out_of_reach(ws), cleaner.failed)
 
 
 def _may_change(cleaner: Cleaner, path: str) -> bool:
@@ -182,7 +183,7 @@ def _delete(cleaner: Cleaner, path: str) -> None:
         files.remove(cleaner.ws.locate(path), empty_folders=1)
         cleaner.ws.changed.append(path)
     except (OSError, MemvaultError) as error:
-        cleaner.leave(path, error)
+        cleaner.fail(path, error)
 
 
 def _out_of_reach(ws: Workspace) -> list[str]:
@@ -190,6 +191,7 @@ def _out_of_reach(ws: Workspace) -> list[str]:
         *(words for name, words in _KEEPERS.items() if ws.exists(name)),
         *([] if ws.exists(".git") else ["the git history of any repository that holds this vault"]),
         "backups, a sync service's old versions, and agents' transcripts",
+        "reports and exports that were written outside the vault",
         "other devices, until they receive the journals and run `memvault sync`",
         "private folders, dot-folders and symbolic links, which are never read",
     ]

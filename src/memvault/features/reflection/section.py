@@ -9,10 +9,9 @@ from __future__ import annotations
 from itertools import zip_longest
 
 from memvault.core.markdown.blocks import BLANK, HEADING, ITEM, Block, heading_parts
-from memvault.core.markdown.items import BULLET, render_item, split_block_id
+from memvault.core.markdown.generated import AUTHOR, is_signed, signed
+from memvault.core.markdown.items import render_item, split_block_id
 from memvault.core.merge.keys import assign_keys
-from memvault.core.text.digests import digest
-from memvault.core.text.tokens import one_line
 from memvault.features.reflection.placeholders import TO_WRITE, says_something
 
 TYPE_CHECKING = False
@@ -35,23 +34,13 @@ QUESTIONS = {
     "lessons": "what would you do differently?",
     "hints": "what should the next agent do first, or avoid?",
 }
-_AUTHOR = "memvault"
-
-
-def _id_for(line: str) -> str:
-    return f"{_AUTHOR}-{digest(one_line(BULLET.sub('', line, count=1)), 6)}"
-
-
-def _signed(line: str) -> str:
-    return f"{line} ^{_id_for(line)}"
 
 
 def is_generated(block: Block) -> bool:
     """Whether this is a line that a reflection wrote, and that nobody has touched."""
     if block.kind != ITEM or block.section != "reflection" or "\n" in block.text:
         return False
-    line, block_id = split_block_id(block.text)
-    return block_id == _id_for(line)
+    return is_signed(block.text)
 
 
 def place_of(note: Note, part: str) -> str:
@@ -73,16 +62,16 @@ def unwritten_parts(note: Note) -> list[str]:
 
 def update_section(note: Note, evidence: list[Evidence], call: str, struck_out: Callable[[str], bool]) -> None:
     """`call` is the command that adds a line, if any. `struck_out` tells by its key a line that a person deleted."""
-    lines = [(each.part, _signed(render_item(each.item))) for each in evidence]
+    lines = [(each.part, signed(render_item(each.item))) for each in evidence]
     for part in unwritten_parts(note):
         how = f'Run `{call} --{part.removesuffix("s")} "TEXT"`, or type it here.' if call else "Type it here."
-        lines.append((part, _signed(f"- {TO_WRITE} {QUESTIONS[part]} {how}")))
+        lines.append((part, signed(f"- {TO_WRITE} {QUESTIONS[part]} {how}")))
     wanted = {split_block_id(line)[1]: (part, line) for part, line in lines}
     content = [block for block in note.blocks if block.kind != BLANK]
     for block, following in zip_longest(content, content[1:]):
         if is_generated(block) and block.item.id not in wanted and not (following and following.nested):
             note.remove(block)
-    present = {block.item.id for block in note.of_kind(ITEM) if f"^{_AUTHOR}-" in block.raw}
+    present = {block.item.id for block in note.of_kind(ITEM) if f"^{AUTHOR}-" in block.raw}
     places = {part: place_of(note, part) for part in PARTS}
     for place in places.values():
         note.last_of(place)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE, Block, heading_parts, split_lines
 from memvault.core.markdown.frontmatter import parse_property
-from memvault.core.markdown.items import split_block_id
+from memvault.core.markdown.items import Item, split_block_id
 from memvault.core.markdown.note import Note
+from memvault.core.markdown.quotation import as_quotation, is_quoted_guess
 from memvault.core.markdown.sections import section_name
 from memvault.core.store import layout
 from memvault.core.store.kinds import KINDS
@@ -13,7 +14,6 @@ from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.core.markdown.items import Item
     from memvault.core.store.kinds import Kind
 
 # A note's `shape` has one of these for each passage. A heading is its level, from 1 to 6.
@@ -57,7 +57,7 @@ class Document:
         self.passages: list[Passage] = []
         self._managed = KINDS[kind].managed
         self._heading = ""
-        note = Note(text)
+        note = Note(as_quotation(text) if KINDS[kind].quotes else text)
         for block in note.blocks:
             if block.kind == PROPERTY:
                 self._add_property(block)
@@ -96,6 +96,12 @@ class Document:
             self._heading = title or first
             if not (self._managed and (block.raw.startswith("# ") or section_name(self._heading))):  # The template's.
                 self.passages.append(Passage(self._heading, block.line, self._heading, str(level or 1)))
+        elif block.kind == ITEM and KINDS[self.kind].quotes:
+            if is_quoted_guess(block.raw):
+                guess = Item(block.item.text, confidence="low")
+                self.passages.append(Passage(guess.text, block.line, self._heading, AN_ITEM, guess))
+            else:
+                self._add_lines(block)
         elif block.kind == ITEM and (self._managed or _MAY_HAVE_PROVENANCE.search(block.raw)):
             if block.item.text and not block.item.verdict:
                 self.passages.append(Passage(block.item.text, block.line, self._heading, AN_ITEM, block.item))

@@ -8,6 +8,7 @@ from memvault.core.markdown.blocks import BLANK, CHANGE, FRONTMATTER, HEADING, R
 from memvault.core.markdown.escapes import quote
 from memvault.core.markdown.items import parse_item, render_item, split_details
 from memvault.core.markdown.note import Note
+from memvault.core.markdown.quotation import as_quotation
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
@@ -87,7 +88,8 @@ def _read_source(ws: Workspace, source: str) -> tuple[str, Note]:
 def _content(ws: Workspace, origin: str, note: Note) -> str:
     """A person's note as it is. Of a managed one, only what it says: no ids, empty sections or fallen claims."""
     if not ws.layout.is_managed(origin):
-        return "".join(block.raw for block in note.blocks if block.place != FRONTMATTER)
+        text = "".join(block.raw for block in note.blocks if block.place != FRONTMATTER)
+        return as_quotation(text) if ws.layout.traits_of(origin).quotes else text
     known = knowledge_of(ws, [origin], recorded=True)
     # A ticked todo is still part of what the note says.
     left_out = {item.id for item in known.items if item.verdict or not (item.done or known.standing(item).stands)}

@@ -6,6 +6,7 @@ import os
 
 from memvault.core.markdown.escapes import unescape_text
 from memvault.core.markdown.note import Note
+from memvault.core.markdown.quotation import as_quotation
 from memvault.core.merge.copies import certain_original, is_temporary
 from memvault.core.store import layout
 from memvault.core.store.events import milliseconds_of
@@ -103,8 +104,8 @@ def read_episode(path: str, note: Note) -> Episode:
     name, tokens = id_of(path), count_tokens("\n\n".join(section.text for section in sections).strip())
     stated = _count(get("approx_tokens"))
     return Episode(
-        name, path, _KINDS[layout.owner_of(path)], get("title") or note.title() or name,
-        _day(name, get("date"), get("span")), unescape_text(digest.strip())[:MAX_DIGEST_CHARS],
+        name, path, _KINDS[layout.owner_of(path)], as_quotation(get("title") or note.title() or name),
+        _day(name, get("date"), get("span")), as_quotation(unescape_text(digest.strip())[:MAX_DIGEST_CHARS]),
         [tag for member in get("tags").split(",") if (tag := member.strip().lstrip("#"))],
         get("session"), get("agent"), tokens if stated is None else stated, tokens,
         "import" if get("mode").lower() == "import" else "live", get("source"), get("notes"), get(STAMP), get("id"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.escapes import unescape_text
 from memvault.core.markdown.note import Note
+from memvault.core.markdown.quotation import as_quotation
 from memvault.core.store.events import ACCESS
 from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
@@ -40,6 +41,7 @@ def recall(ws: Workspace, name: str, section: str | None) -> Recalled:
     else:
         section = _section_named(section, names, episode.id)
         text = "\n\n".join(_alone(each) for each in sections if each.name == section)
+    text = as_quotation(text)
     _count_access(ws, path, section)
     return Recalled(episode.id, path, episode.title, episode.agent, section, names, text, count_tokens(text))
 

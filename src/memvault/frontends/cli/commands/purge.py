@@ -25,4 +25,6 @@ def run_purge(call: Call) -> Reply:
     if result.findings:
         lines += ["Left as they were:", *finding_lines(result.findings)]
     lines += ["Out of reach:", *(f"  - {place}" for place in result.cannot_reach)]
-    return Reply(result, lines if args.session else [*lines, "If it is a credential, revoke it."])
+    lines += [] if args.session else ["If it is a credential, revoke it."]
+    unfinished = f"{plural(len(result.failed), 'file')} could not be purged. Mend that, and run the purge again."
+    return Reply(result, [*lines, unfinished], unfinished) if result.failed else Reply(result, lines)
