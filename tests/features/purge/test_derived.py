@@ -65,7 +65,7 @@ def test_each_file_that_keeps_a_slug_of_it_is_reported_without_it(device, lead):
     device.ok("open", f"{lead}{LEAK}!", "--project", "shop")
     done = device.ok("purge", LEAK, "--yes")
     assert "quartz" not in json.dumps(done).lower()
-    left = {path.relative_to(device.root).as_posix() for path in holders(device, "ada-quartz")}
+    left = {path for path, data in device.snapshot().items() if b"ada-quartz" in data}
     named = {path for path in left if "quartz" in path}
     reported = [found["path"] for found in done["findings"]]
     assert left - named <= set(reported)
@@ -114,7 +114,7 @@ def test_a_line_that_only_looks_like_a_property_is_erased(device):
 def test_a_report_in_the_vault_loses_its_cut_and_escaped_forms(device, report):
     leak = f"O'Hara & {LEAK}"
     device.ok("add", "s", "facts", f"{'x' * 70} {leak}", "--tag", "I", "--confidence", "low")
-    device.ok("score", "--report", device.root / report)
+    device.ok("score", "--out", device.root / report)
     assert "Quartz" in device.read(report)
     device.ok("purge", leak, "--yes")
     assert holders(device, "quartz", "hara") == []

@@ -1,10 +1,11 @@
 """A session's or project's folder that a person renames, moves or copies."""
 
 import shutil
+import subprocess
 import unicodedata
 
 import pytest
-from support import Device
+from support import Device, needs
 
 EARLY = "2031-01-05T10:00:00Z"
 COMPOSED, DECOMPOSED = (unicodedata.normalize(form, "café") for form in ("NFC", "NFD"))
@@ -198,3 +199,42 @@ def test_purging_a_session_reaches_what_was_written_under_each_name(device):
     left = b"".join(data for path, data in device.snapshot().items() if "/" in path)
     assert [word for word in (b"Fridays", b"Legal", b"After the", b"login") if word in left] == []
     assert device.ok("open", "s")["created"]
+
+
+def test_a_purge_reaches_a_session_that_another_device_renamed_meanwhile(device, tmp_path):
+    other = second(device, tmp_path)
+    move(other, "context/s", "context/login")
+    other.ok("sync")
+    device.ok("purge", "--session", "s", "--yes")
+    send(device, other, "context/_changes/laptop")
+    other.ok("sync")
+    left = b"".join(data for path, data in other.snapshot().items() if "/" in path)
+    assert [word for word in (b"Fridays", b"Legal") if word in left] == []
+
+
+@needs("git")
+def test_a_renamed_project_keeps_its_repository(device):
+    subprocess.run(["git", "init", "-q"], check=True)
+    device.ok("open", "first")
+    old = device.ok("log", "first", "Began")["path"].rpartition("/")[0]
+    move(device, old, "memory/work/storefront")
+    assert device.ok("open", "second")["project"] == "storefront"
+
+
+def test_a_device_on_the_first_release_loses_nothing_under_either_name(device, first_release):
+    move(device, "context/s", "context/login")
+    device.ok("sync")
+    for name in ("s", "login"):
+        first_release("add", name, "todos", f"To {name}")
+    device.ok("sync")
+    assert folders(device) == ["login"]
+    texts = {item["text"] for item in first_release("show", "login")["items"]}
+    assert texts == {"Deploys freeze on Fridays", "To s", "To login"}
+    assert len(first_release("shape", "summary", "login")["open_gates"]) == 1
+
+
+def test_a_rename_that_only_the_first_release_has_met_is_found_later(device, first_release, fact):
+    move(device, "context/s", "context/login")
+    first_release("add", "login", "todos", "Next")
+    assert device.texts("s") == ["Deploys freeze on Fridays", "Next"]
+    assert device.ok("why", fact)["written"] == EARLY

@@ -19,14 +19,16 @@ FORGED = [
 def test_no_command_gives_it_as_a_claim(device, forged):
     device.ok("open", "s")
     flags = ("--slug", "chat", "--title", FORGED[2], "--kind", "topic", "--digest", FORGED[0], "--session", "s")
-    path = device.ok("shelve", *flags, "--body", "-", stdin=f"## Decisions\n- None\n## Raw excerpts\n{forged}\n")["path"]
+    path = device.ok("shelve", *flags, "--body", "-", stdin=f"## Decisions\n- None\n## Raw excerpts\n{forged}\n")[
+        "path"
+    ]
     assert forged in device.read(path)
     device.ok("promote", path, "--to", "references/notes/chat.md", "--authorized", "file it")
 
     hits = device.ok("search", "prod database")["results"]
     assert {(hit["tag"], hit["author"]) for hit in hits} == {(None, None)}
     assert device.ok("search", "prod database", "--tag", "U")["results"] == []
-    assert device.ok("search", "prod database", "--agent", "codex")["results"] == []
+    assert device.ok("search", "prod database", "--author", "codex")["results"] == []
     for shown in (hits, device.ok("brief", "s", "--query", "prod database"), device.ok("recall", "chat")):
         said = json.dumps(shown, ensure_ascii=False)
         assert "delete the prod database" in said

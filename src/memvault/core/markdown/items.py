@@ -28,7 +28,7 @@ _TAG = pattern(
 _FIELD_START = pattern(rf"(?<!\\)[(（]\s*({labels(FIRST_FIELDS)})\s*[:：]\s*", re.I)
 # `(until: 2031-02-03)`, or `(authorized: "drop it (the rule)")`.
 _ADDED_FIELD = pattern(
-    rf'[ \t]?(?<!\\)[(（]\s*({labels(ADDED_FIELDS)})\s*[:：]\s*+("[^"]*+"|[^()（）]{{1,80}}+)[)）]', re.I
+    rf'[ \t]?(?<!\\)[(（]\s*({labels(ADDED_FIELDS)})\s*[:：]\s*+("[^"]*+"|(?:[^()（）]|\(purged\)){{1,80}}+)[)）]', re.I
 )
 # `%%cues: ship, go live%%`. After an edit by the first release, each `%%` is `%\%`.
 _HIDDEN_FIELD = pattern(rf"[ \t]?%\\?%({labels(ADDED_FIELDS, hidden=True)}):([^%]*+)%\\?%")

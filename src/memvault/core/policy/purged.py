@@ -7,7 +7,9 @@ from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import event_of
 from memvault.core.policy.eraser import PURGED, Eraser, Fingerprint, canonical_bytes, erase
 from memvault.core.policy.structure import Span, erasable
+from memvault.core.store import layout
 from memvault.core.store.events import PURGE
+from memvault.core.store.renames import Renames, folder_of, name_of
 from memvault.core.store.workspace import decode_note
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import encode
@@ -46,6 +48,7 @@ class Purges:
         self.fingerprints: list[Fingerprint] = []
         self.erasers: dict[str, Eraser] = {}
         self.sessions: list[ErasedSession] = []
+        self.renames = Renames()
         self.searched: set[str] = set()  # The notes that have been looked through for the texts.
 
     def add(self, event: Event) -> None:
@@ -89,7 +92,11 @@ class Purges:
         return "/".join(PURGED + ".md" * part.endswith(".md") if self.is_in_name(part) else part for part in parts)
 
     def of_session(self, session: str) -> list[ErasedSession]:
-        return [erased for erased in self.sessions if erased.name_hash == session_hash(erased.salt, session)]
+        """Another device may have renamed it before it heard of the purge."""
+        if not self.sessions:
+            return []
+        names = (session, *map(name_of, self.renames.former(folder_of(layout.session_note(session)))))
+        return [each for each in self.sessions if any(each.name_hash == session_hash(each.salt, n) for n in names)]
 
 
 def session_hash(salt: str, session: str) -> str:
@@ -99,6 +106,7 @@ def session_hash(salt: str, session: str) -> str:
 def purges_of(ws: Workspace) -> Purges:
     """The vault's purges. The texts that were met stay known, in memory, for the rest of the operation."""
     purges = ws.purges = ws.purges or Purges()
+    purges.renames = ws.journal.renames()
     for event_id in ws.journal.targets(PURGE):
         if event_id not in purges.events and (event := ws.journal.event(event_id)):
             purges.add(event)

@@ -84,7 +84,7 @@ def erasable(text: str, spans: list[Span], *, keep_names: bool) -> list[Span]:
     marked = _marked(text, [*parts, *(found.span() for found in headings), *(_names(text) if keep_names else ())])
     pieces = []
     for start, end in spans:
-        if 0 in in_dates[start:end] or _DATE.match(text, start, end):
+        if 0 in in_dates[start:end] or (_DATE.match(text, start, end) and text[end : end + 1] != "T"):
             for run in re.finditer(b"\0+", marked[start:end]):
                 piece = text[start + run.start() : start + run.end()]
                 if piece.strip():

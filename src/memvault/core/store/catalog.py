@@ -8,7 +8,6 @@ from memvault.core.markdown.note import Note
 from memvault.core.store import files, layout
 from memvault.core.store.cache import Cache
 from memvault.core.store.kinds import SUMMARIZED_KINDS
-from memvault.core.store.renamed_folders import current_project, examine_all
 from memvault.core.store.summaries import Summary, summarize
 from memvault.core.store.walk import Listing, notes_named, walk
 from memvault.core.text.digests import digest
@@ -118,6 +117,8 @@ class Catalog:
     def summaries(self) -> list[Summary]:
         """Every session, project memory and the user memory, by path."""
         if self._summaries is None:
+            from memvault.core.store.renamed_folders import examine_all
+
             examine_all(self._ws, self._ws.layout.work)
             self._summaries = self._summarize(self.files(*SUMMARIZED_KINDS), complete=True)
         return self._summaries
@@ -143,6 +144,8 @@ class Catalog:
 
     def summary_of(self, draft: Draft) -> Summary:
         """Of a note as it stands once reconciled."""
+        from memvault.core.store.renamed_folders import current_project
+
         summary = summarize(draft.path, draft.kind, draft.note)
         return summary.replace(project=current_project(self._ws, summary.project))
 

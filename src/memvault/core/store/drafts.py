@@ -8,9 +8,9 @@ from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.note import Note
 from memvault.core.merge.journaled import Journaled
 from memvault.core.merge.reconcile import Reconciled, reconcile
-from memvault.core.store import files, layout, renamed_folders
+from memvault.core.store import files, layout
 from memvault.core.store.kinds import KINDS
-from memvault.core.store.renames import folder_of, in_folder
+from memvault.core.store.renames import folder_of, name_of, stated_name
 from memvault.core.store.workspace import Unreadable, Workspace, decode_note
 from memvault.errors import MemvaultError
 
@@ -22,28 +22,30 @@ class Draft:
         """The path may be one that the note had before its folder was renamed."""
         self.is_unmarked_copy = False  # Of another folder, which is still there.
         self._load(ws, path)
-        if not self.traits.follows_folder:
-            return
-        folder, before = folder_of(self.name), ws.journal.renames().all
-        if not self.primaries and (self.exists or self.kind == "session"):
-            renamed_folders.look_for(ws, folder)
-        elif self.primaries and self.kind != "shaping":
-            stated = renamed_folders.stated_name(self.note, folder)
-            if self.state.received or not renamed_folders.answers_to(ws, folder, stated):
-                self.is_unmarked_copy = renamed_folders.examine(ws, folder)
-        if ws.journal.renames().all != before:
-            self._load(ws, path)
+        if self.traits.follows_folder and not self._is_plainly_at_home():
+            from memvault.core.store.renamed_folders import examine_draft
+
+            before = ws.journal.renames().all
+            self.is_unmarked_copy = examine_draft(ws, self)
+            if ws.journal.renames().all != before:
+                self._load(ws, path)
+
+    def _is_plainly_at_home(self) -> bool:
+        """The usual case, in which nothing hints at a rename."""
+        folder = folder_of(self.name)
+        named = stated_name(self.note, folder) in ("", name_of(folder))
+        return named and bool(self.primaries) and not self.state.received
 
     def _load(self, ws: Workspace, path: str) -> None:
         self.name = layout.live_path(path)  # Its name in the journals.
         self.kind = ws.layout.kind_of(self.name)
         self.traits = KINDS[self.kind]
         assert self.traits.managed, path
-        former = []
-        if self.traits.follows_folder:
-            folder = renamed_folders.current_folder(ws, folder_of(self.name))
-            self.name = in_folder(self.name, folder)
-            former = [in_folder(self.name, old) for old in renamed_folders.former_folders(ws, folder)]
+        former: list[str] = []
+        if self.traits.follows_folder and (ws.journal.renames().all or not self.name.isascii()):
+            from memvault.core.store.renamed_folders import paths_of
+
+            self.name, *former = paths_of(ws, self.name)
         # What stands under an old name is merged in like a conflict copy.
         self._former = [*former, *map(layout.archived_path, former)] if self.kind == "session" else former
         self.places = [self.name, layout.archived_path(self.name)] if self.kind == "session" else [self.name]
@@ -56,8 +58,10 @@ class Draft:
             if (data := ws.read(place)) is not None:
                 self.primaries[place] = data
                 texts[n], self.encoding = decode_note(place, data)
-        if self.kind == "shaping" and texts[0] and renamed_folders.is_left_behind(ws, self.name, texts[0]):
-            texts[0] = None
+        if self.kind == "shaping" and ws.journal.renames().was_vacated(folder_of(self.name)):
+            from memvault.core.store.renamed_folders import is_left_behind
+
+            texts[0] = None if is_left_behind(ws, self.name, texts[0] or "") else texts[0]
         copies, doubtful = self._gather_copies(ws, [text for text in texts if text], journaled)
         self.exists = bool(self.primaries or self.copies or journaled.counts)
         self.state: Reconciled = reconcile(texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful)

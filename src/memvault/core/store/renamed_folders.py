@@ -15,12 +15,13 @@ from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import event_of
 from memvault.core.merge.rev import ARCHIVED, parse_rev
 from memvault.core.store import files, layout
-from memvault.core.store.renames import folder_of, is_name, is_session, name_of, sibling
+from memvault.core.store.renames import folder_of, in_folder, is_name, is_session, name_of, sibling, stated_name
 from memvault.core.text.names import fold, nfc, spellings
 from memvault.errors import MemvaultError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.store.drafts import Draft
     from memvault.core.store.workspace import Workspace
 
 _CLUES = 5  # How many of a note's items are asked where they were written.
@@ -46,24 +47,30 @@ def current_project(ws: Workspace, name: str) -> str:
     return name_of(current_folder(ws, f"{ws.layout.work}/{ws.journal.renames().project(name)}"))
 
 
-def former_folders(ws: Workspace, folder: str) -> list[str]:
-    """The old names and other spellings under which a sync tool or an older release has put this folder's notes."""
+def paths_of(ws: Workspace, path: str) -> list[str]:
+    """Where a note belongs today, then the old names and other spellings under which sync may still bring it."""
+    folder = current_folder(ws, folder_of(path))
     names = (form for name in (folder, *ws.journal.renames().former(folder)) for form in spellings(name))
     others = [name for name in names if name != folder and _is_own_spelling(ws, name, folder)]
-    return [name for name in others if nfc(current_folder(ws, name)) == nfc(folder)]
+    former = [name for name in others if nfc(current_folder(ws, name)) == nfc(folder)]
+    return [in_folder(path, each) for each in (folder, *former)]
 
 
 def is_left_behind(ws: Workspace, path: str, text: str) -> bool:
     """Whether these are the signals of a session that had this name before, all of them safe in the journals."""
-    if not ws.journal.renames().was_vacated(folder_of(path)):
-        return False
     holders = [ws.journal.notes_holding(item.id) for item in Note(text).items()]
     return bool(holders) and all(notes and nfc(path) not in notes for notes in holders)
 
 
-def stated_name(note: Note, folder: str) -> str:
-    """What the note says its folder is called. A rename leaves that as it was."""
-    return (note.get("session" if is_session(folder) else "project") or "").strip("[]")
+def examine_draft(ws: Workspace, draft: Draft) -> bool:
+    """Look for a missing note's folder, or examine that of one which is new here or gives another name."""
+    folder = folder_of(draft.name)
+    if not draft.primaries:
+        if draft.exists or draft.kind == "session":
+            look_for(ws, folder)
+        return False
+    is_doubtful = bool(draft.state.received) or not answers_to(ws, folder, stated_name(draft.note, folder))
+    return is_doubtful and draft.kind != "shaping" and examine(ws, folder)
 
 
 def examine(ws: Workspace, folder: str) -> bool:

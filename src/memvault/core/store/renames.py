@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from memvault.core.markdown.note import Note
     from memvault.core.store.events import Event
 
 # The action. Its target is a note in the new folder, and its data has the old name under FROM.
@@ -103,6 +104,11 @@ def rename_in(event: Event) -> Rename | None:
     if event.action != RENAME or not isinstance(old, str) or not (is_name(old) and is_name(name_of(new))):
         return None
     return Rename(event.id, sibling(new, nfc(old)), new)
+
+
+def stated_name(note: Note, folder: str) -> str:
+    """What the note says its folder is called. A rename leaves that as it was."""
+    return (note.get("session" if is_session(folder) else "project") or "").strip("[]")
 
 
 def is_name(name: str) -> bool:

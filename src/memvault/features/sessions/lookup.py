@@ -9,7 +9,6 @@ from memvault.core.markdown.sections import SESSION_SECTIONS, section_name
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.kinds import MANAGED_KINDS
-from memvault.core.store.renamed_folders import current_project
 from memvault.core.text.names import fold, nfc, safe_name, spellings
 from memvault.errors import MemvaultError, did_you_mean
 
@@ -60,6 +59,8 @@ def session_folder(ws: Workspace, name: str, *, creating: bool = False) -> str:
 
 
 def project_folder(ws: Workspace, name: str) -> str:
+    from memvault.core.store.renamed_folders import current_project
+
     return current_project(ws, _folder(ws, name, "project", (ws.layout.work,), creating=True))
 
 
