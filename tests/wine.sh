@@ -35,6 +35,8 @@ fi
 
 # Compiled files name their source by its Windows path, so they are kept apart from those of other runs.
 export PYTHONPYCACHEPREFIX='C:\pycache' PYTHONDONTWRITEBYTECODE=
+# Asking the mount manager for the drive's serial number takes two fifths of each `stat`.
+WINEDLLOVERRIDES="mountmgr.sys,$WINEDLLOVERRIDES"
 # The tests' own files are UTF-8. The processes that they start do not inherit -X, and get Windows' code page.
 {
     status=0
