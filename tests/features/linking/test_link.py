@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import Device
+from support import Device, not_on_windows
 
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.wikilinks import Resolver, links_in
@@ -122,6 +122,7 @@ def test_at_most_five_and_each_resolves(device, method):
     assert device.ok("score")["components"]["linking"]["passed"] == len(names)
 
 
+@not_on_windows("`|` in file names")
 def test_a_name_that_no_wikilink_can_spell(device):
     for name in ("C# [old]", "a|b"):
         device.write(path(name), TEXTS["billing"])

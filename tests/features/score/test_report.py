@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from handwritten import NOW, ago, session
-from support import needs
+from support import WINDOWS, needs
 
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.wikilinks import links_in
@@ -20,11 +20,12 @@ def team(device):
     session(device, "auth", "## Key Facts\n- [U] Tea ^codex-abc123\n## Change Log\n- began\n", days=5, project="shop")
     device.ok("score", "--record", now=ago(20))
     device.ok("index")
-    session(device, "it's <b>", f"## Key Facts\n- {MARKUP} | [[x]]\n", days=60, project="a&b <i>")
+    name, project = ("it's &lt;", "a&b") if WINDOWS else ("it's <b>", "a&b <i>")  # No file there has < in its name.
+    session(device, name, f"## Key Facts\n- {MARKUP} | [[x]]\n", days=60, project=project)
     session(device, "w" * 80, days=1, status="active")
     device.write("memory/work/shop/MEMORY.md", "## Related Memories\n- [[blog/MEMORY]]\n")
     device.write("memory/work/blog/MEMORY.md", "")
-    device.write("memory/work/a&b <i>/MEMORY.md", "")
+    device.write(f"memory/work/{project}/MEMORY.md", "")
     return device
 
 
