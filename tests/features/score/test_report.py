@@ -99,7 +99,7 @@ def test_the_page_in_chromium(team, tmp_path):
             backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
             assert page.inner_text(".gauge b") == "25"
             assert MARKUP in page.inner_text("#findings")
-            assert "a&b <i>" in page.inner_text("#projects")
+            assert ("a&b" if WINDOWS else "a&b <i>") in page.inner_text("#projects")
             selectors = (
                 "img, script",
                 "#components li",

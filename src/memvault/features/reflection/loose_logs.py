@@ -19,7 +19,8 @@ def _logs(folder: str) -> list[str]:
     """The notes in the folder and in the folders directly under it. Dated names come newest first."""
     paths = []
     for name in files.list_names(folder):
-        inner = [] if os.path.islink(os.path.join(folder, name)) else files.list_names(os.path.join(folder, name))
+        below = os.path.join(folder, name)
+        inner = files.list_names(below) if os.path.isdir(below) and not os.path.islink(below) else []
         paths += [name, *(f"{name}/{each}" for each in inner)]
     notes = (path for path in paths if path.endswith(".md") and "/." not in f"/{path}" and path.isprintable())
     plain = [p for p in notes if os.path.isfile(place := os.path.join(folder, p)) and not os.path.islink(place)]
