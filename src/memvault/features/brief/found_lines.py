@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _SHORT_LINE = 25  # Tokens. Few lines cost less, with the place that they come from.
 _MOST_LINES = 400
+_WIDEST, _NARROWEST = 400, 160  # Characters.
 
 
 def found_lines(ws: Workspace, query: str, budget: int) -> list[Line]:
@@ -23,16 +24,16 @@ def found_lines(ws: Workspace, query: str, budget: int) -> list[Line]:
 
     fetch = f"memvault search {argument(query)}" if is_quotable(query) else ""
     best, sought = best_lines(ws, query, min(_MOST_LINES, budget // _SHORT_LINE + 1))
-    said: set[str] = set()
+    said: set[tuple[str, bool]] = set()
     named: dict[str, str] = {}
     lines = []
     for rank, found in enumerate(found for found in best if found.stands):
         claim, path = found.claim, found.note.document.path
         is_claim = claim and (claim.tag or claim.author)
-        text = claim.text if claim and is_claim else snippet(ws, found.passage, sought)
-        if text in said and not (claim and claim.from_user):
+        text = claim.text if claim and is_claim else snippet(ws, found.passage, sought, _width(found, best[0]))
+        if (saying := (text, bool(claim and claim.from_user))) in said:  # That the user says so too is news.
             continue
-        said.add(text)
+        said.add(saying)
         if claim and is_claim and found.known:
             line = claim_line(found.known, claim, "found", rank, _origin(found), fetch)
         else:
@@ -45,6 +46,11 @@ def found_lines(ws: Workspace, query: str, budget: int) -> list[Line]:
             line.tail = f" ({date.fromordinal(day)})" if day and not repeated else ""
         lines.append(line)
     return lines
+
+
+def _width(found: Found, best: Found) -> int:
+    """The room of a line of prose goes with how well it matches."""
+    return max(_NARROWEST, round(_WIDEST * found.score / best.score))
 
 
 def _origin(found: Found) -> str:

@@ -85,17 +85,17 @@ def describe(ws: Workspace, chosen: list[Found], sought: Collection[str]) -> lis
     return hits
 
 
-def snippet(ws: Workspace, passage: Passage, sought: Collection[str]) -> str:
+def snippet(ws: Workspace, passage: Passage, sought: Collection[str], width: int = SNIPPET_WIDTH) -> str:
     """The text on one line; of a long one, the stretch that holds most of the question's words."""
     text = one_line(hide_purged(ws, passage.text))  # A purged text is known only while it is whole.
-    if len(text) <= SNIPPET_WIDTH:
+    if len(text) <= width:
         return text
     found = []  # For each step along the text, the words that start in it.
     for start in range(0, len(text), _STEP):
         piece = term_lines(text[start : start + 2 * _STEP])
         found.append({term for term in sought if f" {term} " in piece})
-    span = SNIPPET_WIDTH // _STEP - 2
+    span = width // _STEP - 2
     best = max(range(len(found)), key=lambda n: (len(set().union(*found[n : n + span])), bool(found[n])))
-    start = min(best * _STEP, len(text) - SNIPPET_WIDTH + 20)
+    start = min(best * _STEP, len(text) - width + 20)
     start = text.rfind(" ", max(0, start - 15), start) + 1 or start
-    return ("…" if start else "") + one_line(text[start : start + 2 * SNIPPET_WIDTH], SNIPPET_WIDTH)
+    return ("…" if start else "") + one_line(text[start : start + 2 * width], width)
