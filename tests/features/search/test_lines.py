@@ -1,6 +1,7 @@
 """Search finds lines, and says how they stand."""
 
 import pytest
+from support import Device
 
 
 def remember(device, text, *more, **options):
@@ -98,3 +99,13 @@ def test_a_verdict_is_no_hit_and_its_claim_is_marked(device):
     path = "memory/work/shop/MEMORY.md"
     device.write(path, f"{device.read(path)}\n## Settled\n- Retired: the walrus left %%verdict: retire {fact}%%\n")
     assert [(hit["id"], hit["standing"]) for hit in hits(device, "walrus")] == [(fact, "retired")]
+
+
+@pytest.mark.parametrize("query", ["mysql", "backups"])
+def test_a_device_that_has_only_searched_gives_the_same_hits(device, query):
+    remember(device, "Backups run at two", now="2031-01-01T10:00:00Z")
+    old = remember(device, "The database is MySQL")
+    device.ok("open", "s", "--project", "shop")
+    device.ok("add", "s", "facts", "We moved to Postgres", "--tag", "U", "--supersedes", old)
+    newcomer = Device(device.root, device.state.parent / "other-state", "laptop")
+    assert hits(newcomer, query) == hits(device, query) != []

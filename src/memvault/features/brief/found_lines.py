@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.features.search.found import Found
 
-_SHORT_LINE = 25  # Tokens. Few lines cost less, with the place that they come from.
-_MOST_LINES = 400
+_SHORT_LINE = 15  # Tokens. Few lines cost less, with the place that they come from.
+_MOST_LINES = 2000
 _WIDEST, _NARROWEST = 400, 160  # Characters.
 
 

@@ -51,7 +51,7 @@ def best_lines(ws: Workspace, query: str, most: int) -> tuple[list[Found], set[s
 
     def work(db: Connection) -> tuple[list[Found], set[str]]:
         terms = weigh(db, question)
-        return choose(ws, db, Ranking(ws, db, question, terms, scope, 0, {}).lines(), most), _sought(terms)
+        return choose(ws, db, Ranking(ws, db, question, terms, scope, most, {}).lines(), most), _sought(terms)
 
     return with_index(ws, work)
 

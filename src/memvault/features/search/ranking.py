@@ -145,8 +145,9 @@ class _ScoredNote:
             yield Match(candidate.note, None, self._score_of_note())
 
     def _score_of_note(self) -> float:
-        near = self._candidate.near
-        window = max((near.get(n, 0.0) for n in self._order), default=0) / self._top.near
+        near, shape = self._candidate.near, self._candidate.shape
+        headings = (n for n in near if shape[n].isdigit())
+        window = max((near.get(n, 0.0) for n in (*self._order, *headings)), default=0) / self._top.near
         return self._whole + PASSAGE_SHARE * window + self._bonus + self._exact_bonus + self._meaning
 
     def _score_of(self, passage: int) -> float:
