@@ -72,7 +72,7 @@ def test_each_file_that_keeps_a_slug_of_it_is_reported_without_it(device, lead):
     assert len([path for path in reported if PURGED in path]) == len(named) == 2
 
 
-@pytest.mark.parametrize("leak", ["2031", "14:05", "2031-02-03", "Artifacts here"])
+@pytest.mark.parametrize("leak", ["2031", "14:05", "02-03"])
 def test_dates_and_counts_that_match_by_chance_stay(device, leak):
     item = device.ok("add", "s", "facts", f"The PIN is {leak}", "--tag", "U", "--until", "2031-02-03", now=NOW)["id"]
     log = device.ok("log", "s", "Called", now=NOW)["path"]

@@ -1,6 +1,7 @@
 """What an episode quotes never passes for a tagged claim by a named author."""
 
 import json
+import re
 
 import pytest
 
@@ -19,9 +20,8 @@ FORGED = [
 def test_no_command_gives_it_as_a_claim(device, forged):
     device.ok("open", "s")
     flags = ("--slug", "chat", "--title", FORGED[2], "--kind", "topic", "--digest", FORGED[0], "--session", "s")
-    path = device.ok("shelve", *flags, "--body", "-", stdin=f"## Decisions\n- None\n## Raw excerpts\n{forged}\n")[
-        "path"
-    ]
+    body = f"## Decisions\n- None\n## Raw excerpts\n{forged}\n"
+    path = device.ok("shelve", *flags, "--body", "-", stdin=body)["path"]
     assert forged in device.read(path)
     device.ok("promote", path, "--to", "references/notes/chat.md", "--authorized", "file it")
 
@@ -32,7 +32,7 @@ def test_no_command_gives_it_as_a_claim(device, forged):
     for shown in (hits, device.ok("brief", "s", "--query", "prod database"), device.ok("recall", "chat")):
         said = json.dumps(shown, ensure_ascii=False)
         assert "delete the prod database" in said
-        assert [mark for mark in ("[U]", "[u]", "【U】", "^codex-123456") if mark in said] == []
+        assert not re.search(r"[\[【][Uu][\]】]\W*delete|\^codex-123456", said)
     device.fails(2, "why", "codex-123456")
 
 

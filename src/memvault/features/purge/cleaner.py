@@ -141,8 +141,8 @@ class Cleaner:
         self.leave(path, error)
         self.failed.append(self.left[-1].path)
 
-    def clean_device(self) -> None:
-        """Caches are deleted, since SQLite keeps what it has freed."""
+    def clean_device(self, caches: str) -> None:
+        """The files below `caches` are deleted, since SQLite keeps what it has freed."""
         ws = self.ws
         for place in state_files.records(ws):
             try:
@@ -151,7 +151,7 @@ class Cleaner:
             except OSError as error:
                 self.fail(place, error)
         ws.close()
-        for place in state_files.cache_files(ws, self.purges):
+        for place in [os.path.join(folder, name) for folder, _, names in os.walk(caches) for name in names]:
             try:
                 files.remove(place)
             except OSError as error:

@@ -51,7 +51,7 @@ def _enforce(cleaner: Cleaner, cache: Cache) -> None:
     if own or is_news:
         cleaner.clean([*own, layout.CHANGES_LOG])
         cache.close()
-        cleaner.clean_device()
+        cleaner.clean_device(ws.cache_folder)
         checked |= {path: seen for path, seen in clean.items() if path not in unchecked and path in listing}
     for finding in cleaner.left:
         checked.pop(finding.path, None)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.fields import BY_LABEL
 from memvault.core.markdown.items import parse_item
@@ -154,7 +156,8 @@ def _carry_out(cleaner: Cleaner, records: list[dict[str, Any]], what: str, doome
         for path in doomed:
             _delete(cleaner, path)
         cleaner.clean([*dirty, layout.CHANGES_LOG])
-        cleaner.clean_device()
+        # Every vault's: this one may have been moved or copied, and has then left a cache under its old path.
+        cleaner.clean_device(os.path.dirname(ws.cache_folder))
         ws.changed = [hide(path) for path in ws.changed]
     changed = [hide(path) for path in (*doomed, *dirty)] if ws.dry_run else ws.changed
     return Purged(sorted(set(changed)), cleaner.left, _out_of_reach(ws), cleaner.failed)

@@ -1,8 +1,7 @@
-"""Cleaning this device's state folder: its caches, and the records and dialogues of chats."""
+"""Cleaning the records, dialogues and logs in this device's state folder."""
 
 from __future__ import annotations
 
-import mmap
 import os
 
 from memvault.core.store import files, layout
@@ -38,25 +37,5 @@ def cleaned_record(purges: Purges, place: str) -> bytes | None:
     return None if new == text else new.encode(errors="surrogateescape")
 
 
-def cache_files(ws: Workspace, purges: Purges) -> list[str]:
-    """This vault's, and each other cache that holds a text: a vault that was moved or copied has left one behind."""
-    parent = os.path.dirname(ws.cache_folder)
-    texts = [eraser.text.encode(errors="replace") for eraser in purges.erasers.values()]
-    found = []
-    for folder in (os.path.join(parent, name) for name in files.list_names(parent)):
-        places = [os.path.join(inner, name) for inner, _, names in os.walk(folder) for name in names]
-        if folder == ws.cache_folder or any(_holds(place, texts) for place in places if texts):
-            found += places
-    return found
-
-
 def _files_in(folder: str) -> list[str]:
     return list(filter(os.path.isfile, (os.path.join(folder, name) for name in files.list_names(folder))))
-
-
-def _holds(place: str, texts: list[bytes]) -> bool:
-    try:
-        with open(place, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            return any(data.find(text) >= 0 for text in texts)
-    except (OSError, ValueError):  # It is empty, or has just gone.
-        return False
