@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from host_files import installed, put, send, tree
-from support import needs_sh, wine_gap
+from support import WINE, needs_sh, wine_gap
 
 from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.install.hosts import places
@@ -30,7 +30,8 @@ def codes(device, *words):
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_fresh_install_is_sound_and_the_check_leaves_nothing(device, host):
-    device.ok("install", "--host", host, "--project", "--yes", *["--no-mcp"] * (host not in ("codex", "opencode")))
+    with_mcp = host in ("codex", "opencode") and not WINE  # Wine cannot load the mcp package.
+    device.ok("install", "--host", host, "--project", "--yes", *["--no-mcp"] * (not with_mcp))
     assert codes(device) == []
     assert not (device.state / "chats").exists()
     shutil.rmtree(places(host, os.getcwd()).skill)
