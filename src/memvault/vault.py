@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from memvault.features.purge.purge import Purged
     from memvault.features.reflection.reflect import Reflected, ReflectedAll
     from memvault.features.review.answers import Ruled
+    from memvault.features.review.review import Reviewed
     from memvault.features.score.provenance import Audit
     from memvault.features.score.score import Score
     from memvault.features.search.hits import Hit
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from memvault.runner import Options
 
     T = TypeVar("T")
+    W = TypeVar("W", ItemChanged, Applied)
 
 
 class Vault:
@@ -111,7 +113,7 @@ class Vault:
         from memvault.features.sessions.item_commands import add
 
         given = _given(tag, confidence, why, source, supersedes, cues, until)
-        return self._run(options, lambda ws: add(ws, session, section, text, given))
+        return self._run(options, lambda ws: _advised(ws, add(ws, session, section, text, given), warn=True))
 
     def edit(
         self, session: str, id: str, text: str | None = None, *, tag: str | None = None, confidence: str | None = None,
@@ -122,7 +124,7 @@ class Vault:
         from memvault.features.sessions.item_commands import edit
 
         given = _given(tag, confidence, why, source, supersedes, cues, until)
-        return self._run(options, lambda ws: edit(ws, session, id, text, given))
+        return self._run(options, lambda ws: _advised(ws, edit(ws, session, id, text, given)))
 
     def tick(self, session: str, id: str, *, done: bool = True, **options: Unpack[Options]) -> ItemChanged:
         """Tick a todo or an open question, or clear its tick."""
@@ -140,7 +142,7 @@ class Vault:
         """Apply many decisions, all or none: the text of a batch file, or a list of dictionaries."""
         from memvault.features.sessions.batches import apply, parse_batch
 
-        return self._run(options, lambda ws: apply(ws, session, parse_batch(decisions)))
+        return self._run(options, lambda ws: _advised(ws, apply(ws, session, parse_batch(decisions))))
 
     def log_change(
         self, session: str, mark: str, section: str, summary: str, *, id: str | None = None, tag: str | None = None,
@@ -154,7 +156,7 @@ class Vault:
         line = BatchLine(
             mark, section, id or "", summary, _given(tag, confidence, why, source, supersedes, cues, until)
         )
-        return self._run(options, lambda ws: log_change(ws, session, line))
+        return self._run(options, lambda ws: _advised(ws, log_change(ws, session, line)))
 
     def merge(self, session: str, *, base: str | None = None, **options: Unpack[Options]) -> Merged:
         """Reconcile one session, and say whether someone else wrote since `base`, an `updated` value."""
@@ -178,7 +180,7 @@ class Vault:
         from memvault.features.sessions.lasting_memories import remember
 
         given = _given(tag, confidence, why, source, supersedes, cues, until)
-        return self._run(options, lambda ws: remember(ws, text, user, project, given))
+        return self._run(options, lambda ws: _advised(ws, remember(ws, text, user, project, given), warn=True))
 
     def show(
         self, session: str | None = None, *, project: str | None = None, user: bool = False, **options: Unpack[Options]
@@ -193,6 +195,14 @@ class Vault:
         from memvault.features.sessions.todos import list_todos
 
         return self._run(options, lambda ws: list_todos(ws, project, every_project=all))
+
+    def review(
+        self, project: str | None = None, *, limit: int = 20, check: bool = False, **options: Unpack[Options]
+    ) -> Reviewed:
+        """What may no longer be true, most useful first. `check` leaves out whatever depends on the date."""
+        from memvault.features.review.review import review
+
+        return self._run(options, lambda ws: review(ws, project, limit, check=check))
 
     def retire(
         self, id: str, *, why: str | None = None, for_id: str | None = None, **options: Unpack[Options]
@@ -605,6 +615,17 @@ def initialize(folder: str, layout_name: str | None, *, default: bool, **options
 
     root, layout = choose_place(folder, layout_name)
     return run(root, options, lambda ws: init(ws, default), layout=layout)
+
+
+def _advised(ws: Workspace, result: W, *, warn: bool = False) -> W:
+    """Answer a write's facts and decisions with their related claims, and with `warn` its near-duplicates."""
+    if written := vars(result).pop("written", ()):
+        from memvault.features.review.related import advise
+
+        result.related, similar = advise(ws, written, warn=warn)
+        if warn:
+            vars(result)["similar"] = similar
+    return result
 
 
 def _given(*values: object) -> ItemFields:

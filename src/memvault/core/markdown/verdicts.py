@@ -9,7 +9,7 @@ from memvault.records import Record
 
 RETIRE = "retire"  # It no longer holds.
 REPLACE = "replace"  # The claim in `others` supersedes it.
-CONFIRM = "confirm"  # It still holds, in spite of the fallen grounds and the last day in `others`.
+CONFIRM = "confirm"  # It still holds, in spite of the fallen grounds, last day and unauthorized verdicts in `others`.
 BOTH = "both"  # It and the claim in `others` are both true.
 PIN = "pin"
 

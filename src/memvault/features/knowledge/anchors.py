@@ -92,6 +92,13 @@ class Checkout:
         """Whether something that the item cites, in this repository, is no longer in the checkout."""
         return self._top is not None and any(map(self._lost, anchors_of(item)))
 
+    def can_renew(self, item: ItemFields) -> bool:
+        """Whether `anchor_for` would still find something at the places that the item cites."""
+        return any(
+            not self._lost(anchor) or isinstance(self._anchor(anchor.citation, self._present_path(anchor)), Anchor)
+            for anchor in anchors_of(item)
+        )
+
     def _anchor(self, citation: Citation, known_path: str | None) -> Anchor | str:
         """The anchor, or what is wrong with the citation."""
         assert self._top is not None

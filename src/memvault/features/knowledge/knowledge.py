@@ -59,22 +59,33 @@ class Knowledge:
 
     def standing(self, claim: Claim) -> Standing:
         """It may read the files that the claim cites, so ask only about the claims that are shown."""
-        anchored = claim.anchor or claim.id in self.rulings.confirmations
-        changed = bool(anchored) and not self._recorded and self._source_changed(claim)
-        return standing_of(claim, self.rulings, source_changed=changed)
+        return standing_of(claim, self.rulings, source_changed=self.source_changed(claim))
 
     def sources_of(self, claim: Claim) -> list[Claim]:
         """The items that give a claim a source: the claim itself, then each confirmation that names one."""
         return [item for item in (claim, *self.rulings.confirmations.get(claim.id, ())) if item.source]
 
-    def _source_changed(self, claim: Claim) -> bool:
+    def latest_source(self, claim: Claim) -> Claim | None:
+        return max(reversed(self.sources_of(claim)), key=lambda item: item.added or 0, default=None)
+
+    def source_changed(self, claim: Claim) -> bool:
         """Each branch may have confirmed the claim for itself, so one source that is still there is enough."""
+        if self._recorded or not (claim.anchor or claim.id in self.rulings.confirmations):
+            return False
+        sources = [item for item in self.sources_of(claim) if item.anchor or item.verdict]
+        return bool(sources) and not self.rulings.fall_of(claim) and all(map(self.checkout.has_lost, sources))
+
+    @property
+    def checkout(self) -> Checkout:
         if self._checkout is None:
             from memvault.features.knowledge.anchors import Checkout
 
             self._checkout = Checkout(self._ws)
-        sources = [item for item in self.sources_of(claim) if item.anchor or item.verdict]
-        return bool(sources) and not self.rulings.fall_of(claim) and all(map(self._checkout.has_lost, sources))
+        return self._checkout
+
+    def forget_the_day(self) -> None:
+        """From here on nothing has expired, so what is found does not depend on when it is asked."""
+        self.rulings = Rulings(self.rulings.by_id.values(), "")
 
     def require_no_circle(self, old_id: str, new_id: str) -> None:
         """Raises if `old_id` has itself taken the place of `new_id`, which is about to correct it."""

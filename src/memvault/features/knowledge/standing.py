@@ -116,7 +116,7 @@ class Rulings:
     """What the corrections and verdicts among a set of items say of each other, by the id ruled on."""
 
     def __init__(self, items: Iterable[Claim], today: str) -> None:
-        self.today = today
+        self.today = today  # Empty if nothing is to expire.
         self.by_id: dict[str, Claim] = {}
         self.corrections: dict[str, list[Claim]] = {}  # Those that supersede it.
         self.replaces: dict[str, list[str]] = {}  # The other way round.
@@ -125,7 +125,7 @@ class Rulings:
         self.both_true: set[frozenset[str]] = set()
         self.disputes: dict[str, list[Claim]] = {}
         self.pinned: set[str] = set()
-        self._doubts_answered: dict[str, set[str]] = {}  # The fallen grounds and last days that a confirmation saw.
+        self._doubts_answered: dict[str, set[str]] = {}  # The grounds, last days and verdicts that a confirm saw.
         self._challenges: list[tuple[Claim, Claim]] = []  # An item, and the claim that it failed to end.
         ruling = []
         for item in items:
@@ -134,6 +134,7 @@ class Rulings:
                 ruling.append(item)
         for item in ruling:
             self._take(item)
+        self._pass_on_challenges()
         self._break_circles()
         self._find_disputes()
         self.pinned.update(heir.id for item_id in list(self.pinned) for heir in self.heirs(item_id))
@@ -213,6 +214,16 @@ class Rulings:
             self.corrections.setdefault(old.id, []).append(new)
             self.replaces[new.id].append(old.id)
 
+    def _pass_on_challenges(self) -> None:
+        """A correction takes its claim's place in a dispute too. Else correcting twice would end the dispute unseen."""
+        self._challenges += [
+            (heir, old)
+            for new, old in self._challenges
+            if {new.id, old.id} not in self.both_true
+            for heir in self.heirs(new.id)
+            if wording(heir) != wording(old)
+        ]
+
     def _break_circles(self) -> None:
         """Two devices can each replace the other's choice. Then neither claim may vanish."""
         circular = [
@@ -234,7 +245,8 @@ class Rulings:
             heirs = self.heirs(old)
             pairs += [(a, b) for n, a in enumerate(heirs) for b in heirs[:n] if wording(a) != wording(b)]
         for first, second in pairs:
-            if not (self.fall_of(first) or self.fall_of(second) or {first.id, second.id} in self.both_true):
+            answered = {first.id, second.id} in self.both_true or first.id in self._doubts_answered.get(second.id, ())
+            if not (answered or self.fall_of(first) or self.fall_of(second)):
                 self.disputes.setdefault(first.id, []).append(second)
                 self.disputes.setdefault(second.id, []).append(first)
 

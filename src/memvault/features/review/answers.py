@@ -11,11 +11,11 @@ from memvault.core.text.tokens import one_line
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
-from memvault.features.knowledge.anchors import Checkout
 from memvault.features.knowledge.claims import VERDICT
 from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.knowledge.projects import memory_of
-from memvault.features.knowledge.standing import EXPIRED, RETIRED, SOURCE_CHANGED
+from memvault.features.knowledge.standing import EXPIRED, RETIRED
+from memvault.features.review import commands
 from memvault.features.sessions.items import append_item, users_words
 from memvault.features.sessions.lasting_memories import project_memory
 from memvault.features.sessions.lookup import no_item, notes_holding
@@ -79,9 +79,11 @@ def confirm(ws: Workspace, claim_id: str, source: str | None, beside: str | None
             _require_standing(known, claim, "be confirmed")
         elif claim.from_user and claim.author != ws.agent and not ws.authorized:
             raise _needs_the_user(f"The user said that {claim.id} holds until {claim.until}, and only they extend it.")
-        answered = (*standing.undermined_by, *([claim.until] if standing.name == EXPIRED and claim.until else ()))
+        overruled = [other.id for other in known.rulings.disputes.get(claim.id, ()) if other.kind == VERDICT]
+        last_day = [claim.until] if standing.name == EXPIRED and claim.until else []
+        answered = (*standing.undermined_by, *overruled, *last_day)
         item = Item(f"{_link(claim)} still holds", verdict=Verdict(CONFIRM, claim.id, answered).written)
-        _give_source(ws, known, claim, item, source)
+        _give_source(known, claim, item, source)
         return _rule(tx, claim, "confirm", item)
 
 
@@ -133,7 +135,7 @@ def _require_strength(ws: Workspace, claim: Claim, new: Claim | None) -> None:
     if claim.from_user and not (new and new.from_user):
         raise _needs_the_user(f"The user said {claim.id}, and only their word ends it.")
     if new and new.hypothesis and not new.from_user and not claim.hypothesis:
-        hint = f"Verify it first, then raise it: memvault edit {new.session or new.path} {new.id} --confidence high"
+        hint = f"Verify it first, then raise it: {commands.edit(new, '--confidence high')}"
         raise Refused("hypothesis", f"{new.id} is a hypothesis, and cannot replace a firm claim.", hint)
 
 
@@ -141,14 +143,14 @@ def _needs_the_user(message: str) -> Refused:
     return Refused("needs_authorization", message, 'Ask the user, then pass their words with --authorized "...".')
 
 
-def _give_source(ws: Workspace, known: Knowledge, claim: Claim, verdict: Item, source: str | None) -> None:
+def _give_source(known: Knowledge, claim: Claim, verdict: Item, source: str | None) -> None:
     """Add a fingerprint of the source as it is in this checkout. Those of other branches stay."""
-    latest = max(reversed(known.sources_of(claim)), key=lambda item: item.added or 0, default=None)
+    latest = known.latest_source(claim)
     if source:
-        verdict.source, verdict.anchor = source, Checkout(ws).anchor_for(source)
-    elif latest and latest.source and (anchor := Checkout(ws).anchor_for(latest.source, latest)):
+        verdict.source, verdict.anchor = source, known.checkout.anchor_for(source)
+    elif latest and latest.source and (anchor := known.checkout.anchor_for(latest.source, latest)):
         verdict.source, verdict.anchor = latest.source, anchor
-    elif latest and known.standing(claim).name == SOURCE_CHANGED:
+    elif latest and known.source_changed(claim):
         raise MemvaultError(
             "no_source",
             f"{latest.source} is no longer in this checkout, so {claim.id} cannot be confirmed by it.",

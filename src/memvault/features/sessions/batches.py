@@ -18,8 +18,11 @@ from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.sessions.items import (
+    Advised,
     Edit,
+    Related,
     add_item,
+    claims_written,
     edit_item,
     holder_of,
     record_edit,
@@ -58,9 +61,10 @@ class BatchLine(Record):
     where: str = ""  # For error messages.
 
 
-class Applied(Result):
+class Applied(Advised):
     ids: list[str]
     path: str
+    related: list[Related] = []
 
 
 class Merged(Result):
@@ -167,7 +171,9 @@ def apply(ws: Workspace, session: str, lines: list[BatchLine]) -> Applied:
     ids = [edit.id for _, edit in edits]
     if any(line.given.supersedes for line in lines):
         warn_if_disputed(ws, own.path, ids)
-    return Applied(ids, own.path)
+    result = Applied(ids, own.path)
+    result.written = claims_written(made)
+    return result
 
 
 def _as_one(draft: Draft, edits: list[Edit]) -> Edit:
@@ -202,6 +208,7 @@ def log_change(ws: Workspace, session: str, line: BatchLine) -> Applied:
         text = accept_text(ws, line.text or "", "summary")
         spellings = {text, parse_item(f"- {text} ^id").text if section in TAGGED_SECTIONS else text}
         same = [item for item in draft.note.items() if item.section == section and item.text in spellings]
+        edit = None
         if line.mark == "+" and same:
             ids = [same[0].id]
         elif edit := _edit(ws, draft, line) if line.mark == "+" or line.id else None:
@@ -211,7 +218,9 @@ def log_change(ws: Workspace, session: str, line: BatchLine) -> Applied:
             ids = []
             tx.record(draft, "note", draft.name, describe(line.mark, Item(text, section=section)), always=True)
         tx.commit()
-    return Applied(ids, draft.path)
+    result = Applied(ids, draft.path)
+    result.written = claims_written([(draft, edit)] if edit else [])
+    return result
 
 
 def merge(ws: Workspace, session: str, base: str | None) -> Merged:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from memvault.core.markdown.fields import ItemFields
-from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.writing.transaction import Transaction
 from memvault.features.sessions.items import (
     ItemChanged,
@@ -29,14 +28,6 @@ def add(ws: Workspace, session: str, section: str, text: str, given: ItemFields)
         result = commit_edit(tx, draft, add_item(ws, draft, find_section(section), text, given))
     if given.supersedes:
         warn_if_disputed(ws, result.path, [result.id])
-    if result.changed and find_section(section) in TAGGED_SECTIONS:
-        from memvault.features.sessions.duplicates import report_similar
-
-        lasting = [
-            ws.layout.project_note((draft.note.get("project") or draft.session).strip("[]")),
-            ws.layout.user_note,
-        ]
-        result.similar = report_similar(ws, draft, result.id, lasting)
     return result
 
 
@@ -44,7 +35,9 @@ def edit(ws: Workspace, session: str, item_id: str, text: str | None, given: Ite
     with Transaction(ws) as tx:
         named = find_note(ws, session, tx)
         draft = holder_of(tx, named, item_id)
-        result = commit_edit(tx, draft, edit_item(ws, draft, item_id, text, given), in_passing=draft is not named)
+        # To rate a guess or settle a dispute is no new work in a finished session.
+        in_passing = draft is not named or text is None
+        result = commit_edit(tx, draft, edit_item(ws, draft, item_id, text, given), in_passing=in_passing)
     if given.supersedes:
         warn_if_disputed(ws, result.path, [result.id])
     return result

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.core.writing.transaction import Transaction
 
+    Written = tuple[Draft, str]  # With the item's id.
+
 MAX_CUE_CHARS = 1000
 _CUE_SEPARATOR = pattern(r"[,;，、；،%`\n]")
 
@@ -46,11 +48,30 @@ class Similar(Record):
     path: str
 
 
-class ItemChanged(Result):
+class Related(Record):
+    """A claim that stands, near one that was just written."""
+
+    id: str
+    text: str
+    path: str
+    added: str | None
+    tag: str | None
+    to: str  # The id that was written.
+    supersede: str  # The command to run if that replaces this.
+
+
+class Advised(Result):
+    """A write whose new facts and decisions `Vault` answers with their related claims."""
+
+    written = ()  # type: tuple[Written, ...]
+
+
+class ItemChanged(Advised):
     id: str
     path: str
     changed: bool = True  # False if the note already said so.
     similar: list[Similar] = []
+    related: list[Related] = []
 
 
 class Edit(Record):
@@ -59,12 +80,24 @@ class Edit(Record):
     action: str
     id: str
     summary: str
+    section: str | None = None  # Set if the item now says something that it did not.
 
 
 def commit_edit(tx: Transaction, draft: Draft, edit: Edit, *, in_passing: bool = False) -> ItemChanged:
     event = record_edit(tx, draft, edit, in_passing=in_passing)
     tx.commit()
-    return ItemChanged(edit.id, draft.path, event is not None)
+    result = ItemChanged(edit.id, draft.path, event is not None)
+    result.written = claims_written([(draft, edit)])
+    return result
+
+
+def claims_written(edits: list[tuple[Draft, Edit]]) -> tuple[Written, ...]:
+    """The new or reworded items that may be facts or decisions. Any other write loads no code for related claims."""
+    return tuple(
+        (draft, edit.id)
+        for draft, edit in edits
+        if edit.section is not None and (edit.section in TAGGED_SECTIONS or not draft.session)
+    )
 
 
 def record_edit(tx: Transaction, draft: Draft, edit: Edit, *, in_passing: bool = False) -> Event | None:
@@ -89,7 +122,7 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, given: ItemFi
         ):
             return Edit("add", block.item.id, "")
     item.id = append_item(ws, draft, section, item)
-    return Edit("add", item.id, describe("add", item))
+    return Edit("add", item.id, describe("add", item), section)
 
 
 def append_item(ws: Workspace, draft: Draft, place: str, item: Item) -> str:
@@ -112,7 +145,7 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given
     if details and text:
         text = text.rstrip().removesuffix(whole.text.removeprefix(old.text))
     new = _build(ws, draft, old, text, given)
-    if new == old:
+    if new == old and not (old.contests and ws.authorized):  # The user may agree to how it was marked down.
         return Edit("edit", old.id, "")
     if new.text != old.text or new.why != old.why or new.supersedes != old.supersedes:
         require_own(ws, old, "reword", draft.session)
@@ -123,7 +156,8 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given
         indent = block.raw[: len(block.raw) - len(block.raw.lstrip(" \t"))]
         lines = "\n".join(line and indent + line for line in render_item(new).split("\n"))
         draft.note.replace(block, lines + split_details(block.text)[1])
-    return Edit("edit", old.id, describe("edit", new))
+    answers_advice = given.supersedes and new.text == old.text
+    return Edit("edit", old.id, describe("edit", new), None if answers_advice else old.section)
 
 
 def tick_item(draft: Draft, item_id: str, done: bool = True) -> Edit:
@@ -281,7 +315,8 @@ def _contest(ws: Workspace, old: Item, new: Item) -> str | None:
     """Only the user's word ends the user's claim. Another agent that marks it down has started a dispute."""
     if old.tag != "U" and not old.contests:
         return None
-    if old.author == ws.agent or ws.authorized:
+    remarked = (new.tag, new.confidence, new.until) != (old.tag, old.confidence, old.until)
+    if ws.authorized or (old.author == ws.agent and (remarked or not old.contests)):
         return None
     gives_an_end = new.until and (old.contests or new.until != old.until)
     if new.tag == "U" and not new.hypothesis and not gives_an_end:

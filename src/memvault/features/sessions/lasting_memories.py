@@ -10,7 +10,6 @@ from memvault.core.store import layout
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.sessions.duplicates import report_similar
 from memvault.features.sessions.items import ItemChanged, add_item, commit_edit, warn_if_disputed
 from memvault.features.sessions.lookup import find_session, project_folder, project_of
 
@@ -68,6 +67,4 @@ def remember(ws: Workspace, text: str, user: bool, project: str | None, given: I
         result = commit_edit(tx, draft, edit.replace(action="remember"))
     if given.supersedes:
         warn_if_disputed(ws, result.path, [result.id])
-    if result.changed:
-        result.similar = report_similar(ws, draft, result.id, [])
     return result

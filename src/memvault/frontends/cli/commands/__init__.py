@@ -35,6 +35,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "why": ("history", "Who said this, when, and on what grounds"),
     },
     "Keep it true": {
+        "review": ("review", "List what may no longer be true"),
         "retire": ("verdicts", "Say that a claim no longer holds"),
         "confirm": ("verdicts", "Say that a claim still holds"),
         "pin": ("verdicts", "Put a claim first in every brief"),

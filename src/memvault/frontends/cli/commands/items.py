@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from memvault.features.sessions.items import ItemChanged
+    from memvault.features.sessions.items import ItemChanged, Related
 
 SESSION = arg("session", metavar="SESSION")
 TEXT = arg("text", metavar="TEXT", type=text, help="the text, or - to read it from stdin")
@@ -32,7 +32,25 @@ def fields_given(call: Call) -> dict[str, Any]:
 
 
 def _receipt(result: ItemChanged, verb: str) -> Reply:
-    return Reply(result, [f"{verb if result.changed else 'Unchanged:'} {result.id} in {result.path}"])
+    return Reply(
+        result,
+        [f"{verb if result.changed else 'Unchanged:'} {result.id} in {result.path}", *related_lines(result.related)],
+    )
+
+
+def related_lines(related: list[Related]) -> list[str]:
+    """An agent pays for each line, so only the nearest claim's command is spelled out."""
+    lines = []
+    for written in dict.fromkeys(each.to for each in related):
+        near = [each for each in related if each.to == written]
+        lines.append(f"Nearest to {written}:")
+        for each in near:
+            marks = filter(None, (each.id, (each.added or "")[:10], each.tag and f"[{each.tag}]"))
+            lines.append(f"  {' '.join(marks)} {each.text}")
+        first, *others = ("--authorized" in each.supersede for each in near)
+        aside = " (a [U] claim needs --authorized)" if any(others) and not first else ""
+        lines.append(f"If it replaces {'one, with that id' if others else 'that'}{aside}: {near[0].supersede}")
+    return lines
 
 
 @command(
@@ -113,7 +131,9 @@ def _batch_lines(word: str) -> str:
 def run_apply(call: Call) -> Reply:
     """Apply many changes to a session, all or none. More than one change is a batch."""
     result = call.vault.apply(call.args.session, "\n".join(call.args.lines))
-    return Reply(result, [f"Applied to {result.path}: {' '.join(result.ids) or 'no change'}"])
+    return Reply(
+        result, [f"Applied to {result.path}: {' '.join(result.ids) or 'no change'}", *related_lines(result.related)]
+    )
 
 
 @command(SESSION, TEXT, examples=('memvault log auth "Tried the device flow; the vendor rejects it"',))

@@ -1,0 +1,144 @@
+"""Pairs of standing claims of which one may repeat or replace the other. An agent judges; nothing here does."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import chain, takewhile
+
+from memvault.core.text.change_words import denies, tells_of_change
+from memvault.core.text.digests import digest
+from memvault.core.text.stopwords import STOP_WORDS
+from memvault.core.text.words import words
+from memvault.features.knowledge.standing import wording
+from memvault.features.review.likeness import (
+    COMPARED_CHARS,
+    COMPARED_KINDS,
+    NEAR_DUPLICATE,
+    Compared,
+    dice,
+    odds,
+    said_terms,
+)
+from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.claims import Claim
+    from memvault.features.knowledge.knowledge import Knowledge
+
+# What a pair was noticed by. The first three show in the wording alone, and are seldom wrong.
+SAME, DENIED, ONE_CHANGE = "same", "denied", "one_change"
+GUESS_TESTED, TELLS_OF_CHANGE, SUBJECT = "guess_tested", "tells_of_change", "subject"
+PLAIN_SIGNS = (SAME, DENIED, ONE_CHANGE)
+
+_LEAST_SCORE = 0.12
+_RARE = 40  # A term that more claims hold brings no candidates, so the work grows only as the claims do.
+_CANDIDATES = 12
+_LIST = 4  # This many claims in one mould are a list, not a history of corrections.
+_MOST_TO_HURRY = 500
+
+
+class Pair(Record):
+    old: str
+    new: str
+    score: float
+    sign: str
+
+
+def open_pairs(ws: Workspace, known: Knowledge, scope: str, *, hurried: bool = False) -> list[Pair]:
+    """Those that nobody has judged, the likeliest first. `scope` names the knowledge in the cache.
+
+    When `hurried`, a large project that has changed gets what is left of its last sweep.
+    """
+    claims = {claim.id: claim for claim in known.standing_claims() if claim.kind in COMPARED_KINDS}
+    said = [(c.id, c.text, c.why, c.source, c.cues, c.tag, c.added, c.session, c.contests) for c in claims.values()]
+    basis = digest(repr((said, [note.topic for note in known.notes.values()], sorted(known.rulings.replaces))), 32)
+    swept, rows = ws.catalog.remembered(f"pairs {scope}", "") or ("", [])
+    if swept != basis and not (hurried and len(claims) > _MOST_TO_HURRY):
+        rows = [list(pair.fields().values()) for pair in _sweep(known)]
+        ws.catalog.remember(f"pairs {scope}", "", (basis, rows))
+    pairs = (Pair(*row) for row in rows)
+    return [p for p in pairs if p.old in claims and p.new in claims and not _judged(known, p.old, p.new)]
+
+
+def _judged(known: Knowledge, old: str, new: str) -> bool:
+    """A dispute is asked about as one."""
+    rulings = known.rulings
+    return {old, new} in rulings.both_true or any(other.id == new for other in rulings.disputes.get(old, ()))
+
+
+def _sweep(known: Knowledge) -> list[Pair]:
+    """A claim is in at most one pair as the older and one as the newer, so `confirm` brings up no next best."""
+    compared = Compared(known)
+    found = [
+        pair
+        for new, earlier in _candidates(compared)
+        for pair in _pairs_of(compared, new, earlier)
+        # Whoever said what a claim corrects has looked already.
+        if pair.sign in PLAIN_SIGNS or not known.rulings.replaces.get(pair.new)
+    ]
+    chosen, older, newer = [], set(), set()
+    for pair in sorted(found, key=lambda pair: -pair.score):
+        if pair.old not in older and pair.new not in newer:
+            chosen.append(pair)
+            older.add(pair.old)
+            newer.add(pair.new)
+    return chosen
+
+
+def _candidates(compared: Compared) -> Iterator[tuple[int, list[int]]]:
+    """Each claim, with the earlier ones that share most of its rarer terms and any that has its very wording."""
+    holders: dict[str, list[int]] = {}
+    worded: dict[str, int] = {}
+    holding = compared.holding
+    for new, terms in enumerate(compared.terms):
+        common = sorted((each for each in terms if holding[each] > _RARE), key=holding.__getitem__)[:3]
+        asked = [*(each for each in terms if 1 < holding[each] <= _RARE), *common]
+        counts = Counter(chain.from_iterable(holders[each][: -_RARE - 1 : -1] for each in asked if each in holders))
+        earlier = sorted(counts, key=counts.__getitem__, reverse=True)[:_CANDIDATES]
+        if (twin := worded.get(text := wording(compared.claims[new]))) is not None and twin not in earlier:
+            earlier.append(twin)
+        yield new, earlier
+        worded[text] = new
+        for each in terms:
+            holders.setdefault(each, []).append(new)
+
+
+def _pairs_of(compared: Compared, n: int, earlier: list[int]) -> Iterator[Pair]:
+    new = compared.claims[n]
+    nearest = sorted(((compared.cosine(n, other), other) for other in earlier), reverse=True)
+    # A claim that is as near to many is near to none of them.
+    crowd = nearest[_LIST - 1][0] if len(nearest) >= _LIST else 0
+    signs = [_plain_sign(compared.claims[other], new) if cosine > 0.1 else "" for cosine, other in nearest[:_LIST]]
+    in_a_list = len(signs) == _LIST and all(signs)
+    for (cosine, other), sign in zip(nearest, signs, strict=False):
+        old = compared.claims[other]
+        if sign and not (sign == ONE_CHANGE and in_a_list):
+            yield Pair(old.id, new.id, (1 if sign == SAME else 2) + cosine, sign)
+        elif (lead := cosine - crowd * (1 if in_a_list else 0.5)) > _LEAST_SCORE / 3:
+            changed = tells_of_change(f"{new.text} {new.why or ''}"[:COMPARED_CHARS])
+            score = lead * odds(old, new) * (1.3 if changed else 1)
+            if score >= _LEAST_SCORE and len(compared.shared(n, other)) > (0 if changed else 1):
+                tested = old.tag == "I" and new.tag != "I"
+                yield Pair(old.id, new.id, score, GUESS_TESTED if tested else TELLS_OF_CHANGE if changed else SUBJECT)
+
+
+def _plain_sign(old: Claim, new: Claim) -> str:
+    if wording(old) == wording(new):
+        return SAME
+    before, after = said_terms(old), said_terms(new)
+    if dice(before, after) < NEAR_DUPLICATE and not _opens_alike(old, new):
+        return ""
+    if denies(old.text) != denies(new.text):
+        return DENIED
+    return SAME if before == after else ONE_CHANGE
+
+
+def _opens_alike(old: Claim, new: Claim) -> bool:
+    """As in "The database is MySQL" and "The database is Postgres", which have only one term in common."""
+    first, second = (words(claim.text[:COMPARED_CHARS]) for claim in (old, new))
+    opening = [word for word, _ in takewhile(lambda both: both[0] == both[1], zip(first, second, strict=False))]
+    return len(opening) >= 0.66 * max(len(first), len(second)) and not STOP_WORDS.issuperset(opening)

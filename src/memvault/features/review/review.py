@@ -1,0 +1,149 @@
+"""`review`, and `health`: the share of standing claims that it has no question about."""
+
+from __future__ import annotations
+
+from memvault.core.store import files, layout
+from memvault.core.text.dates import utc_iso
+from memvault.core.text.digests import digest
+from memvault.errors import MemvaultError
+from memvault.features.knowledge.knowledge import KNOWING_KINDS, knowledge_of, project_knowledge
+from memvault.features.knowledge.projects import Projects, user_notes
+from memvault.features.knowledge.standing import DISPUTED, SOURCE_CHANGED
+from memvault.features.review.pairs import PLAIN_SIGNS, open_pairs
+from memvault.features.review.questions import Question, by_use, doubts, questions_about
+from memvault.records import Record, Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.knowledge import Knowledge
+
+FAILING_KINDS = (SOURCE_CHANGED, DISPUTED)
+
+
+class Reviewed(Result):
+    questions: list[Question]  # The most useful first, up to the limit.
+    total: int
+    failing: int  # How many of the total would fail `--check`.
+    health: int
+    project: str | None  # None if it is the whole vault.
+
+
+class Health(Record):
+    health: int
+    standing: int  # The claims that stand,
+    questioned: int  # and those of them that review asks about.
+
+
+class VaultHealth(Health):
+    projects: dict[str, Health]  # Of each project's own claims. The user's memory counts only in the whole.
+    questions: list[Question]
+    total: int
+    failing: int
+
+
+def review(ws: Workspace, named: str | None, limit: int, *, check: bool) -> Reviewed:
+    """Of one project and the user's memory, or outside any project of the whole vault."""
+    from memvault.features.sessions.repositories import chosen_project
+
+    if limit < 0:
+        raise MemvaultError("usage", f"--limit is {limit}.", "Give a number, zero or more.")
+    if (project := chosen_project(ws, named)) is None:
+        whole = vault_health(ws, limit, dated=not check)
+        return Reviewed(whole.questions, whole.total, whole.failing, whole.health, None)
+    known = project_knowledge(ws, project)
+    if check:
+        known.forget_the_day()
+    questions = questions_about(ws, known, project)
+    health = _health({claim.id for claim in known.standing_claims()}, _asked_about(questions))
+    return Reviewed(questions[:limit], len(questions), _failing(questions), health.health, project)
+
+
+def worth_a_look(ws: Workspace, known: Knowledge, project: str | None) -> int:
+    """How many questions are pressing and almost surely real. A loose pair or an old todo would nag every chat."""
+    plain = [pair for pair in open_pairs(ws, known, project or "", hurried=True) if pair.sign in PLAIN_SIGNS]
+    return len(plain) + len(list(doubts(known)))
+
+
+def vault_health(ws: Workspace, limit: int = 5, *, dated: bool = True) -> VaultHealth:
+    """As recorded: it leaves out the checkout, so it may go into a note. Only changed projects are read again."""
+    day = utc_iso(ws.time)[:10] if dated else ""
+    signatures = ws.catalog.files(*KNOWING_KINDS)
+    # The day and the journal are no files. They go in a name, with a signature that is long settled.
+    basis = signatures | {f"{day} {ws.journal.bookmark()} {user_notes(ws)}": "0:0:0"}
+    data = ws.catalog.memoized(f"health {limit} {dated}", basis, lambda: _gather(ws, signatures, day, limit).as_dict())
+    data["projects"] = {name: Health(**each) for name, each in data["projects"].items()}
+    return VaultHealth(**data | {"questions": list(map(Question.from_dict, data["questions"]))})
+
+
+def _gather(ws: Workspace, signatures: dict[str, str], day: str, limit: int) -> VaultHealth:
+    projects = Projects(ws)
+    notes = {
+        name: [ws.layout.project_note(name), *(session.path for session in projects.sessions.get(name, ()))]
+        for name in projects.names()
+    }
+    ruling: dict[str, list[str]] = {}
+    for summary in ws.catalog.summaries():
+        for item_id in summary.rules_on:
+            ruling.setdefault(item_id, []).append(summary.path)
+    standing, questions = {}, {}
+    for done, (name, paths) in enumerate({"": user_notes(ws), **notes}.items()):
+        ws.progress("Reviewing projects", done, len(notes))
+        found = _recorded(ws, name, paths, signatures, ruling, day)
+        standing[name] = set(found["standing"])
+        questions.update({(each["kind"], *each["ids"]): Question.from_dict(each) for each in found["questions"]})
+    ordered = by_use(list(questions.values()))
+    asked = _asked_about(ordered)
+    return VaultHealth(
+        **_health(set().union(*standing.values()), asked).fields(),
+        projects={name: _health(ids, asked) for name, ids in standing.items() if name},
+        questions=ordered[:limit],
+        total=len(ordered),
+        failing=_failing(ordered),
+    )
+
+
+def _recorded(
+    ws: Workspace, project: str, paths: list[str], signatures: dict[str, str], ruling: dict[str, list[str]], day: str
+) -> dict[str, Any]:
+    """One project's standing ids and questions. They are kept while no note that bears on them changes or arrives."""
+
+    def basis(kept: dict[str, Any]) -> str:
+        rulers = (path for item_id in ruling.keys() & kept["ids"] for path in ruling[item_id])
+        watched = sorted({*paths, *user_notes(ws), *kept["read"], *rulers})
+        seen = [files.trusted(signatures[path]) if path in signatures else None for path in watched]
+        stamps = ws.journal.note_stamps(map(layout.live_path, watched))
+        return "" if "" in seen else digest(repr((day, seen, stamps)), 32)
+
+    name = f"questions {bool(day)} {project}"
+    kept: dict[str, Any] | None = ws.catalog.remembered(name, "")
+    if kept and kept["basis"] and kept["basis"] == basis(kept):
+        return kept
+    known = knowledge_of(ws, [*user_notes(ws), *paths], recorded=True)
+    if not day:
+        known.forget_the_day()
+    kept = {
+        "ids": list(known.rulings.by_id),
+        "read": sorted({item.path for item in known.rulings.by_id.values()}),
+        "standing": [claim.id for claim in known.standing_claims() if claim.path in paths],
+        "questions": [each.as_dict() for each in questions_about(ws, known, project) if each.project or not project],
+    }
+    ws.catalog.remember(name, "", kept | {"basis": basis(kept)})
+    return kept
+
+
+def _asked_about(questions: Iterable[Question]) -> set[str]:
+    return {item_id for question in questions for item_id in question.ids}
+
+
+def _health(standing: set[str], asked: set[str]) -> Health:
+    """Rounded down, so that 100 means that there is no question at all about what stands."""
+    questioned = len(standing & asked)
+    return Health(100 * (len(standing) - questioned) // len(standing) if standing else 100, len(standing), questioned)
+
+
+def _failing(questions: list[Question]) -> int:
+    return sum(question.kind in FAILING_KINDS for question in questions)
