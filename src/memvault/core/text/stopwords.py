@@ -68,7 +68,7 @@ _RULE = pattern(
     r"(?i)\b(?:never|always|must|mustn|only|not|no|don.t|cannot|can.t|nothing|nobody|avoid|without|forbidden|should"
     r"|nie(?:mals)?|immer|nicht|kein\w*|nur|muss|müssen|jamais|toujours|pas|doi(?:t|vent)|nunca|siempre|sempre|solo"
     r"|sólo|deben?|não|non|mai|nooit|altijd|niet|не|нельзя|никогда|всегда|только|долж\w+|لا|يجب|فقط|אסור|תמיד|רק)\b"
-    r"|不[要能得许准可用]|[别禁勿]|必须|务必|一律|只[能许准用]|ない|必ず|のみ|금지|반드시|항상|말 것"
+    r"|不[要能得许准可用]|[别禁勿]|必须|务必|一律|只|ない|必ず|のみ|금지|반드시|항상|말 것"
 )
 
 

@@ -9,23 +9,34 @@ from memvault.features.brief.known_lines import standing_items
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable, Sequence
 
     from memvault.features.brief.lines import Line
     from memvault.features.brief.told import Told
     from memvault.features.knowledge.claims import Claim
     from memvault.features.knowledge.knowledge import Knowledge
 
+    Nearness = Callable[[list[Claim]], Sequence[float]]
+
 PROMPT_BUDGET = 400
 FILE_BUDGET = 150
+_WITH_GROUNDS = 2
 _MOST_LINES = 24  # More than a budget can hold.
 
 
-def prompt_lines(known: Knowledge, prompt: str, told: Told) -> list[Line]:
-    """The best first."""
-    from memvault.features.brief.relevance import bearing_on
+def prompt_lines(known: Knowledge, prompt: str, told: Told, nearness: Nearness | None = None) -> list[Line]:
+    """The best first. `nearness` gives each claim's likeness to the prompt in meaning."""
+    from memvault.features.brief.relevance import bearing_on, has_a_subject
 
-    return _lines(known, bearing_on(known, prompt), told)
+    claims = [claim for claim in standing_items(known) if claim.is_claim] if has_a_subject(prompt) else []
+    if all(claim.id in told for claim in claims):
+        return []
+    lines = _lines(known, bearing_on(known, claims, prompt, nearness(claims) if nearness else ()), told)
+    # Where there are many, a place for one more is worth more than the grounds of the less likely ones.
+    for line in lines[_WITH_GROUNDS:] if len(lines) > 2 * _WITH_GROUNDS else ():
+        if line.part != "verify":
+            line.details = {name: value for name, value in line.details.items() if name not in ("source", "because")}
+    return lines
 
 
 def file_lines(known: Knowledge, paths: set[str], told: Told) -> list[Line]:

@@ -1,45 +1,170 @@
-"""Which of a project's claims bear on a prompt, by their words."""
+"""Which of a project's claims bear on a prompt, and how many of them are worth giving."""
 
 from __future__ import annotations
 
-from math import log
+from bisect import bisect_right
+from itertools import accumulate
+from math import ceil, log, sqrt
 
 from memvault.core.text import bm25
+from memvault.core.text.everyday import is_everyday
 from memvault.core.text.query_terms import query_terms
-from memvault.core.text.terms import terms
+from memvault.core.text.terms import term, terms
 from memvault.core.text.vocabulary import Vocabulary
-from memvault.features.brief.known_lines import standing_items
+from memvault.core.text.words import words
+from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
     from memvault.features.knowledge.claims import Claim, KnownNote
     from memvault.features.knowledge.knowledge import Knowledge
 
+_ENDS_READ = 600  # Characters. A long prompt is a paste, with the request before or after it.
+_MOST_WORDS = 400
+_UNSEEN = 50  # A few claims cannot show what is rare, so rarity is counted as if there were this many more.
+_EVERYDAY = 0.5  # What a word of ordinary talk weighs, beside one that names a subject.
+_TOPIC = 0.3  # What a word of its session's topic weighs, beside one of the claim's own.
+_FOLLOWED = 2  # For this many of the best matches, later claims on the same thing are looked for.
+_ALIKE = 1 / 3  # Two wordings of one thing seldom share more than this.
+
+# Evidence is a score divided by what the best claim would score by chance, with one rare word in common.
+_NO_SIGN, _SURE = 0.8, 1.3  # Between these the number of claims that are given rises from none to _MOST.
+_MOST = 12
+_WEAKEST = 0.25  # Of the best score.
+_BY_ITSELF = 1.0  # Whatever the prompt as a whole shows, a claim with this much evidence is given,
+_WORTH_THE_RISK = 0.6  # or with this much if it is the user's word, or matches much of the prompt,
+_MOST_BY_THEMSELVES = 3  # but only a few of them.
+
+
+class Match(Record):
+    """How a prompt's words meet some claims, each by its place in their list."""
+
+    scores: dict[int, float]
+    evidence: dict[int, float]  # From the words that name a subject, since small talk matches by chance.
+    subjects: float  # How many of those words the claims know.
+    whole: float  # The evidence of a claim that had all of them.
+
+
+def prompt_ends(prompt: str) -> str:
+    return prompt if len(prompt) <= 2 * _ENDS_READ else f"{prompt[:_ENDS_READ]}\n{prompt[-_ENDS_READ:]}"
+
+
+def has_a_subject(prompt: str) -> bool:
+    """False for "ok, go ahead", which no claim can bear on."""
+    return not all(map(is_everyday, words(prompt_ends(prompt))))
+
+
+def bearing_on(known: Knowledge, claims: list[Claim], prompt: str, nearness: Sequence[float] = ()) -> list[Claim]:
+    """The best first: many if the prompt is clearly about the project, and on weak evidence a few or none.
+
+    `nearness` is each claim's likeness to the prompt in meaning, from 0 to 1, if that is known.
+    """
+    wording = Wording(known, claims)
+    match = wording.match(prompt_ends(prompt))
+    scores = match.scores
+    best = max(scores.values(), default=1)
+    for n, near in enumerate(nearness):
+        if near:
+            scores[n] = scores.get(n, 0) + near * best
+    wording.follow(scores)
+    ranked = sorted(scores, key=lambda n: (-scores[n], -(claims[n].added or 0)))
+    count = _worth_giving(match)
+    chosen = {n for n in ranked[:count] if scores[n] >= _WEAKEST * scores[ranked[0]]}
+
+    def stands_out(n: int) -> bool:
+        evidence = match.evidence.get(n, 0)
+        worth_the_risk = claims[n].from_user or evidence >= 0.4 * match.whole
+        return evidence >= (_WORTH_THE_RISK if worth_the_risk else _BY_ITSELF) or bool(nearness and nearness[n] >= 1)
+
+    chosen.update([n for n in ranked if stands_out(n)][:_MOST_BY_THEMSELVES])
+    return [claims[n] for n in ranked if n in chosen]
+
+
+def _worth_giving(match: Match) -> int:
+    """A subject of the project has several claims and several words. A chance match has one of each."""
+    evidence = sum(sorted(match.evidence.values())[-3:]) / 3 * sqrt(min(1, match.subjects / 4))
+    return ceil(_MOST * min(1, max(0, evidence - _NO_SIGN) / (_SURE - _NO_SIGN)))
+
+
+class Wording:
+    """The terms of some claims, as one text. Searching that is quicker than building an index for one prompt."""
+
+    def __init__(self, known: Knowledge, claims: list[Claim]) -> None:
+        cached = known.derive("wording", _terms_of_note)
+        held = {
+            id(item): text
+            for path, (_, texts) in cached.items()
+            for item, text in zip(known.notes[path].items, texts, strict=False)
+        }
+        self._claims = claims
+        self._topics = {path: topic for path, (topic, _) in cached.items()}
+        self._texts = [held.get(id(claim)) or _terms_of(claim) for claim in claims]
+        self._text = "".join(self._texts)
+        self._ends = list(accumulate(map(len, self._texts)))
+        self._mean_length = len(self._text) / max(1, len(claims))
+
+    def match(self, prompt: str) -> Match:
+        """BM25 over each claim's text, reason, source and cues."""
+        everyday = {term(word) for word in words(prompt) if is_everyday(word)}
+        # The more claims there are, the better the best chance match. Cues are a second wording, and a second chance.
+        chance = log(8 + len(self._claims) + sum(1 for claim in self._claims if claim.cues))
+        match = Match({}, {}, 0, 0)
+        for asked in query_terms(prompt, Vocabulary(set(self._text.split())), most=_MOST_WORDS):
+            gains, rarity = self._gains(asked.forms)
+            weight = asked.weight * (_EVERYDAY if asked.term in everyday else 1)
+            if asked.term not in everyday:
+                match.subjects += weight * max(asked.forms.values(), default=0)
+                match.whole += weight * rarity / chance
+                _add(match.evidence, gains, weight / chance)
+            if topical := {path for path, topic in self._topics.items() if f" {asked.term} " in topic}:
+                gains = {n: _TOPIC * rarity for n, claim in enumerate(self._claims) if claim.path in topical} | gains
+            _add(match.scores, gains, weight)
+        return match
+
+    def follow(self, scores: dict[int, float]) -> None:
+        """Add to the scores of later claims that are like the best matches.
+
+        People ask in the words that they know, which are those of the old state of things. The claim that
+        changed it may share none with the prompt, and its writer may not have said what it supersedes.
+        """
+        bonus: dict[int, float] = {}
+        for best in sorted(scores, key=lambda n: -scores[n])[:_FOLLOWED]:
+            alike: dict[int, float] = {}
+            for each in [each for each in dict.fromkeys(self._texts[best].split()) if not is_everyday(each)][:60]:
+                _add(alike, self._gains({each: 1})[0], 1)
+            since = self._claims[best].added or 0
+            for n, likeness in alike.items():
+                if (self._claims[n].added or 0) > since:
+                    bonus[n] = max(bonus.get(n, 0), scores[best] * min(1, likeness / alike[best] / _ALIKE))
+        _add(scores, bonus, 1)
+
+    def _gains(self, forms: Mapping[str, float]) -> tuple[dict[int, float], float]:
+        """For one word: what each claim that holds a form of it gains, and the word's rarity."""
+        counts: dict[int, float] = {}
+        for form, worth in forms.items():
+            sought, at = f" {form} ", -1
+            while (at := self._text.find(sought, at + 1)) >= 0:
+                n = bisect_right(self._ends, at)
+                counts[n] = counts.get(n, 0) + worth
+        rarity = bm25.rarity(len(counts), len(self._claims) + _UNSEEN)
+        mean = self._mean_length
+        return {n: rarity * bm25.saturated(count, len(self._texts[n]) / mean) for n, count in counts.items()}, rarity
+
+
+def _add(scores: dict[int, float], gains: dict[int, float], weight: float) -> None:
+    for n, gain in gains.items():
+        scores[n] = scores.get(n, 0) + weight * gain
+
+
+def wording_of(claim: Claim) -> str:
+    return " ".join(filter(None, (claim.text, claim.why, claim.source, claim.cues)))
+
 
 def _terms_of(claim: Claim) -> str:
-    return f" {' '.join(terms(f'{claim.text} {claim.why or str()} {claim.source or str()} {claim.cues or str()}'))} "
+    return f" {' '.join(terms(wording_of(claim)))} "
 
 
-def _note_terms(note: KnownNote) -> list[str]:
-    return [_terms_of(item) for item in note.items]
-
-
-def bearing_on(known: Knowledge, prompt: str) -> list[Claim]:
-    cached = known.derive("claim-terms", _note_terms)
-    held = {id(i): t for path, note in known.notes.items() for i, t in zip(note.items, cached[path], strict=True)}
-    claims = [claim for claim in standing_items(known) if claim.is_claim]
-    if not claims:
-        return []
-    texts = [held.get(id(claim)) or _terms_of(claim) for claim in claims]
-    mean = sum(map(len, texts)) / len(texts)
-    scores: dict[int, float] = {}
-    for asked in query_terms(prompt, Vocabulary(set("".join(texts).split()))):
-        counts: dict[int, float] = {}
-        for form, worth in asked.forms.items():
-            for n in (n for n, text in enumerate(texts) if f" {form} " in text):
-                counts[n] = counts.get(n, 0) + worth
-        rarity = bm25.rarity(len(counts), len(texts))
-        for n, count in counts.items():
-            scores[n] = scores.get(n, 0) + asked.weight * rarity * bm25.saturated(count, len(texts[n]) / mean)
-    least = max(0.4 * max(scores.values(), default=0), 0.7 * log(len(texts)))
-    return [claims[n] for n in sorted(scores, key=lambda n: -scores[n]) if scores[n] >= least]
+def _terms_of_note(note: KnownNote) -> tuple[str, list[str]]:
+    return f" {' '.join(terms(note.topic))} ", [_terms_of(item) if item.is_claim else "" for item in note.items]
