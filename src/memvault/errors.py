@@ -46,6 +46,24 @@ class NotPushed(MemvaultError):
     exit_code = 5
 
 
+KEEP_DOWNLOADED = "Mark the vault 'Keep Downloaded' in Finder, and let iCloud fetch it."
+
+
+def is_evicted(error: OSError) -> bool:
+    """Whether the error is the one that macOS gives for a file whose content iCloud has taken off the disk."""
+    import errno
+
+    return error.errno == errno.EDEADLK
+
+
+def reason_of(error: OSError) -> str:
+    return "it is in iCloud, not on this device" if is_evicted(error) else str(error.strerror or error)
+
+
+def read_hint(error: OSError) -> str:
+    return KEEP_DOWNLOADED if is_evicted(error) else "Check its permissions."
+
+
 def io_error(error: OSError) -> MemvaultError:
     import errno
 
@@ -56,7 +74,9 @@ def io_error(error: OSError) -> MemvaultError:
             "If an agent's sandbox forbids the write, use memvault's MCP tools, which run outside it, or have the user "
             "run `memvault install --host HOST --allow`. Otherwise check the path and its permissions."
         )
-    return MemvaultError("io_error", f"Could not use{where}: {error.strerror or error}.", hint)
+    elif is_evicted(error):
+        hint = KEEP_DOWNLOADED
+    return MemvaultError("io_error", f"Could not use{where}: {reason_of(error)}.", hint)
 
 
 def as_error(error: OSError | MemvaultError) -> MemvaultError:

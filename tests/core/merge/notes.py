@@ -3,8 +3,7 @@
 from core.merge.replicas import LIVE, SKELETON, MemoryReplica
 
 from memvault.core.markdown.note import Note
-from memvault.core.merge.journaled import Journaled
-from memvault.core.merge.reconcile import reconcile
+from memvault.core.merge.reconcile import Journaled, reconcile
 
 
 def no_journal():

@@ -19,6 +19,7 @@ CERTAIN = [
     "{n} (Case Conflict 1).{x}",
     "{n} (Unicode Encoding Conflict).{x}",
     "{n} [Conflict].{x}",
+    "{n}.dup.{x}",
     "{n} (conflicted copy 2026-01-31 093612).{x}",
     "{n} (conflicted copy jo 2026-01-31 093612).{x}",
     "{n} (case clash from 2026-01-31 093612).{x}",
@@ -97,6 +98,72 @@ def test_a_doubtful_name_needs_evidence(device):
     device.ok("sync")
     assert device.texts("s") == ["of s", "a copy that lost its rev"]
     assert {path: device.read(path) for path in own} == own
+
+
+MEMORY = "memory/work/shop/MEMORY.md"
+OLD, NEW = "Invoices were mailed on paper", "Stripe confirms invoices"
+
+
+@pytest.fixture
+def memory(device):
+    for text in (OLD, NEW):
+        device.ok("remember", text, "--project", "shop", "--tag", "U")
+    return device.read(MEMORY)
+
+
+def less(text, words):
+    return "".join(line for line in text.splitlines(keepends=True) if words not in line)
+
+
+def asked_about(device, command="sync"):
+    found = device.run(command, "--json").json
+    return [(f["path"], f["code"]) for f in found["conflicts" if command == "sync" else "findings"]]
+
+
+@pytest.mark.parametrize("suffix", ["-2025-history", " 1", " 2", " (1)", "-LAPTOP"])
+@pytest.mark.parametrize("how", ["split", "moved", "made from"])
+def test_a_note_split_off_or_made_from_another_stays_is_found_and_is_asked_about(device, memory, suffix, how):
+    path = MEMORY.replace(".md", f"{suffix}.md")
+    own = {"split": less(memory, NEW), "moved": memory, "made from": less(memory, NEW).replace("mailed", "filed")}[how]
+    device.write(path, own)
+    device.write(MEMORY, memory if how == "made from" else less(memory, OLD))
+    assert asked_about(device) == asked_about(device, "doctor") == [(path, "possible_copy")]
+    device.ok("remember", "Refunds take a week", "--project", "shop", "--tag", "U")
+    assert device.read(path) == own
+    assert NEW in device.read(MEMORY)
+    assert path in {hit["path"] for hit in device.ok("search", "paper")["results"]}
+
+
+@pytest.mark.parametrize("suffix", ["-backup", "-OLD", " 1", " 2025"])
+def test_an_untouched_backup_stays(device, memory, suffix):
+    device.write(path := MEMORY.replace(".md", f"{suffix}.md"), memory)
+    device.ok("remember", "Refunds take a week", "--project", "shop", "--tag", "U")
+    assert asked_about(device) == [(path, "possible_copy")]
+
+
+def test_either_answer_ends_the_question(device, memory):
+    mine, copy = (MEMORY.replace(".md", f"-{name}.md") for name in ("history", "other"))
+    device.write(mine, less(less(memory, NEW), "<!-- rev"))
+    device.write(copy, memory.replace("paper", "blue paper"))
+    assert asked_about(device) == [(copy, "possible_copy")]
+    (device.root / copy).rename(device.root / MEMORY.replace(".md", " (conflicted copy).md"))
+    assert asked_about(device) == []
+    assert "blue paper" in device.read(MEMORY)
+    assert (device.root / mine).exists()
+
+
+def test_a_copy_that_holds_another_devices_write_is_folded_in_whatever_its_name(device, memory):
+    device.ok("remember", "Refunds take a week", "--project", "shop", "--tag", "U")
+    device.write(path := MEMORY.replace(".md", "-Jos-Surface.md"), device.read(MEMORY))
+    device.write(MEMORY, memory)
+    assert asked_about(device) == []
+    assert not (device.root / path).exists()
+
+
+def test_a_tools_copy_with_a_rewording_is_folded_in(device, memory):
+    device.write(MEMORY.replace(".md", " 2.md"), memory.replace("paper", "blue paper"))
+    assert asked_about(device) == []
+    assert "blue paper" in device.read(MEMORY)
 
 
 def test_a_note_that_no_command_wrote_is_left_alone_even_if_it_quotes_markers(device):

@@ -5,15 +5,18 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import ITEM, PROSE, REV_PREFIX, parse_blocks, split_lines
 
 
-def split_sides(text: str) -> list[str]:
-    """Both sides of a conflicted file, or the text alone if it has no conflict."""
-    if "<<<<<<< " not in text or _only_quoted(text):
+def split_sides(text: str, *, in_fences: bool = False) -> list[str]:
+    """Both sides of a conflicted file, or the text alone if it has no conflict.
+
+    Markers that stand only in code fences are a quotation, unless `in_fences` says that the fences are what matters.
+    """
+    if "<<<<<<< " not in text or (not in_fences and _only_quoted(text)):
         return [text]
     sides = _split(text)
     if sides is None:
         return [text]
     # A conflict that was committed unresolved can be inside another.
-    return [side for outer in sides for side in split_sides(outer)]
+    return [side for outer in sides for side in split_sides(outer, in_fences=in_fences)]
 
 
 def _split(text: str) -> tuple[str, str] | None:

@@ -11,7 +11,6 @@ from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.items import split_block_id
 from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import is_whole, log_marks, logged_changes, merge_changes
-from memvault.core.merge.journaled import Journaled
 from memvault.core.merge.keys import REQUIRED, UPDATED, Entry, assign_keys, entries_of, is_updated
 from memvault.core.merge.reading import Reading, read_file
 from memvault.core.merge.rev import ARCHIVED, Counts, raise_to, render_rev, total
@@ -29,6 +28,35 @@ class Change(Record):
     key: str
     count: int
     entry: Entry | None = None
+
+
+class Written(Record):
+    """What the journals hold about a key's highest count."""
+
+    entry: Entry | None
+    ts: str = ""  # Empty unless a command made the change.
+    change_line: str = ""
+    seen: int | None = None  # For an archiving: `total` of the counts that it covered.
+
+
+class Write(Record):
+    """One event of the note."""
+
+    device: str
+    ts: str
+    change_line: str = ""
+    received: bool = False  # Whether it records lines that came from another device in the note itself.
+
+
+class Journaled:
+    """Each key's highest count, oldest first. The rest is seldom needed, so it is asked for by a call."""
+
+    def __init__(
+        self, counts: Counts, find: Callable[[str], Written], writes: Callable[[], list[Write]] = list
+    ) -> None:
+        self.counts = counts
+        self.find = find
+        self.writes = writes
 
 
 class Reconciled:

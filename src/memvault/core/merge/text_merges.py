@@ -19,8 +19,8 @@ from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.core.merge.journaled import Journaled, Write, Written
     from memvault.core.merge.reading import Reading
+    from memvault.core.merge.reconcile import Journaled, Write, Written
 
 _TELLING = 12  # Characters. A shorter text turns up in another line by chance.
 _QUARTER_HOUR = 900  # Time zones differ by a multiple of this many seconds.

@@ -6,6 +6,7 @@ from memvault.core.markdown.blocks import split_lines
 from memvault.core.markdown.fences import fence_after
 from memvault.core.policy.secrets import find_secrets, mask
 from memvault.core.store import layout
+from memvault.core.store.settings import guard_sides
 from memvault.errors import MemvaultError, Refused
 from memvault.records import Finding
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     Shown = TypeVar("Shown")
     # start, end, kind, and what the policy puts there unasked (None if it refuses)
     Hit = tuple[int, int, str, str | None]
+    RuleLine = tuple[str, int, str]  # The file, the number of the line, and the line.
 
 
 def redact(ws: Workspace | None, text: str) -> str:
@@ -93,7 +95,8 @@ def _policy_of(ws: Workspace) -> Policy | None:
     if not ws.policy_read:
         faults = []
         try:
-            lines = _rule_lines(ws.read_text(layout.POLICY) or "")
+            ws.locate(layout.POLICY)  # No link is followed.
+            lines = _strictest([_rule_lines(*side) for side in guard_sides(ws.root, layout.POLICY)])
         except MemvaultError as error:
             lines, faults = [], [Finding(layout.POLICY, 1, "bad_policy", error.message, error.hint)]
         if lines or faults:
@@ -114,7 +117,19 @@ def _purges_of(ws: Workspace) -> Purges | None:
     return ws.purges
 
 
-def _rule_lines(text: str) -> list[tuple[int, str]]:
+def _strictest(sides: list[list[RuleLine]]) -> list[RuleLine]:
+    """While POLICY.md is in conflict, every side's rules hold, but only what all of them allow is allowed."""
+    agreed = [{line for *_, line in side} for side in sides]
+    # Of two codes for one name the last holds, so the file that has the name comes last.
+    rules = {line: (path, number, line) for side in reversed(sides) for path, number, line in side}
+    return [
+        rule
+        for line, rule in rules.items()
+        if not line.lower().startswith("allow") or all(line in side for side in agreed)
+    ]
+
+
+def _rule_lines(path: str, text: str) -> list[RuleLine]:
     """The numbered lines of the `policy` code blocks, without blanks and comments."""
     lines, fence, in_force = [], "", False
     for number, line in enumerate(map(str.strip, split_lines(text)), 1):
@@ -122,7 +137,7 @@ def _rule_lines(text: str) -> list[tuple[int, str]]:
         if fence != before:
             in_force = bool(fence) and line.removeprefix(fence).strip().lower() == "policy"
         elif in_force and line and not line.startswith("#"):
-            lines.append((number, line))
+            lines.append((path, number, line))
     return lines
 
 

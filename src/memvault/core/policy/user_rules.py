@@ -6,14 +6,13 @@ import re
 from unicodedata import normalize
 
 from memvault.core.policy.secrets import mask
-from memvault.core.store import layout
 from memvault.core.text.patterns import pattern
 from memvault.records import Finding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.policy.bounded_patterns import BoundedPattern
-    from memvault.core.policy.gate import Hit
+    from memvault.core.policy.gate import Hit, RuleLine
 
 _BUILT_IN = {
     "email": pattern(r"(?<![\w.%+-])(?!git@)[\w.%+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b", re.ASCII),
@@ -32,13 +31,14 @@ _FORMS = "Write one of: refuse LABEL: PATTERN, mask LABEL: PATTERN, mask email, 
 class Policy:
     """`faults` never quote a rule, since a rule may spell out what it protects."""
 
-    def __init__(self, lines: list[tuple[int, str]], faults: list[Finding]) -> None:
+    def __init__(self, lines: list[RuleLine], faults: list[Finding]) -> None:
         self.faults = faults
         self._built_in: list[tuple[str, str | None]] = []
         self._patterns: dict[int, tuple[BoundedPattern, str, str | None]] = {}
         self._codes: dict[str, str] = {}
         self._allowed: list[str] = []
-        for number, line in lines:
+        self._lines = lines
+        for number, (_, _, line) in enumerate(lines):
             self._read(number, line)
 
     def apply(self, text: str, secrets: list[Hit]) -> list[Hit]:
@@ -104,7 +104,7 @@ class Policy:
                 self._fault(number, f"The pattern is not valid: {reason}.", "Write it as a Python regular expression.")
 
     def _fault(self, number: int, message: str, fix: str) -> None:
-        self.faults.append(Finding(layout.POLICY, number, "bad_policy", message, fix))
+        self.faults.append(Finding(*self._lines[number][:2], "bad_policy", message, fix))
 
 
 def _whole_words(name: str) -> str:

@@ -6,13 +6,12 @@ import os
 
 from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.note import Note
-from memvault.core.merge.journaled import Journaled
-from memvault.core.merge.reconcile import Reconciled, reconcile
+from memvault.core.merge.reconcile import Journaled, Reconciled, reconcile
 from memvault.core.store import files, layout
 from memvault.core.store.kinds import KINDS
 from memvault.core.store.renames import folder_of, name_of, stated_name
 from memvault.core.store.workspace import Unreadable, Workspace, decode_note
-from memvault.errors import MemvaultError
+from memvault.errors import KEEP_DOWNLOADED, MemvaultError
 
 
 class Draft:
@@ -51,6 +50,7 @@ class Draft:
         self.places = [self.name, layout.archived_path(self.name)] if self.kind == "session" else [self.name]
         self.primaries: dict[str, bytes] = {}
         self.copies: dict[str, bytes] = {}
+        self.lookalikes: list[str] = []  # Files that may be copies or the user's own notes, and so are left alone.
         self.encoding = ""
         journaled = ws.journal.about(self.name)
         texts: list[str | None] = [None, None]
@@ -98,14 +98,17 @@ class Draft:
             stem = original.removesuffix(".md")
             for name in sorted(files.list_names(os.path.join(ws.root, folder))):
                 if name == f".{original}.icloud" and place not in self.primaries:
-                    raise Unreadable("placeholder", f"{place} is in iCloud, not on this device.", "Download it first.")
+                    raise Unreadable("placeholder", f"{place} is in iCloud, not on this device.", KEEP_DOWNLOADED)
                 if name.startswith(stem) and (name != original or place in self._former):
                     from memvault.core.merge.copies import copy_certainty, proves_itself_a_copy
 
                     certain, path = name == original or copy_certainty(name, original), f"{folder}/{name}"
                     if certain is None or (read := _read_copy(ws, path)) is None:
                         continue
-                    if certain or proves_itself_a_copy(read[1], texts, journaled.counts):
+                    suffix = name.removeprefix(stem).removesuffix(".md")
+                    if (proved := certain or proves_itself_a_copy(suffix, read[1], texts, journaled)) is None:
+                        self.lookalikes.append(path)
+                    elif proved:
                         self.copies[path] = read[0]
                         found[certain].append(read[1])
         return found[True], found[False]

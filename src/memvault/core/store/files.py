@@ -10,6 +10,7 @@ from memvault.core.text.digests import digest
 
 _BINARY = getattr(os, "O_BINARY", 0)
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
+_DATALESS = 0x40000000  # SF_DATALESS, in the flags that macOS gives a file.
 TEMPORARY_PREFIX = ".memvault-"
 
 
@@ -28,9 +29,17 @@ def trusted(signature: str) -> str:
     return signature
 
 
-def read_bytes(path: str) -> bytes | None:
-    """The file's content, or None if it does not exist."""
+def require_downloaded(path: str) -> None:
+    """iCloud leaves an evicted file its name and size. Reading it waits for the network, or fails with this error."""
+    if getattr(os.stat(path), "st_flags", 0) & _DATALESS:
+        raise OSError(errno.EDEADLK, os.strerror(errno.EDEADLK), path)
+
+
+def read_bytes(path: str, *, wait: bool = False) -> bytes | None:
+    """The file's content, or None if it does not exist. Only with `wait` may it block until iCloud has fetched it."""
     try:
+        if not wait:
+            require_downloaded(path)
         with open(path, "rb", buffering=0) as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):

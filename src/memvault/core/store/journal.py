@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.merge.changelog import change_line
-from memvault.core.merge.journaled import Journaled, Write, Written
+from memvault.core.merge.reconcile import Journaled, Write, Written
 from memvault.core.store.events import ACCESS, FOUND, HAND_EDIT, PURGE, RECEIVED, SEEN, Event, parse_event
 from memvault.core.store.journal_files import JournalFiles
 from memvault.core.store.journal_tables import JournalTables, item_of

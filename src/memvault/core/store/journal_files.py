@@ -6,6 +6,7 @@ import os
 
 from memvault.core.store import files, layout
 from memvault.core.store.events import Event, parse_event
+from memvault.errors import is_evicted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,15 +23,19 @@ class JournalFiles:
 
     def __init__(self, root: str) -> None:
         self._folder = os.path.join(root, layout.JOURNALS)
-        self.unreadable: dict[str, str] = {}  # Files that were skipped, and why.
+        self.unreadable: dict[str, OSError] = {}  # Files that were skipped, and why.
 
     def append(self, device: str, token: str, events: Sequence[Event]) -> None:
         """Add events to this device's journal and sync them to disk. The caller holds the lock."""
         folder = os.path.join(self._folder, device)
-        numbers = (name.removeprefix(f"{token}-").removesuffix(".ndjson") for name in files.list_names(folder))
+        # Older systems leave `.NAME.icloud` in place of an evicted file. Its name is still taken.
+        names = files.list_names(folder)
+        numbers = (
+            name.lstrip(".").removeprefix(f"{token}-").removesuffix(".icloud").removesuffix(".ndjson") for name in names
+        )
         number = max((int(n) for n in numbers if n.isascii() and n.isdigit()), default=1)
         path = os.path.join(folder, f"{token}-{number:04}.ndjson")
-        if not _takes_more(path):
+        if f".{token}-{number:04}.ndjson.icloud" in names or not _takes_more(path):
             path = os.path.join(folder, f"{token}-{number + 1:04}.ndjson")
         *first, last = (event.to_line().encode() for event in events)
         files.append_lines(path, b"\n".join([*(line[:-1] + _MORE for line in first), last, b""]))
@@ -49,8 +54,10 @@ class JournalFiles:
                                 continue  # A sync tool is swapping it.
             except (FileNotFoundError, NotADirectoryError):
                 continue
-            except PermissionError as error:
-                self.unreadable[f"{layout.JOURNALS}/{device}"] = str(error.strerror)
+            except OSError as error:
+                if not _is_out_of_reach(error):
+                    raise
+                self.unreadable[f"{layout.JOURNALS}/{device}"] = error
         return found
 
     def _devices(self) -> list[str]:
@@ -63,8 +70,10 @@ class JournalFiles:
         """None if the file has gone or may not be read. To the merge it is a journal that has not arrived yet."""
         try:
             return files.read_bytes(os.path.join(self._folder, name))
-        except PermissionError as error:
-            self.unreadable[f"{layout.JOURNALS}/{name}"] = str(error.strerror)
+        except OSError as error:
+            if not _is_out_of_reach(error):
+                raise
+            self.unreadable[f"{layout.JOURNALS}/{name}"] = error
             return None
 
     def scan(self, may_matter: Callable[[bytes], object]) -> Iterator[Event]:
@@ -97,15 +106,22 @@ def finished_end(data: bytes) -> int:
 def _takes_more(path: str) -> bool:
     """Nothing may follow an append that was cut short, or its first lines would pass for a whole change."""
     try:
+        files.require_downloaded(path)
         with open(path, "rb") as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(max(0, size - 32))
             tail = file.read()
     except FileNotFoundError:
         return True
-    except PermissionError:
+    except OSError as error:
+        if not _is_out_of_reach(error):
+            raise
         return False
     return not size or (size < SEGMENT_BYTES and tail.endswith(b"\n") and not tail.rstrip().endswith(_MORE))
+
+
+def _is_out_of_reach(error: OSError) -> bool:
+    return isinstance(error, PermissionError) or is_evicted(error)
 
 
 def _is_journal(name: str) -> bool:

@@ -8,7 +8,7 @@ from stat import S_ISREG
 from memvault.core.store.files import signature
 from memvault.core.store.layout import CONFLICTS, JOURNALS
 from memvault.core.store.paths import leads_elsewhere
-from memvault.errors import MemvaultError, Refused
+from memvault.errors import MemvaultError, Refused, read_hint, reason_of
 from memvault.records import Finding
 
 TYPE_CHECKING = False
@@ -93,7 +93,7 @@ def _symlink(path: str) -> Finding:
 
 
 def _unreadable(path: str, error: OSError) -> Finding:
-    return Finding(path, 1, "unreadable", f"It cannot be read: {error.strerror}.", "Check its permissions.")
+    return Finding(path, 1, "unreadable", f"It cannot be read: {reason_of(error)}.", read_hint(error))
 
 
 def notes_named(ws: Workspace, name: str, *parents: str, hidden: str = ".") -> dict[str, str]:

@@ -15,7 +15,7 @@ from memvault.core.text.dates import parse_date
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.core.text.names import author_name
-from memvault.errors import MemvaultError, Refused
+from memvault.errors import MemvaultError, Refused, read_hint, reason_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -212,9 +212,7 @@ class Workspace:
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise Unreadable(
-                "unreadable", f"{path} cannot be read: {error.strerror}.", "Check its permissions."
-            ) from None
+            raise Unreadable("unreadable", f"{path} cannot be read: {reason_of(error)}.", read_hint(error)) from None
 
     def read_text(self, path: str) -> str | None:
         data = self.read(path)

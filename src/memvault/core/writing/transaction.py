@@ -18,7 +18,7 @@ from memvault.core.text.dates import utc_iso
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.publication import Publication
 from memvault.core.writing.rules import accept_text, require_writable
-from memvault.errors import MemvaultError
+from memvault.errors import MemvaultError, read_hint, reason_of
 from memvault.records import Step
 
 TYPE_CHECKING = False
@@ -121,7 +121,8 @@ class Transaction:
         drafts = {draft.name: draft for draft in self._drafts.values() if draft.adopted}
         publications = [p for p in (Publication(ws, draft) for draft in drafts.values()) if p.needed]
         while ws.journal.files.unreadable:
-            ws.warn("The journal {} was skipped: {}.".format(*ws.journal.files.unreadable.popitem()))
+            journal, error = ws.journal.files.unreadable.popitem()
+            ws.warn(f"The journal {journal} was skipped: {reason_of(error)}. {read_hint(error)}")
         events = [event for event in self._events if not event.note or event.note in drafts or not event.changes]
         if ws.dry_run:
             paths = [*(publication.path for publication in publications), *self._files]

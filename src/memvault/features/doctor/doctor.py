@@ -10,7 +10,6 @@ from memvault.core.markdown.frontmatter import KEY, parse_property, render_prope
 from memvault.core.policy.gate import policy_faults
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.kinds import MANAGED_KINDS
 from memvault.core.store.summaries import UNQUOTED_FIX
 from memvault.core.store.walk import walk
 from memvault.core.text.tokens import plural
@@ -18,7 +17,15 @@ from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.doctor import schemas
-from memvault.features.doctor.journals import WRITE_OFF, check_hook_log, check_journals, line_mark
+from memvault.features.doctor.journals import (
+    UNDERSCORES_SKIPPED,
+    WRITE_OFF,
+    check_carrier,
+    check_hook_log,
+    check_journals,
+    line_mark,
+    skips_the_journals,
+)
 from memvault.features.doctor.names import check_names
 from memvault.features.doctor.notes import check_notes
 from memvault.features.sync.sync import sync, unsettled_conflicts
@@ -55,10 +62,9 @@ def doctor(ws: Workspace, fix: bool) -> Diagnosis:
 def _examine(ws: Workspace) -> list[Finding]:
     listing = walk(ws)
     findings = [*_format(ws), *listing.findings, *check_names(ws, listing), *check_journals(ws), *check_hook_log(ws)]
-    findings += [*check_notes(ws, listing), *policy_faults(ws)]
+    findings += [*check_notes(ws, listing), *policy_faults(ws), *check_carrier(ws)]
     copies = {finding.path for finding in findings if finding.code == "conflict_copy"}
     findings += [finding for finding in unsettled_conflicts(ws) if finding.path not in copies]
-    findings += _unmerged(ws, copies)
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.code))
 
 
@@ -70,25 +76,8 @@ def _format(ws: Workspace) -> list[Finding]:
     return []
 
 
-def _unmerged(ws: Workspace, reported: set[str]) -> list[Finding]:
-    """Copies with ordinary names such as `CONTEXT 2.md`, which only their content gives away."""
-    managed = ws.catalog.files(*MANAGED_KINDS)
-    crowded = {path.rpartition("/")[0] for path in ws.catalog.files("note") if path not in reported}
-    findings = []
-    for path in (path for path in managed if path.rpartition("/")[0] in crowded):
-        try:
-            copies = Draft(ws, path).copies
-        except MemvaultError:
-            continue  # Already reported as unreadable.
-        message = f"A sync tool's conflict copy of {path}."
-        findings += [
-            Finding(copy, 1, "conflict_copy", message, "memvault sync") for copy in copies if copy not in reported
-        ]
-    return findings
-
-
 def _notes(ws: Workspace) -> list[str]:
-    notes = []
+    notes = [" ".join(UNDERSCORES_SKIPPED)] if skips_the_journals(ws) and not check_carrier(ws) else []
     if not schemas.available():
         notes.append("jsonschema or PyYAML is not installed, so the schema checks were skipped. The others ran.")
     if missing := [name for name in (*layout.PROTOCOL_NOTES, layout.SETTINGS, layout.POLICY) if not ws.exists(name)]:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from memvault.core.merge.copies import certain_original
 from memvault.core.store import files, layout
-from memvault.core.store.events import Event, TornLine, parse_event, parse_record
+from memvault.core.store.events import RECEIVED, Event, TornLine, parse_event, parse_record
 from memvault.core.store.journal_files import event_in
 from memvault.core.text.dates import DAY, timestamp
 from memvault.core.text.digests import digest
 from memvault.core.text.tokens import plural
+from memvault.errors import read_hint, reason_of
 from memvault.features.doctor import schemas
 from memvault.records import Finding
 
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
 HOOK_LOG = "hook-errors.log"
 # A journal is append-only, so a torn line is not cut out: an event of this action writes it off.
 WRITE_OFF = "write-off"
+UNDERSCORES_SKIPPED = (
+    "Remotely Save skips names that start with _ by default, so journals and archived sessions stay on one device.",
+    "In its advanced settings, turn on syncing of _ files and folders, on every device.",
+)
+_REMOTELY_SAVE = ".obsidian/plugins/remotely-save"
 _RECENT = 30 * DAY
 
 
@@ -61,8 +67,10 @@ def _purge_explains(ws: Workspace, copy: str, original: str) -> bool:
 def _check_file(ws: Workspace, name: str, shapes: dict[object, str | None] | None) -> tuple[list[Finding], float]:
     path, findings, latest = f"{layout.JOURNALS}/{name}", [], ""
     data = ws.journal.files.read(name) or b""
-    if reason := ws.journal.files.unreadable.get(path):
-        findings.append(Finding(path, 1, "unreadable", f"This journal is skipped: {reason}.", "Check its permissions."))
+    if skipped := ws.journal.files.unreadable.get(path):
+        findings.append(
+            Finding(path, 1, "unreadable", f"This journal is skipped: {reason_of(skipped)}.", read_hint(skipped))
+        )
     for number, line in enumerate(data.split(b"\n"), 1):
         if not line.strip():
             continue
@@ -113,6 +121,21 @@ def _shared_names(last_write: dict[tuple[str, str], float]) -> list[Finding]:
         for device, count in writers.items()
         if count > 1
     ]  # fmt: skip
+
+
+def skips_the_journals(ws: Workspace) -> bool:
+    """Whether the Obsidian plugin Remotely Save may be leaving out each name that starts with `_`, as is its default.
+
+    Its settings hold the user's credentials, so they are not read. A journal from another device shows that it is not.
+    """
+    return ws.exists(_REMOTELY_SAVE) and all(name.startswith(f"{ws.device}/") for name in ws.journal.files.signatures())
+
+
+def check_carrier(ws: Workspace) -> list[Finding]:
+    """It is a fault once another device's writes have come without its journal."""
+    if not skips_the_journals(ws) or not any(event.changes for event in ws.journal.of_action(RECEIVED)):
+        return []
+    return [Finding(layout.JOURNALS, 1, "journals_not_synced", *UNDERSCORES_SKIPPED)]
 
 
 def check_hook_log(ws: Workspace) -> list[Finding]:

@@ -8,6 +8,7 @@ from memvault.core.merge.copies import certain_original
 from memvault.core.store.files import TEMPORARY_PREFIX
 from memvault.core.store.kinds import MANAGED_KINDS
 from memvault.core.text.names import fold, portability_fault
+from memvault.errors import KEEP_DOWNLOADED
 from memvault.records import Finding
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def _hidden(ws: Workspace, path: str) -> Finding | None:
     name = path.rpartition("/")[2]
     if name.endswith(".icloud"):
         message = f"{name[1:].removesuffix('.icloud')} is in iCloud, and not on this device."
-        return Finding(path, 1, "icloud_placeholder", message, "Mark the vault 'Keep Downloaded' in Finder.")
+        return Finding(path, 1, "icloud_placeholder", message, KEEP_DOWNLOADED)
     if name.startswith(TEMPORARY_PREFIX) and name.endswith(".tmp"):
         return Finding(path, 1, "leftover", "A temporary file from an interrupted write.", "memvault doctor --fix")
     return None

@@ -11,8 +11,10 @@ from memvault.core.markdown.wikilinks import Resolver, links_in
 from memvault.core.merge.copies import certain_original
 from memvault.core.policy.gate import scan
 from memvault.core.store import layout
+from memvault.core.store.settings import guard_sides
 from memvault.core.store.summaries import frontmatter_faults, summarize
 from memvault.core.text.digests import digest
+from memvault.errors import MemvaultError
 from memvault.features.doctor import schemas
 from memvault.records import Finding
 
@@ -34,7 +36,7 @@ def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
         if path.lower().endswith(".md") and ws.layout.kind_of(path) != "template"
     }
     # The result for a note also depends on the policy and on which libraries are installed.
-    basis = digest(f"{with_libraries}{ws.read(layout.POLICY)!r}", 8)
+    basis = digest(f"{with_libraries}{_policy_text(ws)}", 8)
 
     def examine(path: str, note: Note) -> object:
         copy = certain_original(path.rpartition("/")[2])
@@ -57,6 +59,13 @@ def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
     if broken > MAX_BROKEN_LINKS:
         ws.warn(f"Only the first {MAX_BROKEN_LINKS:,} of {broken:,} broken links are listed.")
     return [*findings, *ws.catalog.unreadable.values()]
+
+
+def _policy_text(ws: Workspace) -> str:
+    try:
+        return repr(guard_sides(ws.root, layout.POLICY))
+    except MemvaultError:
+        return ""  # The policy's own check reports it.
 
 
 def _broken(ws: Workspace, path: str, line: int, target: str) -> Finding:

@@ -16,8 +16,7 @@ from memvault.records import Record
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.markdown.items import Item
-    from memvault.core.merge.journaled import Journaled
-    from memvault.core.merge.reconcile import Change
+    from memvault.core.merge.reconcile import Change, Journaled
     from memvault.core.store.events import Event
     from memvault.core.store.workspace import Workspace
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from memvault.core.markdown.blocks import REV_PREFIX
-from memvault.core.merge.copies import certain_original, is_temporary, possible_originals
+from memvault.core.merge.copies import certain_original, is_temporary
 from memvault.core.store import layout
 from memvault.core.store.kinds import KINDS
 from memvault.core.text.dates import parse_date
@@ -49,10 +48,6 @@ def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified:
             fault, settled = f"{error.message} {error.hint}", error.code != "unreadable"
     if text and original == layout.MEMORY_NOTE and not _OURS.search(text):
         kind = "note"  # Other tools keep their memory under this name, and `init` leaves it in place.
-    if text and kind == "note" and f"\n{REV_PREFIX}" in text:  # `CONTEXT 2.md` is a copy if a command wrote it.
-        sources = (folder + slash + source for source in possible_originals(name))
-        original = next((p for p in sources if ws.layout.is_managed(p)), original)
-        kind = ws.layout.kind_of(original)
     document = Document(path, kind, text) if text is not None and KINDS[kind].searched else None
     if document is None or (kind == "user" and not document.passages and not document.ruled_ids):
         db.execute("INSERT INTO notes (path, signature, fault) VALUES (?, ?, ?)", (path, signature * settled, fault))

@@ -5,9 +5,12 @@ from __future__ import annotations
 from memvault.core.merge.copies import certain_original, is_temporary, possible_originals
 from memvault.core.merge.keys import assign_keys, flagged_edits
 from memvault.core.store import layout
+from memvault.core.store.drafts import Draft
+from memvault.core.store.settings import guard_copies
 from memvault.core.store.walk import walk
 from memvault.core.text.digests import digest
 from memvault.core.text.patterns import pattern
+from memvault.errors import MemvaultError
 from memvault.records import Finding
 
 TYPE_CHECKING = False
@@ -43,7 +46,43 @@ def copy_findings(ws: Workspace) -> list[Finding]:
     swept = (layout.CONTEXT, "memory", ws.layout.user, ws.layout.work)
     others = walk(ws, skip=swept).files | ws.catalog.files("note", "episode")
     found = ws.catalog.memoized("conflict copies", others, lambda: _copies_among(ws, others))
-    return [Finding(**fields) for fields in found]
+    findings = {fields["path"]: Finding(**fields) for fields in found}
+    for guard in (layout.SETTINGS, layout.POLICY):
+        for name in guard_copies(ws.root, guard):
+            message = f"This looks like a conflict copy of {guard}. While both are here, the stricter of them holds."
+            findings[name] = Finding(
+                name, 1, "conflict_copy", message, f"Keep what you want of it in {guard}, then delete it."
+            )
+    return list(findings.values())
+
+
+def lookalike_findings(ws: Workspace) -> list[Finding]:
+    """Files beside a managed note with ordinary names such as `CONTEXT 2.md`, which only their content gives away."""
+    named = [path for path in ws.catalog.files("note") if not certain_original(path.rpartition("/")[2])]
+    originals = {
+        f"{folder}/{n}" for folder, _, name in (p.rpartition("/") for p in named) for n in possible_originals(name)
+    }
+    findings = {}
+    for original in sorted(filter(ws.layout.is_managed, originals)):
+        try:
+            draft = Draft(ws, original)
+        except MemvaultError:
+            continue  # The note is reported as unreadable.
+        for path in draft.copies.keys() & named:
+            findings[path] = Finding(
+                path, 1, "conflict_copy", f"A sync tool's conflict copy of {original}.", "memvault sync"
+            )
+        for path in draft.lookalikes:
+            stem = original.rpartition("/")[2].removesuffix(".md")
+            findings[path] = Finding(
+                path,
+                1,
+                "possible_copy",
+                f"This began as a copy of {original}. It may be your own note or a conflict copy, so it is left alone.",
+                "If it is yours, delete its last line, `<!-- rev … -->`. "
+                f"To merge it, rename it to '{stem} (conflicted copy).md' and run `memvault sync`.",
+            )
+    return list(findings.values())
 
 
 def _copies_among(ws: Workspace, others: dict[str, str]) -> list[Finding]:

@@ -8,7 +8,7 @@ from memvault.core.text.tokens import one_line
 from memvault.core.writing.batches import commit_in_parts
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, as_error
-from memvault.features.sync.conflicts import copy_findings, flagged_findings
+from memvault.features.sync.conflicts import copy_findings, flagged_findings, lookalike_findings
 from memvault.features.views.refresh import refresh_all
 from memvault.records import Finding, Result
 
@@ -114,7 +114,8 @@ def _notes_behind(ws: Workspace, path: str) -> list[str]:
 
 def unsettled_conflicts(ws: Workspace) -> list[Finding]:
     """What only a person can settle: flagged edits, and conflict copies of notes that memvault does not merge."""
-    return sorted([*flagged_findings(ws), *copy_findings(ws)], key=lambda found: (found.path, found.line))
+    findings = [*flagged_findings(ws), *copy_findings(ws), *lookalike_findings(ws)]
+    return sorted(findings, key=lambda found: (found.path, found.line))
 
 
 def enforce_purges(ws: Workspace) -> None:
