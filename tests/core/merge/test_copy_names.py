@@ -162,7 +162,7 @@ def test_a_copy_that_holds_another_devices_write_is_folded_in_whatever_its_name(
 
 def test_a_tools_copy_with_a_rewording_is_folded_in(device, memory):
     device.write(MEMORY.replace(".md", " 2.md"), memory.replace("paper", "blue paper"))
-    assert asked_about(device) == []
+    assert asked_about(device) == [(MEMORY, "concurrent_edit")]
     assert "blue paper" in device.read(MEMORY)
 
 

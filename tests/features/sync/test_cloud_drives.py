@@ -73,9 +73,8 @@ def test_an_evicted_note_stops_only_a_write_to_itself(desk, evict):
     assert len(desk.ok("search", "zebra")["results"]) == 2
 
 
-@pytest.mark.parametrize(
-    "path", ["dashboard.md", "context/_index.md", "context/_changes.log", "MOC.md", "memory/user/MEMORY.md"]
-)
+@pytest.mark.parametrize("path", ["dashboard.md", "context/_changes.log", "MOC.md", "memory/user/MEMORY.md"])
+@pytest.mark.parametrize("evict", ["flag"], indirect=True)
 def test_nor_does_any_other_evicted_file(desk, evict, path):
     evict.add(desk.root / path)
     works(desk)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memvault.core.markdown.blocks import PROPERTY
@@ -12,6 +13,7 @@ from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.summaries import UNQUOTED_FIX
 from memvault.core.store.walk import walk
+from memvault.core.store.workspace import Unreadable
 from memvault.core.text.tokens import plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
@@ -82,8 +84,9 @@ def _notes(ws: Workspace) -> list[str]:
         notes.append("jsonschema or PyYAML is not installed, so the schema checks were skipped. The others ran.")
     if missing := [name for name in (*layout.PROTOCOL_NOTES, layout.SETTINGS, layout.POLICY) if not ws.exists(name)]:
         notes.append(f"This vault has no {', '.join(missing)}. `memvault init` adds what is missing.")
-    if not own_text((ws.read(layout.MOC) or b"").decode(errors="replace")):
-        notes.append(f"MOC.md has no generated part. To get one, add a line {BEGIN} and a line {END}.")
+    with suppress(Unreadable):  # That is a finding.
+        if not own_text((ws.read(layout.MOC) or b"").decode(errors="replace")):
+            notes.append(f"MOC.md has no generated part. To get one, add a line {BEGIN} and a line {END}.")
     return notes
 
 

@@ -7,7 +7,7 @@ from memvault.core.store import files, layout
 from memvault.core.text.tokens import one_line
 from memvault.core.writing.batches import commit_in_parts
 from memvault.core.writing.transaction import Transaction
-from memvault.errors import MemvaultError, as_error
+from memvault.errors import KEEP_DOWNLOADED, MemvaultError, as_error
 from memvault.features.sync.conflicts import copy_findings, flagged_findings, lookalike_findings
 from memvault.features.views.refresh import refresh_all
 from memvault.records import Finding, Result
@@ -34,12 +34,13 @@ def sync_files(ws: Workspace) -> list[Finding]:
     try:
         _tidy_up(ws)
     except (OSError, MemvaultError) as error:
-        if not (ws.committed or ws.changed):
+        fault = as_error(error)
+        # Exit 2 promises an unchanged vault. A view that iCloud has evicted is no reason to fail either.
+        if not (ws.committed or ws.changed or fault.hint == KEEP_DOWNLOADED):
             raise
-        # Exit 2 promises an unchanged vault, and it has changed.
         ws.views_fresh = True
-        reason = as_error(error).message
-        ws.warn(f"The notes are merged, but the views are behind. {reason} Run `memvault sync` again.")
+        hint = fault.hint if fault.hint == KEEP_DOWNLOADED else "Run `memvault sync` again."
+        ws.warn(f"The notes are merged, but the views are behind. {fault.message} {hint}")
     return findings
 
 
