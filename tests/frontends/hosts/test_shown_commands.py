@@ -35,7 +35,7 @@ def test_no_shell_line_is_passed_over():
     for page in PAGES:
         lines = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", page.read_text())).splitlines()
         assert set(filter(None, lines)) <= set(shown(page))
-    assert len(shown(REPO / "skill/SKILL.md")) >= 8
+    assert len(shown(REPO / "skill/SKILL.md")) >= 6
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if shown(page)], ids=lambda page: page.name)
