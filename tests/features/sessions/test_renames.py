@@ -68,6 +68,14 @@ def test_a_rename_is_found_though_the_property_was_changed_to_match(device):
     assert device.ok("add", "s", "todos", "Next")["path"] == note
 
 
+def test_doctor_says_where_a_link_to_the_old_name_should_lead(device):
+    device.ok("log", "s", "Called legal")
+    move(device, "context/s", "context/login")
+    device.ok("sync")
+    [finding] = device.fails(1, "doctor")["findings"]
+    assert "now called login" in finding["fix"]
+
+
 def test_renaming_twice_and_back(device):
     for old, new in (("s", "login"), ("login", "auth"), ("auth", "s")):
         move(device, f"context/{old}", f"context/{new}")

@@ -7,7 +7,7 @@ from memvault.core.merge.reconcile import Journaled, Write, Written
 from memvault.core.store.events import ACCESS, FOUND, HAND_EDIT, PURGE, RECEIVED, SEEN, Event, parse_event
 from memvault.core.store.journal_files import JournalFiles
 from memvault.core.store.journal_tables import JournalTables, item_of
-from memvault.core.store.renames import RENAME, Renames, rename_in
+from memvault.core.store.renames import RENAME, UNRECORDED, Renames, rename_in
 from memvault.core.text.dates import timestamp
 from memvault.core.text.names import nfc, spellings
 from memvault.records import Record
@@ -207,10 +207,11 @@ class Journal:
 
     def notice_rename(self, old: str, new: str) -> None:
         """It counts on this device from now on. The next transaction that loads a note journals it."""
-        self._tables.change_noticed("INSERT INTO noticed VALUES (NULL, ?, ?)", nfc(old), nfc(new))
+        sql = "INSERT INTO renames SELECT printf('%s%09d', ?, max(rowid)), ?, ?, NULL FROM renames"
+        self._tables.change_noticed(sql, UNRECORDED, nfc(old), nfc(new))
 
     def withdraw_renames(self) -> None:
-        self._tables.change_noticed("DELETE FROM noticed")
+        self._tables.change_noticed("DELETE FROM renames WHERE file IS NULL")
 
     def knows_folder(self, folder: str) -> bool:
         # "0" is the character after "/".

@@ -9,7 +9,7 @@ from memvault.core.markdown.items import split_block_id
 from memvault.core.store.cache import Cache, begin
 from memvault.core.store.events import ACCESS, Event, parse_event
 from memvault.core.store.journal_files import JournalFiles, event_in, finished_end
-from memvault.core.store.renames import RENAME, UNRECORDED, Rename, Renames, is_session, name_of, rename_in
+from memvault.core.store.renames import Rename, Renames, is_session, name_of, rename_in
 from memvault.core.text.dates import timestamp
 from memvault.core.text.names import nfc
 
@@ -37,7 +37,7 @@ CREATE TABLE IF NOT EXISTS entries (
     note TEXT, key TEXT, count INTEGER, event INTEGER, position INTEGER, item TEXT,
     PRIMARY KEY (note, key, count, event)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS entries_by_item ON entries (item) WHERE item IS NOT NULL;
-CREATE TABLE IF NOT EXISTS noticed (number INTEGER PRIMARY KEY, old TEXT, new TEXT);
+CREATE TABLE IF NOT EXISTS renames (id TEXT, old TEXT, new TEXT, file INTEGER);  -- No file: only noticed so far.
 CREATE TABLE IF NOT EXISTS settled (note TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID;
 CREATE TRIGGER IF NOT EXISTS unsettle AFTER INSERT ON events
     BEGIN DELETE FROM settled WHERE note = new.note; END;
@@ -57,7 +57,7 @@ class JournalTables:
 
     def __init__(self, files: JournalFiles, cache_folder: str) -> None:
         self._files = files
-        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 4)
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 5)
         self.appended = ""  # The device whose folder is all that this process has changed since it looked.
         self._renames: Renames | None = None
 
@@ -153,7 +153,8 @@ def _known_files(db: Connection, device: str) -> dict[str, tuple[int, str, int, 
 def _insert(db: Connection, file_id: int | None, event: Event, line: str, renames: Renames) -> None:
     session, target, note = renames.names_in(event)
     if rename := rename_in(event):
-        db.execute("DELETE FROM noticed WHERE old = ? AND new = ?", (rename.old, rename.new))
+        db.execute("DELETE FROM renames WHERE file IS NULL AND old = ? AND new = ?", (rename.old, rename.new))
+        db.execute("INSERT INTO renames VALUES (?, ?, ?, ?)", (rename.id, rename.old, rename.new, file_id))
     row = db.execute(
         "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (file_id, event.id, timestamp(event.ts) or 0, event.agent, session, event.action, target, note, line),
@@ -168,17 +169,14 @@ def _insert(db: Connection, file_id: int | None, event: Event, line: str, rename
 
 
 def _read_renames(db: Connection) -> Renames:
-    lines = db.execute("SELECT line FROM events WHERE action = ? GROUP BY id", (RENAME,))
-    journaled = [rename for (line,) in lines if (rename := rename_in(parse_event(line)))]
-    noticed = [Rename(f"{UNRECORDED}{number:09}", old, new) for number, old, new in db.execute("SELECT * FROM noticed")]
-    return Renames([*journaled, *noticed])
+    return Renames(Rename(*row) for row in db.execute("SELECT DISTINCT id, old, new FROM renames"))
 
 
 def _refile(db: Connection, before: Renames) -> None:
     """If the renames have changed, put each event that they touch under its present name."""
     renames = _read_renames(db)
-    changed = [each for each in (*before.all, *renames.all) if each not in before.all or each not in renames.all]
-    folders = {folder for each in changed for folder in (each.old, each.new)}
+    were, are = ({(each.id, each.old, each.new) for each in which.all} for which in (before, renames))
+    folders = {folder for _, *moved in were ^ are for folder in moved}
     touched: dict[int, tuple[str, str]] = {}
     for folder in {*folders, *map(before.folder, folders)}:
         sql = "SELECT row, note, line FROM events WHERE session = ?1 OR instr(note, ?2) = 1 OR instr(target, ?2) = 1"
@@ -210,4 +208,5 @@ def _forget(db: Connection, file_id: int) -> None:
     db.execute("DELETE FROM settled WHERE note IN (SELECT note FROM events WHERE file = ?)", (file_id,))
     db.execute("DELETE FROM entries WHERE event IN (SELECT row FROM events WHERE file = ?)", (file_id,))
     db.execute("DELETE FROM events WHERE file = ?", (file_id,))
+    db.execute("DELETE FROM renames WHERE file = ?", (file_id,))
     db.execute("DELETE FROM files WHERE id = ?", (file_id,))

@@ -228,5 +228,8 @@ def _chief_notes(ws: Workspace, parent: str) -> dict[str, str]:
     """With their signatures."""
     if parent == layout.CONTEXT:
         return ws.catalog.files("session")
-    folders = (f"{parent}/{name}" for name in ws.catalog.names(parent) if name[0] not in "._")
-    return ws.catalog.signatures(filter(None, (_chief_note(ws, folder) for folder in folders)))
+    try:
+        folders = (f"{parent}/{name}" for name in ws.catalog.names(parent) if name[0] not in "._")
+        return ws.catalog.signatures(filter(None, (_chief_note(ws, folder) for folder in folders)))
+    except PermissionError:
+        return ws.catalog.files("project")  # The sweep passes over a folder that cannot be listed.

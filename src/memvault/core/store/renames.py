@@ -96,7 +96,8 @@ class Renames:
 
     def former(self, folder: str) -> list[str]:
         """The old names that still lead to the folder."""
-        return sorted(old for old in self.folders - {nfc(folder)} if self.folder(old) == nfc(folder))
+        others = self.folders - {nfc(folder)} if nfc(folder) in self.folders else ()
+        return sorted(old for old in others if self.folder(old) == nfc(folder))
 
 
 def rename_in(event: Event) -> Rename | None:

@@ -14,6 +14,7 @@ from memvault.core.store import layout
 from memvault.core.store.settings import guard_sides
 from memvault.core.store.summaries import frontmatter_faults, summarize
 from memvault.core.text.digests import digest
+from memvault.core.text.names import nfc
 from memvault.errors import MemvaultError
 from memvault.features.doctor import schemas
 from memvault.records import Finding
@@ -71,6 +72,9 @@ def _policy_text(ws: Workspace) -> str:
 def _broken(ws: Workspace, path: str, line: int, target: str) -> Finding:
     unseen = ", unless it is in a private folder" if ws.settings.private and "/" not in target else ""
     fix = "memvault sync" if ws.layout.kind_of(path) == "view" else "Create the note, or correct the link."
+    named = f"{layout.CONTEXT}/{target}" if target.count("/") == 1 else target
+    if fix != "memvault sync" and (now := ws.journal.renames().path(named)) != nfc(named):
+        fix = f"Its folder is now called {layout.owner_of(now)}. Correct the link; `memvault reflect` corrects its own."
     return Finding(path, line, "broken_link", f"[[{target}]] leads to no file{unseen}.", fix)
 
 
