@@ -37,3 +37,10 @@ def test_a_fact_of_another_project_is_found_only_as_it_stands_now(device):
     device.ok("open", "s", "--project", "bank")
     text = device.ok("brief", "s", "--query", "mysql")["text"]
     assert "We moved to Postgres" in text and "is MySQL" not in text
+
+
+@pytest.mark.parametrize("query", ["monday", "3 Feb 2031"])
+def test_a_note_that_is_named_or_dated_is_given_from_its_start(device, query):
+    device.write("chats/monday.md", CHAT)
+    text = device.ok("brief", "--query", query)["text"]
+    assert text.index("Lovely weather") < text.index("Behind the shed")

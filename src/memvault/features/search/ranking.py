@@ -32,7 +32,7 @@ LITERAL_BONUS = 0.5
 PHRASE_BONUS = 2.0
 NAME_BONUS = 1.0  # For the note whose name or title is the query.
 MEANING_WEIGHT = 0.3
-BARELY = 0.05  # The words of an item that is shown only because its note matches, or its meaning.
+BARELY = 0.05  # The words of a passage that is shown only because its note matches, or its meaning.
 FURTHER_PASSAGES = 4
 FURTHER_SHARE = 0.5  # A further passage holds at least this much of the weight of its note's best.
 
@@ -113,13 +113,11 @@ class _ScoredNote:
         self._order = sorted(
             matching, key=lambda n: (n not in self._exact, -own.get(n, 0.0), -candidate.near.get(n, 0.0), n)
         )
-        self._filtered = False
 
     def keep_only(self, allowed: list[int]) -> bool:
         """False if that leaves nothing. Where only the note's name or date matched, its first such passage shows it."""
         passes = set(allowed)
         self._order = [n for n in self._order if n in passes] if self._order else allowed[:1]
-        self._filtered = True
         return bool(self._order)
 
     def hits(self) -> Iterator[Match]:
@@ -136,13 +134,12 @@ class _ScoredNote:
             yield Match(note, None, self._score_of_note())
 
     def lines(self) -> Iterator[Match]:
-        candidate = self._candidate
-        shape = "" if self._filtered else candidate.shape
+        candidate, shape = self._candidate, self._candidate.shape
         beside = (n + step for n in candidate.near for step in (-1, 0, 1) if 0 <= n + step < len(shape))
         passages = sorted({*self._order, *(n for n in beside if shape[n] in LINES)}, reverse=True)
+        # Where only the note's name or date matches, it is given from its start.
+        passages = passages or [n for n, kind in enumerate(shape) if kind in (AN_ITEM, *LINES)]
         yield from (Match(candidate.note, n, self._score_of(n), ()) for n in passages)
-        if not passages:
-            yield Match(candidate.note, None, self._score_of_note())
 
     def _score_of_note(self) -> float:
         near, shape = self._candidate.near, self._candidate.shape
