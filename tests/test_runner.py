@@ -112,7 +112,7 @@ def test_the_working_directory_is_an_option_of_the_vault_and_of_each_call(device
     assert (vault.brief().project, Vault(device.root).brief().project) == ("shop", None)
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
 @pytest.mark.parametrize("redirection", [">/dev/full", ">/dev/full 2>&1", ">&- 2>&-", ">&0 2>&0"])
 def test_a_stream_that_fails_changes_no_exit_code(device, redirection):
     device.ok("open", "s")

@@ -50,6 +50,7 @@ def test_a_date_before_1970_stops_nothing(device):
 def test_an_old_file_that_was_just_edited_is_not_trusted():
     now, old = time.time_ns() // 10**9 * 10**9, 10**18
     assert files.trusted(f"5:{old}:{old}")
+    assert files.trusted(f"a-stamp:{old}")
     assert not files.trusted(f"5:{now}:{old}")
 
 

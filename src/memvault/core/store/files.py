@@ -22,7 +22,8 @@ def signature(stat: os.stat_result) -> str:
 def trusted(signature: str) -> str:
     """The signature to cache: none if the file is so new that another write could leave it the same."""
     # On Windows `ctime` is when the file was made, and only `mtime` shows an edit in place.
-    for changed in map(int, signature.split(":")[-2 if os.name == "nt" else -1 :]):
+    times = signature.split(":")[-2 if os.name == "nt" else -1 :]
+    for changed in map(int, filter(str.isdigit, times)):  # A caller's own stamp may end in only one time.
         tick = 0.02 if changed % 10**7 else 2.0  # FAT and some network mounts keep whole seconds.
         if abs(time.time() - changed / 1e9) < tick:
             return ""
