@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 
-from support import REPO
+from support import REPO, not_on_windows
 
 EVERY_CALL = {
     "": "errors records",
@@ -41,7 +41,7 @@ ADD = {
 # With whatever these import in turn, which depends on the version of Python.
 HOOK_LIBRARY = "__future__ _json _signal atexit gc os time"
 ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 _sqlite3 datetime errno functools re types zlib"
-LOCKING = "msvcrt" if os.name == "nt" else "fcntl"
+SYSTEM = "msvcrt posixpath" if os.name == "nt" else "fcntl"
 
 
 def imported(device, *words, stdin=""):
@@ -61,6 +61,7 @@ def check(device, loaded, own, library):
     assert loaded - ours - imported(device, "-c", f"import {', '.join(library.split())}") == {"_launch"}
 
 
+@not_on_windows("alarm, so a hook also loads threading")
 def test_the_idle_hook(device):
     event = json.dumps({"session_id": "1", "cwd": ".", "tool_name": "Bash", "tool_input": {"command": "ls"}})
     check(device, imported(device, REPO / "scripts/memvault", "hook", "pre-tool", stdin=event), IDLE_HOOK, HOOK_LIBRARY)
@@ -72,6 +73,6 @@ def test_adding_a_todo(device):
         device,
         imported(device, REPO / "scripts/memvault", "add", "s", "todos", "Ship"),
         ADD,
-        f"{ADD_LIBRARY} {LOCKING}",
+        f"{ADD_LIBRARY} {SYSTEM}",
     )
     assert device.texts("s", "todos")

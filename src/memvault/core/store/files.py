@@ -19,6 +19,10 @@ def signature(stat: os.stat_result) -> str:
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
 
+def changed_at(stat: os.stat_result) -> int:
+    return stat.st_mtime_ns if os.name == "nt" else stat.st_ctime_ns
+
+
 def trusted(signature: str) -> str:
     """The signature to cache: none if the file is so new that another write could leave it the same."""
     # On Windows `ctime` is when the file was made, and only `mtime` shows an edit in place.
@@ -50,8 +54,10 @@ def read_bytes(path: str, *, wait: bool = False) -> bytes | None:
 def list_names(folder: str) -> list[str]:
     try:
         return os.listdir(folder)
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.EINVAL):  # The last for a name that Windows refuses.
+            return []
+        raise
 
 
 def make_folders(folder: str) -> list[str]:

@@ -172,7 +172,7 @@ def _on_disk(ws: Workspace, name: str) -> str:
             stats = os.lstat(place), os.lstat(place.rpartition("/")[0])
         except OSError:
             continue
-        return ":".join(map(files.signature, sorted(stats, key=lambda stat: stat.st_ctime_ns)))
+        return ":".join(map(files.signature, sorted(stats, key=files.changed_at)))
     return "0"
 
 
