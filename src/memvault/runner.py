@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         """Accepted by `Vault(...)` as defaults, and by each method for one call."""
 
         agent: str | None
+        person: str | None
         now: datetime | None
         cwd: str | os.PathLike[str] | None
         dry_run: bool
@@ -56,8 +57,8 @@ def run(
     warn = ws.warn
     ws.warn = lambda message: warn(hide_purged(ws, message))
     try:
-        if next(find_secrets(f"{ws.agent_as_given} {os.environ.get('MEMVAULT_DEVICE', '')}"), None):
-            raise Refused("secret", "The agent's or device's name holds a secret.", "Give each a plain name.")
+        if next(find_secrets(f"{ws.agent_as_given} {ws.person} {os.environ.get('MEMVAULT_DEVICE', '')}"), None):
+            raise Refused("secret", "The agent's, person's or device's name holds a secret.", "Give each a plain name.")
         result = operation(ws)
         if (ws.committed or ws.changed) and not ws.dry_run and not ws.views_fresh:
             from memvault.features.views.refresh import refresh_views

@@ -68,9 +68,19 @@ class Vault:
         return run(self.root, self._options | options, operation)
 
     @classmethod
-    def init(cls, root: str | os.PathLike[str], *, layout: str | None = None, default: bool = False) -> Vault:
+    def init(
+        cls,
+        root: str | os.PathLike[str],
+        *,
+        layout: str | None = None,
+        default: bool = False,
+        team: bool = False,
+        person: str | None = None,
+        claim_user_memory: bool = False,
+    ) -> Vault:
         """Make a vault, or complete one, without overwriting any file. `layout` is standard or classic."""
-        return cls(initialize(os.fspath(root), layout, default=default).root)
+        made = initialize(os.fspath(root), layout, default=default, team=team, claim=claim_user_memory, person=person)
+        return cls(made.root, person=person)
 
     def open(
         self, session: str, *, topic: str | None = None, project: str | None = None,
@@ -171,24 +181,33 @@ class Vault:
         return self._run(options, lambda ws: log(ws, session, text))
 
     def remember(
-        self, text: str, *, user: bool = False, project: str | None = None, tag: str | None = None,
+        self, text: str, *, user: bool = False, team: bool = False, project: str | None = None, tag: str | None = None,
         confidence: str | None = None, why: str | None = None, source: str | None = None,
         supersedes: str | None = None,
         cues: str | Sequence[str] | None = None, until: str | date | None = None, **options: Unpack[Options],
     ) -> ItemChanged:  # fmt: skip
-        """Keep a lasting fact about the user or one project."""
+        """Keep a lasting fact about the user, the team or one project: by default the working directory's."""
         from memvault.features.sessions.lasting_memories import remember
 
         given = _given(tag, confidence, why, source, supersedes, cues, until)
-        return self._run(options, lambda ws: _advised(ws, remember(ws, text, user, project, given), warn=True))
+        return self._run(
+            options,
+            lambda ws: _advised(ws, remember(ws, text, given, user=user, team=team, project=project), warn=True),
+        )
 
     def show(
-        self, session: str | None = None, *, project: str | None = None, user: bool = False, **options: Unpack[Options]
+        self,
+        session: str | None = None,
+        *,
+        project: str | None = None,
+        user: bool = False,
+        team: bool = False,
+        **options: Unpack[Options],
     ) -> Shown:
         """The items of a session, or of a project's or the user's memory, reconciled in memory. Writes nothing."""
         from memvault.features.sessions.show import show
 
-        return self._run(options, lambda ws: show(ws, session, project, user))
+        return self._run(options, lambda ws: show(ws, session, project, user, team))
 
     def todos(self, project: str | None = None, *, all: bool = False, **options: Unpack[Options]) -> Todos:
         """A project's open todos, those of done and archived sessions too. `all` gives every project's."""
@@ -609,12 +628,14 @@ class Vault:
         return self._run(options, lambda ws: promote(ws, source, to, topic, body))
 
 
-def initialize(folder: str, layout_name: str | None, *, default: bool, **options: Unpack[Options]) -> Initialized:
+def initialize(
+    folder: str, layout_name: str | None, *, default: bool, team: bool, claim: bool, **options: Unpack[Options]
+) -> Initialized:
     """What `Vault.init` does, with the result that the command prints."""
     from memvault.features.init import choose_place, init
 
     root, layout = choose_place(folder, layout_name)
-    return run(root, options, lambda ws: init(ws, default), layout=layout)
+    return run(root, options, lambda ws: init(ws, default=default, team=team, claim=claim), layout=layout)
 
 
 def _advised(ws: Workspace, result: W, *, warn: bool = False) -> W:

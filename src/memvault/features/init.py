@@ -11,6 +11,7 @@ from memvault.core.store.state import set_default_vault
 from memvault.core.store.workspace import Workspace
 from memvault.core.text.names import fold
 from memvault.errors import MemvaultError
+from memvault.features.team import advise_team, claim_user_memory, keep_person, make_team_vault
 from memvault.features.views.pages import MARK
 from memvault.records import Result, Step
 
@@ -35,7 +36,21 @@ def choose_place(folder: str, name: str | None) -> tuple[str, layout.Layout]:
     return root, found or layout.Layout(classic)
 
 
-def init(ws: Workspace, default: bool) -> Initialized:
+def init(ws: Workspace, *, default: bool, team: bool, claim: bool) -> Initialized:
+    """A person who is named for the call becomes this device's default."""
+    result = _make(ws, default)
+    if not ws.dry_run:
+        if team:
+            make_team_vault(ws)
+        if claim:
+            claim_user_memory(ws)
+        keep_person(ws)
+        if ws.team:
+            advise_team(ws)
+    return result
+
+
+def _make(ws: Workspace, default: bool) -> Initialized:
     ws.settings.require_known_format()
     missing = {path: text for path, text in _starting_files(ws).items() if not _taken(ws, path)}
     folders = [ws.layout.user, ws.layout.work, layout.ARCHIVE, layout.ATTACHMENTS]

@@ -22,9 +22,9 @@ def reader(monkeypatch):
                 monkeypatch.setenv(name, value)
             return Workspace(str(device.root))
 
-        def unseen(not_by="claude"):
+        def unseen(own_too=False):
             with closing(workspace()) as ws:
-                found = since_bookmark(ws, Draft(ws, NOTE), seen, not_by=not_by)
+                found = since_bookmark(ws, Draft(ws, NOTE), seen, own_too=own_too)
             return [(each.agent, each.line.change, each.line.text, each.fallen) for each in found if each.line]
 
         with closing(workspace()) as ws:
@@ -49,7 +49,7 @@ def test_each_item_is_told_once_as_it_stands_and_so_is_what_fell(device, reader)
     device.ok("remove", "plan", add(device, "Came and went", agent="codex"), agent="codex")
     others = [("codex", "added", "Paint it green", [wrong]), ("codex", "removed", "Buy two ladders", [doomed])]
     assert unseen() == others
-    assert unseen(not_by=None) == [("claude", "added", "My own", []), *others]
+    assert unseen(own_too=True) == [("claude", "added", "My own", []), *others]
     assert reader(device)() == []
 
 

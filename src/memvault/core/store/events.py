@@ -25,7 +25,7 @@ ACCESS = "access"
 # In the data of an event that archives a note: the sum of the note's counts at that moment.
 SEEN = "seen"
 
-_TEXT_FIELDS = ("ts", "session", "action", "target", "agent", "summary", "note", "device", "authorized", "id")
+_TEXT_FIELDS = ("ts", "session", "action", "target", "agent", "summary", "note", "device", "authorized", "person", "id")
 
 
 class Event(Record):
@@ -38,6 +38,7 @@ class Event(Record):
     note: str = ""  # The live path of the note that `changes` belong to.
     device: str = ""
     authorized: str = ""
+    person: str = ""  # In a team vault, for whom the agent acted.
     id: str = ""
     logged: bool = False  # Whether the note's Change Log got a line for it.
     changes: list[Change] = []

@@ -10,6 +10,7 @@ from memvault.core.store.journal_tables import JournalTables, item_of
 from memvault.core.store.renames import RENAME, UNRECORDED, Renames, rename_in
 from memvault.core.text.dates import timestamp
 from memvault.core.text.names import nfc, spellings
+from memvault.core.text.ndjson import json_line
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -134,15 +135,16 @@ class Journal:
     def last_event_by(self, agent: str) -> str:
         return self._column("SELECT max(id) FROM events WHERE agent = ?", agent)[0] or ""
 
-    def last_look(self, note: str, agent: str, before: str) -> str:
+    def last_look(self, note: str, agent: str, before: str, person: str = "") -> str:
         """The id of the last event, below `before`, in which the agent wrote to the note or opened it."""
-        sql = "SELECT max(+id), max(time) FROM events WHERE note = ? AND agent = ? AND +id < ?"
-        wrote, when = self._query(sql, note, agent, before)[0]
+        theirs = f'"person":{json_line(person)}' if person else ""
+        sql = "SELECT max(+id), max(time) FROM events WHERE note = ? AND agent = ? AND +id < ? AND instr(line, ?)"
+        wrote, when = self._query(sql, note, agent, before, theirs)[0]
         # From the newest back to the last write, since a vault holds very many accesses.
         opened = self._column(
             "SELECT id FROM events WHERE action = ? AND time >= ? AND target = ? AND agent = ? AND +id < ? "
-            "ORDER BY time DESC, id DESC LIMIT 1",
-            ACCESS, when or 0, note, agent, before,
+            "AND instr(line, ?) ORDER BY time DESC, id DESC LIMIT 1",
+            ACCESS, when or 0, note, agent, before, theirs,
         )  # fmt: skip
         return str(max([wrote or "", *opened]))
 

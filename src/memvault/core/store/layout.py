@@ -49,6 +49,9 @@ class Layout:
         self.user = "user memory" if classic else "memory/user"
         self.work = "work memory" if classic else "memory/work"
         self.user_note = f"{self.user}/{MEMORY_NOTE}"
+        # In a team vault: a folder for each person's memory, and what the whole team has agreed.
+        self.people = f"{self.user}/people"
+        self.team_note = f"{self.user}/team/{MEMORY_NOTE}"
         self.links = f"{self.work}/_links.md"
         self.link_pages = f"{self.work}/_links"
         self.views = (DASHBOARD, INDEX, CHANGES_LOG, ARCHIVE_INDEX, self.links, EPISODE_INDEX, LEDGER)
@@ -59,6 +62,9 @@ class Layout:
 
     def project_note(self, project: str) -> str:
         return f"{self.work}/{project}/{MEMORY_NOTE}"
+
+    def person_note(self, person_key: str) -> str:
+        return f"{self.people}/{person_key}/{MEMORY_NOTE}"
 
     def daily_log(self, project: str, day: str) -> str:
         return f"{self.work}/{project}/{day}.md"
@@ -87,7 +93,7 @@ class Layout:
             return "session"
         if path in self.views or path == MOC or path.startswith(self._view_prefixes):
             return "view"
-        if path == self.user_note:
+        if path in (self.user_note, self.team_note) or (parent == self.people and name == MEMORY_NOTE):
             return "user"
         if parent == self.work and (name == MEMORY_NOTE or _DAILY_LOG.fullmatch(name)):
             return "project" if name == MEMORY_NOTE else "log"

@@ -80,3 +80,11 @@ def default_vault() -> str | None:
 
 def set_default_vault(root: str) -> None:
     files.write_atomically(os.path.join(state_folder(), "default-vault"), os.fsencode(root) + b"\n")
+
+
+def default_person() -> str:
+    return (files.read_bytes(os.path.join(state_folder(), "person")) or b"").decode(errors="replace").strip()
+
+
+def set_default_person(name: str) -> None:
+    files.write_atomically(os.path.join(state_folder(), "person"), f"{name}\n".encode())

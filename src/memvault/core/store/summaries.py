@@ -34,6 +34,8 @@ class Summary(Record):
     agent: str = ""
     project: str = ""
     repository: str = ""
+    checkout: str = ""  # A hash of the folder in which that repository was.
+    person: str = ""  # In a team vault, whose memory it is or who opened it.
     importance: float = 0.5
     updated: float | None = None  # None if it is missing or unclear.
     last_access: float | None = None
@@ -75,6 +77,8 @@ def summarize(path: str, kind: Kind, note: Note) -> Summary:
     summary = Summary(path, kind, "" if kind == "user" else layout.owner_of(path))
     properties = note.properties()
     summary.faults = frontmatter_faults(note, properties)
+    for name in ("repository", "checkout", "person"):
+        setattr(summary, name, (properties[name].text if name in properties else None) or "")
     if kind == "session":
         _read_session(summary, properties)
     else:
@@ -149,7 +153,6 @@ def _read_session(summary: Summary, properties: dict[str, Property]) -> None:
     summary.topic = texts.get("topic", summary.name)
     summary.agent = texts.get("agent", "")
     summary.project = texts.get("project", summary.name).strip("[]")
-    summary.repository = texts.get("repository", "")
     summary.status_line = properties["status"].line if "status" in properties else 1
     if status := parse_status(texts.get("status", "active")):
         summary.status = status

@@ -56,6 +56,7 @@ class Workspace:
         root: str,
         *,
         agent: str | None = None,
+        person: str | None = None,
         now: datetime | None = None,
         cwd: str | os.PathLike[str] | None = None,
         dry_run: bool = False,
@@ -72,6 +73,7 @@ class Workspace:
         self.layout = layout or detect_layout(root) or detect_layout(find_root(root)) or Layout(classic=False)
         self.agent_as_given = agent or _default_agent()
         self.agent = author_name(self.agent_as_given)
+        self.person_as_given = person
         self.now = (now if now.tzinfo else now.astimezone()) if now else _now()
         self.cwd = os.fspath(cwd or ".")  # The working directory of the call, which decides the project.
         self.dry_run = dry_run
@@ -92,6 +94,7 @@ class Workspace:
         self.purges: Purges | None = None
         self.purges_read = False
         self._lock_timeout = lock_timeout
+        self._person: str | None = None
         self._settings: Settings | None = None
         self._journal: Journal | None = None
         self._catalog: Catalog | None = None
@@ -117,6 +120,27 @@ class Workspace:
         if self._settings is None:
             self._settings = Settings(self.root)
         return self._settings
+
+    @property
+    def team(self) -> bool:
+        return self.settings.flag("team")
+
+    @property
+    def person(self) -> str:
+        """Who the user is. Empty in a vault with one user, and on a team's device that has not been told."""
+        if self._person is None and self.team:
+            from memvault.core.store.people import person_name
+
+            self._person = person_name(self.person_as_given)
+        return self._person or ""
+
+    def is_self(self, agent: str | None, person: str | None) -> bool:
+        """Whether a writer is the one now acting. In a team, one person's Claude is not another's."""
+        if agent != self.agent or not self.team:
+            return agent == self.agent
+        from memvault.core.store.people import person_key
+
+        return person_key(person) == person_key(self.person)
 
     @cached_property
     def lock(self) -> Lock:

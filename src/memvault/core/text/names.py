@@ -88,3 +88,8 @@ def shell_word(name: str) -> str:
     import shlex
 
     return shlex.quote(name)
+
+
+def signature(agent: str | None, person: str | None) -> str:
+    """Who wrote something, for a reader: `claude`, or in a team vault `claude for Ana`."""
+    return f"{agent} for {person}" if agent and person else agent or ""

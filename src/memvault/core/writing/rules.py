@@ -6,7 +6,7 @@ from memvault.core.markdown.items import Item, provenance_fault
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.policy.gate import admit
 from memvault.core.store import layout
-from memvault.core.text.names import fold
+from memvault.core.text.names import fold, signature
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError, Refused
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MAX_ITEM_CHARS = 100_000
 SHARED_SECTIONS = ("goal", "status", "handoff")
 # These become the names of files and folders, so the policy refuses them where it would mask another text.
-NAMES = ("session name", "project", "slug", "agent name", "path")
+NAMES = ("session name", "project", "slug", "agent name", "person", "path")
 
 _CONTROL = pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _PROVENANCE_FLAGS = {
@@ -64,13 +64,23 @@ def require_provenance(item: Item, call: str) -> None:
         raise Refused(code, f"This {noun} needs {lack}.", f'Run: {call} "TEXT" {_PROVENANCE_FLAGS[code]}')
 
 
+def require_person(ws: Workspace, because: str) -> None:
+    if ws.team and not ws.person:
+        raise Refused(
+            "no_person",
+            f"{because}, and in this team vault it is not known who the user is. Nothing was written.",
+            "Ask the user, then pass --person NAME. `memvault init VAULT --person NAME` keeps it for this device.",
+        )
+
+
 def require_own(ws: Workspace, item: Item, verb: str, session: str) -> None:
     """The red line: only its author may remove or reword an item."""
-    if item.author == ws.agent or ws.authorized or (verb == "reword" and item.section in SHARED_SECTIONS):
+    if ws.is_self(item.author, item.person) or ws.authorized or (verb == "reword" and item.section in SHARED_SECTIONS):
         return
     raise Refused(
         "red_line",
-        f"{item.id} was written by {item.author or 'a person'}, so {ws.agent} may not {verb} it.",
+        f"{item.id} was written by {signature(item.author, item.person) or 'a person'}, "
+        f"so {signature(ws.agent, ws.person)} may not {verb} it.",
         f'Correct it with: memvault add {session} {item.section} "TEXT" --supersedes {item.id}. '
         'If the user asked for this change, pass their words with --authorized "...".',
     )

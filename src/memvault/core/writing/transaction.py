@@ -103,6 +103,7 @@ class Transaction:
         self._latest = next_event_id(ws.time, max(self._latest, ws.journal.latest_id()))
         event = Event(utc_iso(ws.time), session, action, target, ws.agent, one_line(summary, 200))
         event.device, event.authorized, event.id, event.data = ws.device, authorized, self._latest, data or {}
+        event.person = ws.person
         self._events.append(event)
         return event
 
@@ -147,7 +148,7 @@ class Transaction:
             target = f"{rename.new}/{layout.SESSION_NOTE if session else layout.MEMORY_NOTE}"
             said = "became a folder of its own" if rename.old == rename.new else f"renamed from {old}"
             event = self.event(RENAME, target, said, session=session, data={FROM: old})
-            event.agent = event.authorized = ""
+            event.agent = event.person = event.authorized = ""
         for rename in new:
             if is_session(rename.old) and self.ws.exists(signals := layout.shaping_note(name_of(rename.old))):
                 try:
@@ -167,7 +168,8 @@ class Transaction:
                 added = sum(change.count % 2 for change in changes)
                 summary = f"{plural(added, 'line')} added, {len(changes) - added} removed"
                 event = self.event(action, draft.name, summary, session=draft.session, data=data)
-                event.agent, event.authorized, event.note, event.changes = "", "", draft.name, changes
+                event.agent = event.person = event.authorized = ""
+                event.note, event.changes = draft.name, changes
         if state.doubted:
             self.ws.warn(
                 f"A sync tool seems to have merged the text of {draft.name}, so the lines that it lacked were put "
@@ -178,7 +180,7 @@ class Transaction:
             taken = {SPLICED: [[entry.text, entry.place, entry.kind] for entry in state.spliced]}
             summary = f"took out {lines} that a sync tool had garbled"
             event = self.event(REPAIR, draft.name, summary, session=draft.session, data=taken)
-            event.agent, event.authorized, event.note = "", "", draft.name
+            event.agent, event.person, event.authorized, event.note = "", "", "", draft.name
             self.ws.warn(
                 f"A sync tool merged the text of {draft.name} and garbled {lines}, now taken out. If you typed any of "
                 f"it, run `memvault undo {event.id}`. Set the tool to make conflict files instead."

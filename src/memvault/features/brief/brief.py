@@ -68,7 +68,7 @@ def build_brief(
     if project is not None:
         project = project_folder(ws, project)
     elif draft is None:
-        from memvault.features.sessions.repositories import working_project
+        from memvault.features.sessions.working_project import working_project
 
         project = working_project(ws)
     gathered = gather(ws, draft, project, budget, query=(query or "").strip())

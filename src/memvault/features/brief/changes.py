@@ -9,6 +9,7 @@ from memvault.core.merge.changelog import KEPT
 from memvault.core.store import layout
 from memvault.core.store.events import HAND_EDIT
 from memvault.core.text.dates import age, timestamp
+from memvault.core.text.names import signature
 from memvault.core.text.tokens import one_line, plural
 from memvault.features.brief.claim_lines import claim_line
 from memvault.features.brief.lines import Line, inert
@@ -33,10 +34,10 @@ def change_lines(ws: Workspace, draft: Draft, fetch: str) -> list[Line]:
     return [line.replace(fetch=fetch, rank=-n) for n, line in enumerate(once if has_looked else once[-KEPT:])]
 
 
-def reminder_lines(ws: Workspace, known: Knowledge, draft: Draft, seen: Bookmark) -> list[Line]:
+def reminder_lines(ws: Workspace, known: Knowledge, draft: Draft, seen: Bookmark, *, own_too: bool) -> list[Line]:
     """Latest first. The chat has no brief beside these, so an item comes with its tag."""
     where = "user memory" if draft.kind == "user" else f"{draft.kind} {layout.owner_of(draft.name)}"
-    unseen = since_bookmark(ws, draft, seen, not_by=ws.agent)[::-1]
+    unseen = since_bookmark(ws, draft, seen, own_too=own_too)[::-1]
     items = {block.item.id: block.item for block in draft.note.of_kind(ITEM)}
     lines: list[Line] = []
     for each in unseen:
@@ -53,7 +54,9 @@ def reminder_lines(ws: Workspace, known: Knowledge, draft: Draft, seen: Bookmark
 
 
 def _who(unseen: Unseen) -> str:
-    return inert(unseen.agent, 40) or ("a hand edit" if unseen.event.action == HAND_EDIT else "another device")
+    return inert(signature(unseen.agent, unseen.event.person), 80) or (
+        "a hand edit" if unseen.event.action == HAND_EDIT else "another device"
+    )
 
 
 def _short_line(ws: Workspace, unseen: Unseen) -> Line | None:

@@ -57,6 +57,7 @@ class Happened(Record):
     note: str
     device: str = ""
     authorized: str = ""
+    person: str = ""
     lines: list[Touched] = []
     dropped: list[str] = []  # Agents' items that this direct edit took out, and that are still out.
     restore: str | None = None  # The command that puts them back.
@@ -115,7 +116,7 @@ class Timeline:
         swaps = self._reader.swaps(event)
         happened = Happened(
             public_id(event), event.ts, event.session, event.action, event.target, event.agent, event.summary,
-            event.note, event.device, event.authorized, [_touched(swap) for swap in swaps],
+            event.note, event.device, event.authorized, event.person, [_touched(swap) for swap in swaps],
         )  # fmt: skip
         if event.action in FOUND and event.changes:
             _summarize(happened)

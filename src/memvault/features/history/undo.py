@@ -182,10 +182,12 @@ def _allowed(ws: Workspace, event: Event, swap: Swap) -> bool:
     block = swap.block
     if ws.authorized or not swap.new or swap.only_ticks or block.kind in (PROPERTY, HEADING):
         return True
-    if block.kind == ITEM and block.item.author == ws.agent:
+    if block.kind == ITEM and ws.is_self(block.item.author, block.item.person):
         return True
     # Reversing a direct rewording gives an item its author's words back.
-    return event.agent == ws.agent or bool(swap.old and (event.action == HAND_EDIT or block.section in SHARED_SECTIONS))
+    return ws.is_self(event.agent, event.person) or bool(
+        swap.old and (event.action == HAND_EDIT or block.section in SHARED_SECTIONS)
+    )
 
 
 def _in_order(ws: Workspace, draft: Draft, entries: dict[str, Entry]) -> dict[str, Entry]:

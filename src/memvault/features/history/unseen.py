@@ -34,20 +34,25 @@ class Unseen(Record):
     fallen: list[str] = []  # The ids of the items that this removed, struck through, superseded or retired.
 
 
-def since_bookmark(ws: Workspace, draft: Draft, seen: Bookmark, *, not_by: str | None) -> list[Unseen]:
-    """Oldest first. A hand edit waits until it is journaled, since only then can a bookmark pass it."""
-    return _unseen(ws, draft, _events_after(ws, draft, seen), seen, not_by)
+def since_bookmark(ws: Workspace, draft: Draft, seen: Bookmark, *, own_too: bool = False) -> list[Unseen]:
+    """Oldest first. A hand edit waits until it is journaled, since only then can a bookmark pass it.
+
+    `own_too` keeps what this very agent wrote, which is news if it did so in another chat.
+    """
+    return _unseen(ws, draft, _events_after(ws, draft, seen), seen, own_too)
 
 
 def since_last_look(ws: Workspace, draft: Draft) -> tuple[list[Unseen], bool]:
     """Since this agent last wrote to the note or opened it, and whether it ever has, on any device."""
     this_command = min((event.id for event in ws.committed), default=AFTER_EVERY_ID)
-    here = ws.journal.last_look(draft.name, ws.agent, before=this_command)
-    seen = Bookmark(max([here, *(line.event for line in logged_changes(draft.note) if line.agent == ws.agent)]))
+    here = ws.journal.last_look(draft.name, ws.agent, before=this_command, person=ws.person)
+    # A Change Log line names no person, so in a team it may be another's agent of the same name.
+    elsewhere = (line.event for line in logged_changes(draft.note) if line.agent == ws.agent and not ws.team)
+    seen = Bookmark(max([here, *elsewhere]))
     events = [*_events_after(ws, draft, seen), *pending_events(ws, draft)]
     # Without an earlier look on this device, all of the note would count as received.
     events = [event for event in events if here or event.action != RECEIVED]
-    return _unseen(ws, draft, events, seen, ws.agent), bool(seen.event)
+    return _unseen(ws, draft, events, seen, False), bool(seen.event)
 
 
 def _events_after(ws: Workspace, draft: Draft, seen: Bookmark) -> list[Event]:
@@ -59,8 +64,8 @@ def _events_after(ws: Workspace, draft: Draft, seen: Bookmark) -> list[Event]:
     return [*events, *filter(None, map(ws.journal.event, sorted(earlier)[-_EVENTS_READ:]))]
 
 
-def _unseen(ws: Workspace, draft: Draft, events: list[Event], seen: Bookmark, not_by: str | None) -> list[Unseen]:
-    timeline = Timeline(ws, (event for event in events if event.agent != not_by))
+def _unseen(ws: Workspace, draft: Draft, events: list[Event], seen: Bookmark, own_too: bool) -> list[Unseen]:
+    timeline = Timeline(ws, (event for event in events if own_too or not ws.is_self(event.agent, event.person)))
     timeline.add_change_log(draft, after=seen.event)
     happened = timeline.events()
     items = {item.id: item for item in draft.note.items()} if happened else {}
@@ -83,7 +88,8 @@ def _unseen(ws: Workspace, draft: Draft, events: list[Event], seen: Bookmark, no
                 changes.append((line.id, line))
         for subject, touched in changes:
             latest.pop(subject, None)
-            if (agent := _agent(event, touched)) != not_by:
+            agent = _agent(event, touched)
+            if own_too or not ws.is_self(agent, event.person or (touched.person if touched else None)):
                 latest[subject] = Unseen(event, agent, touched)
     unseen = sorted(latest.values(), key=lambda each: each.event.ts)
     if not any(each.line and each.line.id for each in unseen):

@@ -7,6 +7,7 @@ from memvault.core.markdown.escapes import without_comments
 from memvault.core.markdown.items import Item
 from memvault.core.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS
 from memvault.core.merge.keys import flagged_edits
+from memvault.core.store.people import person_key
 from memvault.core.text.dates import utc_iso
 from memvault.records import Record
 
@@ -51,6 +52,11 @@ class Claim(Item):
     def is_users_word(self) -> bool:
         """Whether it may end one of the user's claims: they said it, asked for it or typed it."""
         return self.from_user or bool(self.authorized) or self.author is None
+
+    def speaks_for(self, other: Claim) -> bool:
+        """Likewise, but in a team what one person says ends what another said only if they ask for just that."""
+        another_person = self.person and other.person and person_key(self.person) != person_key(other.person)
+        return bool(self.authorized) if another_person else self.is_users_word
 
 
 class Paragraph(Record):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.store import layout
+from memvault.core.store.people import person_key
 from memvault.core.store.renamed_folders import current_project, examine_all
 from memvault.core.text.names import fold, safe_name
 from memvault.errors import MemvaultError
@@ -92,4 +93,15 @@ def notes_of(ws: Workspace, project: str) -> list[str]:
 
 def user_notes(ws: Workspace) -> list[str]:
     """The paths of the memories that hold for this user in every project."""
-    return [ws.layout.user_note]
+    if not ws.team:
+        return [ws.layout.user_note]
+    if not ws.person:
+        return [ws.layout.team_note]
+    key = person_key(ws.person)
+    claimed = (note.path for note in ws.catalog.summaries_of([ws.layout.user_note]) if person_key(note.person) == key)
+    return [ws.layout.person_note(key), *claimed, ws.layout.team_note]
+
+
+def is_anothers_memory(ws: Workspace, path: str) -> bool:
+    """Whether it is a user memory that is not this person's to be told of, or to write in."""
+    return ws.team and ws.layout.kind_of(path) == "user" and path not in user_notes(ws)

@@ -26,6 +26,12 @@ class Repository(Record):
         # Repositories made from one template share a first commit, so remotes decide where both have one.
         return remote == self.remote if remote and self.remote else origin in (self.origin, self.folder)
 
+    def has_moved(self, label: str, folder: str) -> bool:
+        """Whether it is that repository under a new remote: the same first commit, and the same name or place."""
+        remote, _, origin = label.rpartition(" ")
+        same_name = remote.rpartition("/")[2] == self.name.lower()
+        return (origin == self.origin and same_name) or (folder == self.folder and origin in (self.origin, folder))
+
 
 def checkout_root(folder: str) -> str | None:
     """The top of the working tree that `folder` is in."""

@@ -199,14 +199,14 @@ class Rulings:
         elif verdict.kind == REPLACE:
             for new in filter(None, map(self.by_id.get, verdict.others)):
                 self._correct(claim, new, item)
-        elif verdict.kind == RETIRE and claim.from_user and not item.is_users_word:
+        elif verdict.kind == RETIRE and claim.from_user and not item.speaks_for(claim):
             self._challenges.append((item, claim))
         elif verdict.kind == RETIRE:
             self.retirements.setdefault(claim.id, item)
 
     def _correct(self, old: Claim, new: Claim, ruling: Claim) -> None:
         """`ruling` is the item that says so: the correction itself, or a verdict."""
-        allowed = not old.from_user or ruling.is_users_word or new.from_user
+        allowed = not old.from_user or ruling.speaks_for(old) or new.speaks_for(old)
         a_guess_against_a_fact = new.hypothesis and not new.contests and not old.hypothesis and not ruling.authorized
         if not allowed or a_guess_against_a_fact:
             self._challenges.append((new, old))

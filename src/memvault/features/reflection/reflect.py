@@ -205,7 +205,7 @@ def _said(evidence: list[Evidence]) -> str:
 
 
 def _signed_by(ws: Workspace, item: Item) -> Item:
-    return item.replace(id=f"{ws.agent}-{random_hex(6)}")
+    return item.replace(id=f"{ws.agent}-{random_hex(6)}", person=ws.person or None)
 
 
 def _add_own(note: Note, part: str, item: Item) -> bool:

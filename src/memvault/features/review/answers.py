@@ -16,7 +16,7 @@ from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.knowledge.projects import memory_of
 from memvault.features.knowledge.standing import EXPIRED, RETIRED
 from memvault.features.review import commands
-from memvault.features.sessions.items import append_item, users_words
+from memvault.features.sessions.items import append_item, require_own_memory, users_words
 from memvault.features.sessions.lasting_memories import project_memory
 from memvault.features.sessions.lookup import no_item, notes_holding
 from memvault.records import Result
@@ -77,7 +77,7 @@ def confirm(ws: Workspace, claim_id: str, source: str | None, beside: str | None
             )
         if standing.name != EXPIRED:
             _require_standing(known, claim, "be confirmed")
-        elif claim.from_user and claim.author != ws.agent and not ws.authorized:
+        elif claim.from_user and not ws.is_self(claim.author, claim.person) and not ws.authorized:
             raise _needs_the_user(f"The user said that {claim.id} holds until {claim.until}, and only they extend it.")
         overruled = [other.id for other in known.rulings.disputes.get(claim.id, ()) if other.kind == VERDICT]
         last_day = [claim.until] if standing.name == EXPIRED and claim.until else []
@@ -98,6 +98,7 @@ def pin(ws: Workspace, claim_id: str, clear: bool) -> Ruled:
             return _rule(tx, claim, "pin", Item(f"{_link(claim)} is pinned", verdict=Verdict(PIN, claim.id).written))
         path, event = claim.path, None
         for item in _pins_of(known, claim):
+            require_own_memory(ws, item.path)
             draft = tx.draft(path := item.path)
             for block in draft.note.blocks_with_id(item.id):
                 draft.note.remove(block)
@@ -132,7 +133,7 @@ def _require_standing(known: Knowledge, claim: Claim, purpose: str) -> None:
 def _require_strength(ws: Workspace, claim: Claim, new: Claim | None) -> None:
     if ws.authorized:
         return
-    if claim.from_user and not (new and new.from_user):
+    if claim.from_user and not (new and new.from_user and new.speaks_for(claim)):
         raise _needs_the_user(f"The user said {claim.id}, and only their word ends it.")
     if new and new.hypothesis and not new.from_user and not claim.hypothesis:
         hint = f"Verify it first, then raise it: {commands.edit(new, '--confidence high')}"
@@ -175,6 +176,7 @@ def _link(claim: Claim) -> str:
 
 def _rule(tx: Transaction, claim: Claim, action: str, verdict: Item) -> Ruled:
     ws = tx.ws
+    require_own_memory(ws, claim.path)
     draft = project_memory(tx, layout.owner_of(memory_of(ws, claim.project))) if claim.project else tx.draft(claim.path)
     verdict.id = append_item(ws, draft, VERDICTS_PLACE, verdict)
     event = tx.record(draft, action, claim.id, describe(_PAST[action], claim))

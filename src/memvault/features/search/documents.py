@@ -24,7 +24,7 @@ LINES = (A_LINE, A_QUESTION)
 # Properties that keep the books. Filters read them; as text they would match every session.
 _BOOKKEEPING = frozenset((
     "session", "status", "agent", "updated", "last_access", "access_count", "importance", "repository",
-    "id", "kind", "mode", "approx_tokens", "project", "date", "span",
+    "id", "kind", "mode", "approx_tokens", "project", "date", "span", "checkout", "person",
 ))  # fmt: skip
 _MAY_HAVE_PROVENANCE = pattern(r"\^|[\[【［][UIEDuied][\]】］\\ ,:/-]|confidence|supersedes")
 

@@ -8,7 +8,7 @@ from memvault.core.store.kinds import KINDS
 from memvault.core.text.names import author_name, fold
 from memvault.core.text.since import parse_since
 from memvault.errors import MemvaultError, did_you_mean
-from memvault.features.knowledge.projects import project_names
+from memvault.features.knowledge.projects import project_names, user_notes
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -58,6 +58,9 @@ class Scope:
         self.agent = author_name(filters.agent) if filters.agent else None
         self.values: dict[str, object] = {"tag": self.tag, "agent": self.agent}
         self._conditions = [_VISIBLE]
+        if ws.team:  # Another person's memory says "the user" of someone else.
+            own = {f"own{n}": path for n, path in enumerate(user_notes(ws))}
+            self._require(f"(notes.kind != 'user' OR notes.path IN ({', '.join(f':{key}' for key in own)}))", **own)
         if filters.topic:
             self._require("instr(notes.topic, :topic)", topic=_storable(fold(filters.topic.strip())))
         if filters.status:

@@ -30,7 +30,7 @@ from memvault.features.sessions.items import (
     tick_item,
     warn_if_disputed,
 )
-from memvault.features.sessions.lookup import find_section, find_session
+from memvault.features.sessions.lookup import find_section, find_session, project_named_in
 from memvault.records import Record, Result, Step
 
 TYPE_CHECKING = False
@@ -64,6 +64,7 @@ class BatchLine(Record):
 class Applied(Advised):
     ids: list[str]
     path: str
+    project: str | None
     related: list[Related] = []
 
 
@@ -171,7 +172,7 @@ def apply(ws: Workspace, session: str, lines: list[BatchLine]) -> Applied:
     ids = [edit.id for _, edit in edits]
     if any(line.given.supersedes for line in lines):
         warn_if_disputed(ws, own.path, ids)
-    result = Applied(ids, own.path)
+    result = Applied(ids, own.path, project_named_in(own))
     result.written = claims_written(made)
     return result
 
@@ -218,7 +219,7 @@ def log_change(ws: Workspace, session: str, line: BatchLine) -> Applied:
             ids = []
             tx.record(draft, "note", draft.name, describe(line.mark, Item(text, section=section)), always=True)
         tx.commit()
-    result = Applied(ids, draft.path)
+    result = Applied(ids, draft.path, project_named_in(draft))
     result.written = claims_written([(draft, edit)] if edit else [])
     return result
 

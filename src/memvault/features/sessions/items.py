@@ -15,15 +15,14 @@ from memvault.core.markdown.items import (
 )
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.merge.change_summaries import describe
-from memvault.core.store.layout import owner_of
 from memvault.core.store.summaries import parse_status
 from memvault.core.text.dates import AmbiguousDate, parse_date, utc_iso
 from memvault.core.text.digests import random_hex
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
-from memvault.core.writing.rules import accept_text, require_own, require_provenance
+from memvault.core.writing.rules import accept_text, require_own, require_person, require_provenance
 from memvault.errors import MemvaultError, Refused, did_you_mean
-from memvault.features.sessions.lookup import notes_holding, project_of
+from memvault.features.sessions.lookup import notes_holding, project_named_in
 from memvault.records import Record, Result
 
 TYPE_CHECKING = False
@@ -70,6 +69,7 @@ class ItemChanged(Advised):
     id: str
     path: str
     changed: bool = True  # False if the note already said so.
+    project: str | None = None  # None for a user's or the team's memory.
     similar: list[Similar] = []
     related: list[Related] = []
 
@@ -86,7 +86,7 @@ class Edit(Record):
 def commit_edit(tx: Transaction, draft: Draft, edit: Edit, *, in_passing: bool = False) -> ItemChanged:
     event = record_edit(tx, draft, edit, in_passing=in_passing)
     tx.commit()
-    result = ItemChanged(edit.id, draft.path, event is not None)
+    result = ItemChanged(edit.id, draft.path, event is not None, project_named_in(draft))
     result.written = claims_written([(draft, edit)])
     return result
 
@@ -102,6 +102,7 @@ def claims_written(edits: list[tuple[Draft, Edit]]) -> tuple[Written, ...]:
 
 def record_edit(tx: Transaction, draft: Draft, edit: Edit, *, in_passing: bool = False) -> Event | None:
     """An edit `in_passing` settles something in a finished session, which stays where it is and keeps its date."""
+    require_own_memory(tx.ws, draft.name)
     archived = in_passing and draft.state.archived
     finished = archived or (in_passing and parse_status(draft.note.get("status") or "") == "done")
     return tx.record(draft, edit.action, edit.id, edit.summary, logged=not finished, archived=archived)
@@ -112,6 +113,7 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, given: ItemFi
     item = _build(ws, draft, Item("", section=section, done=False if section == "todos" else None), text, given)
     item.tag = item.tag or ("D" if section == "decisions" else None)
     require_provenance(item, call or f"memvault add {draft.session} {section}")
+    item.person = ws.person or None
     # A retry after a lost acknowledgement must not double the item.
     start = render_item(item)
     for block in draft.note.of_kind("item") if section not in ("log", "status", "handoff") else ():
@@ -128,7 +130,7 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, given: ItemFi
 def append_item(ws: Workspace, draft: Draft, place: str, item: Item) -> str:
     """Write a finished item at the end of its place, signed by this agent. Returns its new id."""
     item_id = _new_id(ws, draft)
-    draft.note.append(place, render_item(item.replace(id=item_id)))
+    draft.note.append(place, render_item(item.replace(id=item_id, person=ws.person or None)))
     return item_id
 
 
@@ -150,7 +152,10 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given
     if new.text != old.text or new.why != old.why or new.supersedes != old.supersedes:
         require_own(ws, old, "reword", draft.session)
     require_provenance(new, f"memvault edit {draft.session} {old.id}")
-    new.edited_by = None if old.author == ws.agent else ws.agent
+    if new.tag == "U" and old.tag != "U" and not old.contests and ws.team:  # It will name who said it.
+        require_own(ws, old, "put the user's name to", draft.session)
+        new.person = ws.person
+    new.edited_by = None if ws.is_self(old.author, old.person) else ws.agent
     new.contests = _contest(ws, old, new)
     for block in blocks:
         indent = block.raw[: len(block.raw) - len(block.raw.lstrip(" \t"))]
@@ -194,6 +199,16 @@ def remove_item(ws: Workspace, draft: Draft, item_id: str) -> Edit:
     return Edit("remove", item.id, describe("remove", item))
 
 
+def require_own_memory(ws: Workspace, path: str) -> None:
+    """In a team, the red line runs around each person's memory."""
+    if ws.team and not ws.authorized:
+        from memvault.features.knowledge.projects import is_anothers_memory
+
+        if is_anothers_memory(ws, path):
+            hint = 'If its owner asked for this, pass their words with --authorized "...".'
+            raise Refused("red_line", f"{path} is not this person's memory.", hint)
+
+
 def holder_of(tx: Transaction, named: Draft, item_id: str) -> Draft:
     """The note that was named, unless the item is not there and is elsewhere in its project."""
     item_id = item_id.removeprefix("^")
@@ -201,8 +216,7 @@ def holder_of(tx: Transaction, named: Draft, item_id: str) -> Draft:
         return named
     from memvault.features.knowledge.knowledge import project_knowledge
 
-    project = project_of(tx.ws, named) if named.session else None if named.kind == "user" else owner_of(named.name)
-    items = project_knowledge(tx.ws, project, recorded=True).items
+    items = project_knowledge(tx.ws, project_named_in(named), recorded=True).items
     return next((tx.draft(item.path) for item in items if item.id == item_id), named)
 
 
@@ -254,6 +268,8 @@ def _build(ws: Workspace, draft: Draft, old: Item, text: str | None, given: Item
         if tag is None and old.section in TAGGED_SECTIONS:
             tag, inner, text = split_tag(text)
             text, confidence = accept_text(ws, text, "text") if tag else text, confidence or inner
+    if tag == "U":
+        require_person(ws, "A [U] claim names who said it")
     kept = old if tag in (None, old.tag) else Item("")
     why, source = (
         one_line(accept_text(ws, value, what)) if value and value.strip() else None
@@ -316,7 +332,7 @@ def _contest(ws: Workspace, old: Item, new: Item) -> str | None:
     if old.tag != "U" and not old.contests:
         return None
     remarked = (new.tag, new.confidence, new.until) != (old.tag, old.confidence, old.until)
-    if ws.authorized or (old.author == ws.agent and (remarked or not old.contests)):
+    if ws.authorized or (ws.is_self(old.author, old.person) and (remarked or not old.contests)):
         return None
     gives_an_end = new.until and (old.contests or new.until != old.until)
     if new.tag == "U" and not new.hypothesis and not gives_an_end:
@@ -332,6 +348,8 @@ def _correctable(ws: Workspace, draft: Draft, item_id: str, own_id: str) -> str:
             f"There is no other item {item_id!r} to supersede.",
             "`memvault show` and `memvault search` give ids.",
         )
+    for path in notes_holding(ws, item_id) if ws.team else ():
+        require_own_memory(ws, path)
     if own_id:
         from memvault.features.knowledge.knowledge import knowledge_of
 

@@ -7,17 +7,21 @@ from memvault.core.merge.change_summaries import MARKS
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import ACCESS
+from memvault.core.store.renamed_folders import current_project
 from memvault.core.store.summaries import Summary, parse_importance, summarize
 from memvault.core.text.dates import DAY
+from memvault.core.text.names import shell_word
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.knowledge import knowledge_of
+from memvault.features.knowledge.projects import same_project
 from memvault.features.sessions.items import add_item
 from memvault.features.sessions.lookup import find_session, project_folder, session_folder
 from memvault.features.sessions.todos import open_todos
+from memvault.features.sessions.working_project import find_repository, project_for, record_repository, repository_of
 from memvault.records import Result, Step
 
 TYPE_CHECKING = False
@@ -72,24 +76,27 @@ def _importance(importance: str | float) -> float:
 
 def _create(tx: Transaction, draft: Draft, name: str, wanted: dict[str, str | float]) -> None:
     ws, note = tx.ws, draft.note
-    if "project" not in wanted:
-        from memvault.features.sessions.repositories import find_repository, project_for
-
+    if "project" in wanted:
+        repository = repository_of(ws, str(wanted["project"]))
+    else:
         repository = find_repository(ws)
         wanted["project"] = project_for(ws, repository) if repository else draft.session
-        if repository:
-            wanted["repository"] = repository.label
+    if ws.person:
+        wanted["person"] = ws.person
     topic = wanted.pop("topic", one_line(name))
     for key, value in {"session": draft.session, "topic": topic, "status": "active", "agent": ws.agent}.items():
         note.set_property(key, value)
     note.set_property("updated", ws.ts, bare=True)
     for key, value in wanted.items():
         note.set_property(key, value)
+    if repository:
+        record_repository(note, repository)
     tx.record(draft, "open", draft.name, f"{MARKS['open']}: {topic}")
 
 
 def _inherit(tx: Transaction, draft: Draft, wanted: dict[str, str | float]) -> None:
     summary = _summary(draft)
+    _check_project(tx.ws, summary, str(wanted.get("project", "")))
     changes = {key: value for key, value in {**wanted, "status": "active"}.items() if getattr(summary, key) != value}
     for key, value in changes.items():
         draft.note.set_property(key, value)
@@ -97,6 +104,27 @@ def _inherit(tx: Transaction, draft: Draft, wanted: dict[str, str | float]) -> N
         said = ", ".join(f"{key} {value}" for key, value in changes.items() if key != "status")
         tx.record(draft, "open", draft.name, f"{MARKS['reopen']}{': ' if said else ''}{said}", always=True)
     tx.event(ACCESS, draft.name, "picked up the session", session=draft.session)
+
+
+def _check_project(ws: Workspace, session: Summary, named: str) -> None:
+    """Names such as `fix-tests` recur, so one that is taken in another project is never inherited in silence."""
+    own = current_project(ws, session.project)
+    repository = None if named and same_project(own, named) else find_repository(ws)
+    here = project_for(ws, repository) if repository else ""
+    wanted = named or here
+    if not wanted or same_project(own, wanted):
+        return
+    if session.repository and wanted == here and not ws.authorized:
+        raise MemvaultError(
+            "name_taken",
+            f"The session {session.name} belongs to the project {own}, and this folder to {here}.",
+            f"Choose another name, such as {shell_word(f'{here}-{session.name}')}. "
+            f"To carry on with that one, add --project {shell_word(own)}.",
+        )
+    if named and own != session.name:
+        ws.warn(f"The session {session.name} has moved from the project {own} to {named}, with all its claims.")
+    elif not named:
+        ws.warn(f"The session {session.name} belongs to the project {own}, not to this folder's {here}.")
 
 
 def _summary(draft: Draft) -> Summary:

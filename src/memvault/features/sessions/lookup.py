@@ -91,7 +91,15 @@ def find_section(name: str) -> str:
 
 def project_of(ws: Workspace, session: Draft) -> str:
     """The folder of the project that a session belongs to."""
-    return project_folder(ws, (session.note.get("project") or "").strip("[]") or session.session)
+    return project_folder(ws, project_named_in(session) or session.session)
+
+
+def project_named_in(draft: Draft) -> str | None:
+    """The project that a note says it belongs to, with no look at the disk. None for a user's memory."""
+    if draft.kind == "user":
+        return None
+    named = (draft.note.get("project") or "").strip("[]") if draft.session else ""
+    return named or layout.owner_of(draft.name)
 
 
 def notes_holding(ws: Workspace, item_id: str) -> list[str]:

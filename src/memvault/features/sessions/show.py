@@ -9,8 +9,9 @@ from memvault.core.text.dates import utc_iso
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.knowledge.projects import memory_of
+from memvault.features.sessions.lasting_memories import user_memory
 from memvault.features.sessions.lookup import find_session
-from memvault.features.sessions.repositories import chosen_project
+from memvault.features.sessions.working_project import chosen_project
 from memvault.records import Result
 
 TYPE_CHECKING = False
@@ -50,8 +51,8 @@ class Shown(Result):
     conflicts: list[str]
 
 
-def show(ws: Workspace, session: str | None, project: str | None, user: bool) -> Shown:
-    draft = _chosen(ws, session, project, user)
+def show(ws: Workspace, session: str | None, project: str | None, user: bool, team: bool) -> Shown:
+    draft = _chosen(ws, session, project, user, team)
     summary, note = ws.catalog.summary_of(draft), draft.note
     flagged, known = flagged_edits(note), knowledge_of(ws, [draft.name])
     prose: dict[str, str] = {}
@@ -65,12 +66,12 @@ def show(ws: Workspace, session: str | None, project: str | None, user: bool) ->
     return Shown(*head, updated, items, prose, list(flagged))
 
 
-def _chosen(ws: Workspace, session: str | None, project: str | None, user: bool) -> Draft:
-    if (session is not None) + (project is not None) + user <= 1:
+def _chosen(ws: Workspace, session: str | None, project: str | None, user: bool, team: bool) -> Draft:
+    if (session is not None) + (project is not None) + user + team <= 1:
         if session is not None:
             return find_session(ws, session)
-        if user:
-            return Draft(ws, ws.layout.user_note)
+        if user or team:
+            return Draft(ws, user_memory(ws, team=team))
         if folder := chosen_project(ws, project):
             return Draft(ws, memory_of(ws, folder))
     raise MemvaultError("usage", "show takes a session, --project P or --user.", "See `memvault show --help`.")

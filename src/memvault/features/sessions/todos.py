@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.knowledge import project_knowledge, vault_knowledge
+from memvault.features.knowledge.projects import is_anothers_memory
 from memvault.records import Record, Result
 
 TYPE_CHECKING = False
@@ -35,11 +36,12 @@ def open_todos(known: Knowledge) -> list[Claim]:
 
 
 def list_todos(ws: Workspace, named: str | None, *, every_project: bool) -> Todos:
-    from memvault.features.sessions.repositories import chosen_project
+    from memvault.features.sessions.working_project import chosen_project
 
     if every_project and named is not None:
         raise MemvaultError("usage", "todos takes --project P or --all, not both.", "See `memvault todos --help`.")
     project = None if every_project else chosen_project(ws, named)
     known = project_knowledge(ws, project, recorded=True) if project else vault_knowledge(ws)
-    todos = [Todo(t.id, t.text, t.session, t.project, t.added_iso, t.path, t.author) for t in open_todos(known)]
+    own = (todo for todo in open_todos(known) if not is_anothers_memory(ws, todo.path))
+    todos = [Todo(t.id, t.text, t.session, t.project, t.added_iso, t.path, t.author) for t in own]
     return Todos(todos, project)

@@ -56,7 +56,8 @@ def _adopt(ws: Workspace, lines: dict[str, str]) -> list[Event]:
                 continue
             data = {"adopted": admitted}
             event = tx.event(found.action, found.target, found.summary, session=found.session, data=data)
-            event.id, event.ts, event.agent, event.authorized = found.id, found.ts, found.agent, ""
+            event.id, event.ts, event.agent = found.id, found.ts, found.agent
+            event.person = event.authorized = ""
             events.append(event)
         tx.commit()
     return events

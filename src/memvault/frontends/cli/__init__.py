@@ -28,5 +28,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _is_hook_call(words: list[str]) -> bool:
     at = 0
     while at < len(words) and words[at].startswith("-"):
-        at += 2 if words[at] in ("--vault", "--agent", "--authorized", "--host") else 1
+        at += 2 if words[at] in ("--vault", "--agent", "--person", "--authorized", "--host") else 1
     return words[at : at + 1] == ["hook"] and "--help" not in words and "-h" not in words

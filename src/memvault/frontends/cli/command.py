@@ -47,6 +47,7 @@ class Call:
         args = self.args
         return {
             "agent": args.agent,
+            "person": args.person,
             "dry_run": args.dry_run,
             "yes": args.yes,
             "authorized": args.authorized,
@@ -123,6 +124,7 @@ COMMON = (
         "--vault", metavar="DIR", help="the vault (default: $MEMVAULT_VAULT, the nearest one above here, your default)"
     ),
     arg("--agent", metavar="NAME", help="the author (default: $MEMVAULT_AGENT, the host, your login name)"),
+    arg("--person", metavar="NAME", help="in a team vault, who the user is (default: $MEMVAULT_PERSON, this device's)"),
     arg("--json", action="store_true", help="print one JSON object"),
     arg("--dry-run", action="store_true", help="give the result and the plan, and change nothing"),
     arg("--yes", "-y", action="store_true", help="confirm the plan of a batch"),

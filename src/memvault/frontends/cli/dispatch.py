@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Sequence
 
-_FLAGS_WITH_VALUES = ("--vault", "--agent", "--authorized", "--context")
+_FLAGS_WITH_VALUES = ("--vault", "--agent", "--person", "--authorized", "--context")
 
 
 def run_program(words: list[str]) -> int:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # Each is under the shortest time that a host allows by default. `install` raises the last where a host lets it.
 SECONDS = dict.fromkeys(HOOKS, 4.0) | {"session-start": 20.0, "pre-compact": 20.0, "session-end": 1.2}
-_VALUE_FLAGS = ("--host", "--vault", "--agent", "--seconds", "--authorized")
+_VALUE_FLAGS = ("--host", "--vault", "--agent", "--person", "--seconds", "--authorized")
 
 
 class HookCall:
@@ -35,7 +35,10 @@ class HookCall:
         self.dry_run = "--dry-run" in flags
         self.event: dict[str, Any] = {}
         self.vault = flags.get("--vault")
-        self.speaks = True  # False where another installed copy answers this chat, and this one only guards.
+        self._person = flags.get("--person")
+        # Whether the user has switched memvault off, for this chat or its project. Then not even its record is kept.
+        self.off = os.environ.get("MEMVAULT_OFF", "").strip().lower() not in ("", "0", "false", "no")
+        self.speaks = not self.off  # Also False where another installed copy answers this chat. It still guards.
         seconds = float(flags.get("--seconds", SECONDS[self.hook]))
         if not 0 < seconds <= 600:
             raise _usage("takes --seconds from 0 to 600")
@@ -89,13 +92,19 @@ class HookCall:
             raise
 
     def run(self, operation: Callable[[Workspace], T]) -> T | None:
-        """Through the runner. None where the user has no vault."""
+        """Through the runner. None where the user has no vault, or has switched the project off."""
         if (root := self.root()) is None:
             return None
         from memvault.runner import run
 
         options: Options = {"agent": self.agent, "cwd": self.cwd, "dry_run": self.dry_run, "lock_timeout": 0.1}
-        return run(root, options, operation, in_time=lambda refresh: self.attempt(refresh, 0.5))
+        options["person"] = self._person
+
+        def unless_off(ws: Workspace) -> T | None:
+            self.off = bool(ws.settings.names("projects_off")) and _project_is_off(ws)
+            return None if self.off else operation(ws)
+
+        return run(root, options, unless_off, in_time=lambda refresh: self.attempt(refresh, 0.5))
 
     def attempt(self, step: Callable[[], object], share: float | None = 1.0) -> bool:
         """Run a step in `share` of the time that is left, or with None to its own end. A failure is logged."""
@@ -112,6 +121,12 @@ class HookCall:
             log_failure(self.hook, error)
             return False
         return True
+
+
+def _project_is_off(ws: Workspace) -> bool:
+    from memvault.features.sessions.working_project import is_switched_off, working_project
+
+    return is_switched_off(ws, working_project(ws) or os.path.basename(ws.cwd))
 
 
 def _parse(words: list[str]) -> tuple[dict[str, str], list[str]]:

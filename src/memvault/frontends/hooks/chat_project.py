@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
-from memvault.core.store import files
 from memvault.frontends.launcher import word
 
 TYPE_CHECKING = False
@@ -21,19 +18,14 @@ def from_chat_folder(call: HookCall) -> str:
 
 def find_project(call: HookCall, ws: Workspace, chat: Chat) -> str:
     """Set the chat's project. Returns the flags with which `open` files a session under it."""
-    from memvault.features.sessions.repositories import find_repository, project_for
+    from memvault.features.sessions.working_project import find_repository, project_for, project_named_like_folder
 
-    chat.folder, chat.repository = call.cwd, ""
-    if repository := find_repository(ws):
-        chat.project, chat.repository = project_for(ws, repository), repository.label
-        # With --project no repository is recorded, and a second one of the same name would be taken for this one.
-        if not any(session.repository and repository.matches(session.repository) for session in ws.catalog.sessions()):
-            return from_chat_folder(call)
-    else:
-        name = os.path.basename(call.cwd)
-        same = [session for session in ws.catalog.sessions() if session.project == name]
-        known = same or name in files.list_names(os.path.join(ws.root, ws.layout.work))
-        chat.project = name if known and not any(session.repository for session in same) else ""
+    repository = find_repository(ws)
+    chat.folder, chat.repository = call.cwd, repository.label if repository else ""
+    chat.project = project_for(ws, repository) if repository else project_named_like_folder(ws) or ""
+    # Run from another folder, `open --project` would not record which repository this is.
+    if repository and not any(s.repository and repository.matches(s.repository) for s in ws.catalog.summaries()):
+        return from_chat_folder(call)
     return f" --project {word(chat.project)}" if chat.project else ""
 
 

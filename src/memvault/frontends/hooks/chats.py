@@ -13,11 +13,14 @@ from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.knowledge import Knowledge
     from memvault.frontends.hooks.call import HookCall
 
 KEPT_DAYS = 90
+_OPEN_SECONDS = 12 * 3600
 
 
 class Chat(Record):
@@ -30,6 +33,7 @@ class Chat(Record):
     clock: float = 0.0  # When that was, by the clock that dates files.
     told_id: str = ""  # Other agents' changes have been passed on up to this event,
     told_row: int = 0  # and up to this row of the index, where an older event from another device lands last.
+    shares: bool = False  # Whether another chat writes to it too.
     turns: int = 0
     needs_brief: bool = False
     offers: int = 0  # How often its dialogue has been offered for shelving.
@@ -62,7 +66,7 @@ def load_chat(key: str) -> Chat:
 
 
 def save_chat(call: HookCall, chat: Chat) -> None:
-    if not call.dry_run:
+    if not (call.dry_run or call.off):
         os.makedirs(_folder(), mode=0o700, exist_ok=True)
         files.write_atomically(os.path.join(_folder(), chat.key), json_line(chat).encode(), durable=False)
 
@@ -91,7 +95,7 @@ def current_session(ws: Workspace, chat: Chat) -> str:
             continue
         if name == chat.session:
             return draft.session
-        if (not chat.project or project_of(ws, draft) in (chat.project, name)) and not _claimed(chat, name):
+        if (not chat.project or project_of(ws, draft) in (chat.project, name)) and not claimed_by_another(chat, name):
             return draft.session
     return ""
 
@@ -107,16 +111,27 @@ def knowledge_for(ws: Workspace, chat: Chat) -> Knowledge:
 def heard(ws: Workspace, known: Knowledge, chat: Chat) -> dict[str, str]:
     """What it has been told, and what it has written itself since its brief."""
     mine = (item for note in known.notes.values() if chat.session == note.session != "" for item in note.items)
-    since = int(chat.briefed) or float("inf")
-    return {**{item.id: "" for item in mine if item.author == ws.agent and (item.added or 0) >= since}, **chat.told}
+    since = int(chat.briefed) if chat.briefed and not chat.shares else float("inf")
+    return {
+        **{item.id: "" for item in mine if ws.is_self(item.author, item.person) and (item.added or 0) >= since},
+        **chat.told,
+    }
 
 
-def _claimed(chat: Chat, session: str) -> bool:
+def claimed_by_another(chat: Chat, session: str) -> bool:
     """Whether another chat, active since this one began, is known to work in the session."""
+    return any(load_chat(key).session == session for key in _others(chat, since=chat.clock))
+
+
+def has_company(chat: Chat) -> bool:
+    """Whether another chat may be open on this machine. No hook says for sure that one has ended."""
+    return any(_others(chat, since=chat.clock - _OPEN_SECONDS))
+
+
+def _others(chat: Chat, since: float) -> Iterator[str]:
     folder = _folder()
     others = (key for key in files.list_names(folder) if key != chat.key and key[0] != ".")
-    active = (key for key in others if os.path.getmtime(os.path.join(folder, key)) > chat.clock)
-    return any(load_chat(key).session == session for key in active)
+    return (key for key in others if os.path.getmtime(os.path.join(folder, key)) > since)
 
 
 def mark_beginning(ws: Workspace, chat: Chat) -> None:

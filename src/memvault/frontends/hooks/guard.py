@@ -45,6 +45,9 @@ def _check(call: HookCall, use: ToolUse, verdicts: list[tuple[str, str]]) -> Non
         from memvault.frontends.hooks.chats import chat_of, save_chat
 
         if (chat := chat_of(call)).session != use.session:
+            # A chat with no record may be in a project that is switched off, which only the vault knows.
+            if not (chat.folder or call.off):
+                call.run(lambda ws: None)
             save_chat(call, chat.replace(session=use.session))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.journal import Bookmark
@@ -11,7 +13,7 @@ from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.knowledge.projects import user_notes
 from memvault.features.sync.sync import reconcile_unless_busy
 from memvault.frontends.hooks.chat_project import find_project
-from memvault.frontends.hooks.chats import Chat, current_session, mark_beginning
+from memvault.frontends.hooks.chats import Chat, claimed_by_another, current_session, has_company, mark_beginning
 from memvault.frontends.hooks.instructions import nudge
 
 TYPE_CHECKING = False
@@ -49,14 +51,18 @@ def _changes(ws: Workspace, chat: Chat, session: str) -> list[Line]:
     seen = (
         Bookmark(chat.told_id, chat.told_row) if chat.told_id else Bookmark(ws.journal.last_event_by(ws.agent) or "g")
     )
-    events = ws.journal.writes_after(seen, not_by=ws.agent, limit=_EVENTS_READ)
+    events = ws.journal.writes_after(seen, limit=_EVENTS_READ)
     written = dict.fromkeys(event.note for event in reversed(events))
     paths = [p for p in written if ws.layout.is_managed(p) and not ws.settings.is_private(p)]
     own = layout.session_note(session)
-    drafts = (Draft(ws, path) for path in sorted(paths, key=lambda path: path != own)[:_NOTES_READ])
-    wanted = [draft for draft in drafts if draft.name == own or _concerns(ws, draft, chat)]
+    drafts = (Draft(ws, path) for path in sorted(paths, key=lambda path: path != own))
+    wanted = list(islice((draft for draft in drafts if draft.name == own or _concerns(ws, draft, chat)), _NOTES_READ))
     known = knowledge_of(ws, [draft.name for draft in wanted])
-    return [line for draft in wanted for line in reminder_lines(ws, known, draft, seen)]
+    # What this agent wrote may be another chat's work, except in a session that this chat alone is known to write to.
+    chat.shares = bool(chat.session) and claimed_by_another(chat, session)
+    mine, company = own if chat.session and not chat.shares else "", has_company(chat)
+    own_too = {draft.name: company and draft.name != mine for draft in wanted}
+    return [line for draft in wanted for line in reminder_lines(ws, known, draft, seen, own_too=own_too[draft.name])]
 
 
 def _concerns(ws: Workspace, draft: Draft, chat: Chat) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.fields import visible_fields
+from memvault.core.text.names import signature
 from memvault.core.text.tokens import one_line, plural
 from memvault.frontends.cli.command import Call, Reply, arg, command, count
 from memvault.frontends.cli.output import finding_lines
@@ -31,7 +32,12 @@ def _when(ts: str) -> str:
 
 def _event_lines(events: list[Happened], *, places: bool = False) -> Iterator[str]:
     rows = [
-        (event.id, _when(event.ts), event.agent or _SPEAKERS.get(event.action, ""), event.session or event.note)
+        (
+            event.id,
+            _when(event.ts),
+            signature(event.agent, event.person) or _SPEAKERS.get(event.action, ""),
+            event.session or event.note,
+        )
         for event in events
     ]
     widths = [min(24, max((len(row[n]) for row in rows), default=0)) for n in range(3 + places)]
@@ -83,7 +89,7 @@ def run_history(call: Call) -> Reply:
 
 def _account_lines(lead: str, account: Account) -> Iterator[str]:
     yield f"{lead}{'(hypothesis to verify) ' * account.hypothesis}{one_line(account.text)} ^{account.id}"
-    who = f"Written by {account.author}" if account.author else "Typed by hand"
+    who = f"Written by {signature(account.author, account.person)}" if account.author else "Typed by hand"
     yield f"    {who}{f' on {_when(account.written)}' if account.written else ''}, in {account.path}"
     grounds = [_GROUNDS.get(account.tag or ""), *(f"{label}: {value}" for label, value in visible_fields(account))]
     if any(grounds):

@@ -30,6 +30,7 @@ def run_install(call: Call) -> Reply:
     """Connect an agent host: the skill, hooks, MCP server and a note in its instructions. A batch."""
     from memvault.core.store.layout import Layout, find_root
     from memvault.core.store.state_folder import state_folder
+    from memvault.features.team import keep_person
     from memvault.frontends.install.install import client_entry, install, uninstall
     from memvault.runner import run
 
@@ -50,6 +51,7 @@ def run_install(call: Call) -> Reply:
     else:
         flags = {"allow": args.allow, "mcp": not args.no_mcp, "sole_memory": args.sole_memory}
         result = run(root, call.options, lambda ws: install(ws, args.host, args.project, **flags))
+        run(root, call.options, keep_person)
     title = HOSTS[args.host].title
     done = f"Disconnected {title}. The vault is untouched." if args.uninstall else f"Connected {title} to {root}."
     summary = ["Nothing to change."] if not result.changed else [] if args.dry_run else [done]

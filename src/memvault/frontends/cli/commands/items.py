@@ -32,10 +32,9 @@ def fields_given(call: Call) -> dict[str, Any]:
 
 
 def _receipt(result: ItemChanged, verb: str) -> Reply:
-    return Reply(
-        result,
-        [f"{verb if result.changed else 'Unchanged:'} {result.id} in {result.path}", *related_lines(result.related)],
-    )
+    whose = f"project {result.project}" if result.project else "for every project"
+    receipt = f"{verb if result.changed else 'Unchanged:'} {result.id} in {result.path} ({whose})"
+    return Reply(result, [receipt, *related_lines(result.related)])
 
 
 def related_lines(related: list[Related]) -> list[str]:
@@ -132,7 +131,11 @@ def run_apply(call: Call) -> Reply:
     """Apply many changes to a session, all or none. More than one change is a batch."""
     result = call.vault.apply(call.args.session, "\n".join(call.args.lines))
     return Reply(
-        result, [f"Applied to {result.path}: {' '.join(result.ids) or 'no change'}", *related_lines(result.related)]
+        result,
+        [
+            f"Applied to {result.path} (project {result.project}): {' '.join(result.ids) or 'no change'}",
+            *related_lines(result.related),
+        ],
     )
 
 
@@ -145,6 +148,7 @@ def run_log(call: Call) -> Reply:
 @command(
     TEXT,
     arg("--user", action="store_true", help="a preference or standing fact of the user"),
+    arg("--team", action="store_true", help="in a team vault, something that the whole team has agreed"),
     arg("--project", metavar="P", help="a fact about this project (default: the working directory's)"),
     *FIELD_FLAGS,
     examples=('memvault remember "Prefers short commit messages" --user --tag U',),
@@ -153,5 +157,6 @@ def run_remember(call: Call) -> Reply:
     """Keep a fact beyond the session."""
     args = call.args
     return _receipt(
-        call.vault.remember(args.text, user=args.user, project=args.project, **fields_given(call)), "Remembered"
+        call.vault.remember(args.text, user=args.user, team=args.team, project=args.project, **fields_given(call)),
+        "Remembered",
     )

@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     arg("session", metavar="SESSION", nargs="?"),
     arg("--project", metavar="P", help="instead, this project's memory (default: the working directory's)"),
     arg("--user", action="store_true", help="instead, the user's memory"),
+    arg("--team", action="store_true", help="instead, what the team has agreed"),
     examples=("memvault show auth", "memvault show --project shop", "memvault show --user"),
 )
 def run_show(call: Call) -> Reply:
     """Print a session's or memory's items with their ids and standing, once every copy is merged. Writes nothing."""
     args = call.args
-    shown = call.vault.show(args.session, project=args.project, user=args.user)
+    shown = call.vault.show(args.session, project=args.project, user=args.user, team=args.team)
     return Reply(shown, _note_lines(shown))
 
 
@@ -50,7 +51,7 @@ def _note_lines(shown: Shown) -> Iterator[str]:
         updated = shown.updated or "unknown"
         yield f"{shown.status} ({shown.tier}), project {shown.project}, updated {updated}, {shown.path}"
     else:
-        yield f"The memory of {f'project {shown.project}' if shown.project else 'the user'}: {shown.path}"
+        yield f"The memory of {f'project {shown.project}' if shown.project else 'the user or team'}: {shown.path}"
     for section in dict.fromkeys([*SESSION_SECTIONS, *(item.section for item in shown.items), *shown.prose]):
         lines = [_item_line(item) for item in shown.items if item.section == section]
         if lines := [*([shown.prose[section]] if section in shown.prose else []), *lines]:

@@ -16,6 +16,8 @@ _FLAGS = (
     arg("--layout", choices=("standard", "classic"), help="classic has 'user memory/' and 'work memory/' at the root"),
     arg("--demo", action="store_true", help="fill it with made-up work, and run the nine automations"),
     arg("--default", action="store_true", help="use this vault when no other is named"),
+    arg("--team", action="store_true", help="share it between people, each with a user memory of their own"),
+    arg("--claim-user-memory", action="store_true", help="in a team vault, the user memory from before it is yours"),
 )
 
 
@@ -26,7 +28,9 @@ def _init(call: Call) -> Reply:
         from memvault.frontends.demo import require_room
 
         empty = require_room(os.path.realpath(os.path.expanduser(args.dir)))
-    result = initialize(args.dir, args.layout, default=args.default, dry_run=args.dry_run, warn=call.output.warn)
+    result = initialize(
+        args.dir, args.layout, default=args.default, team=args.team, claim=args.claim_user_memory, **call.options
+    )
     if args.dry_run:
         return Reply(result, [f"Would create {plural(len(result.created), 'file')} in {result.root}."])
     made = f"Vault at {result.root} ({plural(len(result.created), 'file')} created)."
@@ -70,6 +74,10 @@ def _next_steps(root: str) -> list[str]:
 run_init = command(
     arg("dir", metavar="DIR", help="a new folder, or one that already holds notes"),
     *_FLAGS,
-    examples=("memvault init ~/memory --default", "memvault init ~/memvault-demo --demo"),
+    examples=(
+        "memvault init ~/memory --default",
+        "memvault init ~/memvault-demo --demo",
+        "memvault init ~/team --team --person Ana",
+    ),
 )(_init)
 script_init = command(arg("--dir", metavar="DIR", required=True, help="where the vault goes"), *_FLAGS)(_init)
