@@ -1,4 +1,4 @@
-"""Near-duplicates. The pairs are model-labelled."""
+"""Related claims and near-duplicates at a write. The pairs are model-labelled."""
 
 import shlex
 
@@ -62,3 +62,53 @@ def test_remember_compares_with_facts_typed_under_any_heading(device):
     assert [found["text"] for found in done["similar"]] == ["Drinks green tea every morning"]
     device.ok(*shlex.split(done["warnings"][0].partition("run: memvault ")[2]))
     assert "green" not in device.ok("brief")["text"]
+
+
+def test_the_three_nearest_that_stand_come_from_the_whole_project_and_the_user(device):
+    old = add(device, "Invoices are mailed through the Postmark relay", "earlier")["id"]
+    fallen = add(device, "Invoices are mailed by hand", "earlier")["id"]
+    device.ok("retire", fallen, "--why", "automated", "--authorized", "drop it")
+    device.ok("close", "earlier")
+    users = device.ok("remember", "Wants invoices in euros", "--user", "--tag", "U")["id"]
+    device.ok("remember", "Invoices are mailed through a relay", "--project", "other", "--tag", "U")
+    related = add(device, "Our own server took over from the Postmark relay for invoices")["related"]
+    assert [near["id"] for near in related] == [old, users]
+    assert related[0]["path"] == "context/earlier/CONTEXT.md" and related[0]["added"]
+    for n in range(3):
+        add(device, f"Postmark invoices fail in case {n}")
+    assert len(add(device, "Postmark invoices bounce")["related"]) == 3
+
+
+def test_nothing_near_prints_nothing(device):
+    add(device, "Deploys freeze on Fridays")
+    assert len(device.run("add", "auth", "facts", "Likes jazz", "--tag", "U").out.splitlines()) == 1
+    assert device.ok("add", "auth", "todos", "Deploys freeze on Fridays")["related"] == []
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        ("add", "auth", "facts", "The port is 443", "--tag", "E", "--source", "nginx"),
+        ("add", "auth", "facts", "The port is 443", "--tag", "I", "--confidence", "low"),
+        ("remember", "The port is 443", "--project", "shop", "--tag", "U"),
+        ("apply", "auth", "+ decisions The port is 443 (because: TLS)", "+ todos Renew", "--yes"),
+        ("edit", "auth", "OTHER", "The port is 443"),
+    ],
+)
+def test_every_write_prints_a_command_that_supersedes_even_the_users_claim(device, write):
+    old, other = add(device, "The port is 80", "earlier")["id"], add(device, "Likes jazz")["id"]
+    out = device.run(*(other if word == "OTHER" else word for word in write)).out
+    assert f"{old} 20" in out
+    device.ok(*shlex.split(out.partition(": memvault ")[2]))
+    assert device.ok("show", "earlier")["items"][0]["standing"] in ("superseded", "retired")
+
+
+def test_a_dry_run_is_answered_too(device):
+    old = add(device, "The port is 80")["id"]
+    assert device.ok("add", "auth", "facts", "The port is 81", "--tag", "U", "--dry-run")["related"][0]["id"] == old
+
+
+def test_advice_that_fails_does_not_fail_the_write(device, monkeypatch):
+    monkeypatch.setattr("memvault.features.review.related.Compared", None)
+    assert "It is saved" in add(device, "The port is 80")["warnings"][0]
+    assert device.texts("auth") == ["The port is 80"]

@@ -7,9 +7,9 @@ from itertools import chain, pairwise
 from math import sqrt
 
 from memvault.core.text.bm25 import rarity
-from memvault.core.text.stopwords import NEGATIONS, STOP_WORDS
-from memvault.core.text.terms import term, terms
-from memvault.core.text.words import is_unspaced, words
+from memvault.core.text.stopwords import NEGATIONS, STOP_WORDS, names_a_subject
+from memvault.core.text.terms import terms
+from memvault.core.text.words import is_unspaced, runs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,11 +22,10 @@ NEAR_DUPLICATE = 0.66  # Dice similarity of two sets of terms. One changed term 
 
 _ASIDE = 0.5  # A term of the reason, source or cues, beside one of the text.
 _TOPIC = 0.3  # A term of the session's topic.
-_CHARACTER = 0.3  # One Chinese character, beside a pair.
+_SLIGHT = 0.3  # A term that two claims often share by chance.
 _UNSEEN_CLAIMS = 20  # Counted as if they were there. Else, of two claims, what both say would seem common.
 _ONE_SITTING = 12 * 3600
 _FILLER = STOP_WORDS - NEGATIONS  # Rewording adds and drops these.
-_STOP_TERMS = frozenset(map(term, STOP_WORDS))
 
 
 class Compared:
@@ -34,7 +33,7 @@ class Compared:
 
     def __init__(self, known: Knowledge, new: list[Claim] | None = None) -> None:
         """`new` claims come last, in place of any that have their ids."""
-        cached = known.derive("compared terms", _note_terms)
+        cached = known.derive("likeness terms", _note_terms)
         fresh = {claim.id for claim in new or ()}
         found = {
             claim.id: (claim, held)
@@ -64,7 +63,7 @@ class Compared:
 
     def weight(self, each: str) -> float:
         if each not in self._weights:
-            share = _CHARACTER if len(each) == 1 and is_unspaced(each) else 1
+            share = _SLIGHT if _is_slight(each) else 1
             self._weights[each] = share * sqrt(rarity(self.holding[each], len(self.claims) + _UNSEEN_CLAIMS))
         return self._weights[each]
 
@@ -74,9 +73,29 @@ class Compared:
         return round(sum([a[each] * b[each] for each in a.keys() & b.keys()]), 6)
 
     def shared(self, first: int, second: int) -> list[str]:
-        """The words that both claims have in their own text, reason or source, as terms."""
-        a, b = (self._held[n].rpartition("|")[0].replace("|", " ").split() for n in (first, second))
-        return [each for each in set(a).intersection(b) if each[0] != "#" and (len(each) > 1 or not is_unspaced(each))]
+        """The telling terms in either's text that the other has too. One source for both says nothing."""
+        found = set()
+        for one, other in ((first, second), (second, first)):
+            found |= set(self.in_order(one)).intersection(
+                self._held[other].rpartition("|")[0].replace("|", " ").split()
+            )
+        return [each for each in found if not _is_slight(each)]
+
+    def dice(self, first: int, second: int) -> float:
+        """The share of their texts' terms that they have in common, however rare."""
+        a, b = set(self.in_order(first)), set(self.in_order(second))
+        return 2 * len(a & b) / (len(a) + len(b) or 1)
+
+    def in_order(self, n: int) -> list[str]:
+        """The terms of the text alone."""
+        return self._held[n].partition("|")[0].partition("#")[0].split()  # The units come last.
+
+
+def _is_slight(each: str) -> bool:
+    """An everyday word, a small number, or one Chinese character beside its pair."""
+    if each.isdigit():
+        return len(each) < 3
+    return each[0] != "#" and (not names_a_subject(each) or (len(each) == 1 and is_unspaced(each)))
 
 
 def _note_terms(note: KnownNote) -> list[str]:
@@ -85,25 +104,33 @@ def _note_terms(note: KnownNote) -> list[str]:
 
 def _held(claim: Claim, topic: str) -> str:
     """The terms of the text, of what stands beside it and of the topic, with `|` between. Each is given once."""
-    said = terms(claim.text[:COMPARED_CHARS])
-    aside = terms(f"{claim.why or ''} {claim.cues or ''}"[:COMPARED_CHARS])
-    aside += [each for each in terms((claim.source or "")[:COMPARED_CHARS]) if not each.isdigit()]  # No line numbers.
-    seen, parts = set(_STOP_TERMS), []
-    for found in ([*said, *_units(said)], aside, terms(topic[:COMPARED_CHARS])):
+    said = _terms(claim.text)
+    aside = _terms(f"{claim.why or ''} {claim.cues or ''}")
+    aside += [each for each in _terms(claim.source or "") if not each.isdigit()]  # No line numbers.
+    seen: set[str] = set()
+    parts = []
+    for found in ([*said, *_units(said)], aside, _terms(topic)):
         parts.append(" ".join(each for each in dict.fromkeys(found) if each not in seen))
         seen.update(found)
     return "|".join(parts)
 
 
+def _terms(text: str) -> list[str]:
+    """Stop words go before they are stemmed, and those of unspaced scripts once they have been told apart."""
+    spaced = map(bytes.decode, runs(text[:COMPARED_CHARS].replace("\n", " ")))
+    found = terms(" ".join(run for run in spaced if run.lower() not in _FILLER))
+    return [each for each in found if each.isascii() or each not in _FILLER]
+
+
 def _units(said: list[str]) -> list[str]:
     """`5 minutes` and `8 minutes` share `#minut`, and `5.1` and `17.5` share `#`: one kind of value, changed."""
     after_numbers = (after for before, after in pairwise(said) if before.isdigit())
-    return ["#" if after.isdigit() else f"#{after}" for after in after_numbers if after not in _STOP_TERMS]
+    return ["#" if after.isdigit() else f"#{after}" for after in after_numbers]
 
 
 def odds(old: Claim, new: Claim) -> float:
     """A factor on their likeness, from what the two are and not from what they say."""
-    factor = 0.4 if written_together(old, new) else 1.0
+    factor = 0.4 if old.session and written_together(old, new) else 1.0
     if old.tag == "I" and new.tag != "I":
         factor *= 1.5  # An inference is waiting for proof.
     elif old.from_user:
@@ -117,18 +144,9 @@ def odds(old: Claim, new: Claim) -> float:
 
 def written_together(old: Claim, new: Claim) -> bool:
     """Then the writer still had the one in mind, and they share words because they share a task."""
-    one_writer = bool(old.session) and (old.session, old.author) == (new.session, new.author)
+    one_writer = (old.path, old.author) == (new.path, new.author)
     return one_writer and abs((new.added or 0) - (old.added or 0)) < _ONE_SITTING
 
 
 def _has_number(claim: Claim) -> bool:
     return any(map(str.isdigit, claim.text[:COMPARED_CHARS]))
-
-
-def said_terms(claim: Claim) -> set[str]:
-    """The terms of its text, with a `not` and without the other stop words."""
-    return {term(word) for word in words(claim.text[:COMPARED_CHARS]) if word not in _FILLER}
-
-
-def dice(first: set[str], second: set[str]) -> float:
-    return 2 * len(first & second) / (len(first) + len(second) or 1)

@@ -15,9 +15,8 @@ from memvault.features.review.likeness import (
     COMPARED_KINDS,
     NEAR_DUPLICATE,
     Compared,
-    dice,
     odds,
-    said_terms,
+    written_together,
 )
 from memvault.records import Record
 
@@ -34,7 +33,8 @@ SAME, DENIED, ONE_CHANGE = "same", "denied", "one_change"
 GUESS_TESTED, TELLS_OF_CHANGE, SUBJECT = "guess_tested", "tells_of_change", "subject"
 PLAIN_SIGNS = (SAME, DENIED, ONE_CHANGE)
 
-_LEAST_SCORE = 0.12
+_LEAST_SCORE = 0.11
+_CHANGED = 1.3  # The factor for a newer claim that tells of a change.
 _RARE = 40  # A term that more claims hold brings no candidates, so the work grows only as the claims do.
 _CANDIDATES = 12
 _LIST = 4  # This many claims in one mould are a list, not a history of corrections.
@@ -73,10 +73,16 @@ def _judged(known: Knowledge, old: str, new: str) -> bool:
 def _sweep(known: Knowledge) -> list[Pair]:
     """A claim is in at most one pair as the older and one as the newer, so `confirm` brings up no next best."""
     compared = Compared(known)
+    near: list[list[tuple[float, int]]] = [[] for _ in compared.claims]
+    for new, earlier in _candidates(compared):
+        for old in earlier:
+            cosine = compared.cosine(new, old)
+            near[new].append((cosine, old))
+            near[old].append((cosine, new))
     found = [
         pair
-        for new, earlier in _candidates(compared)
-        for pair in _pairs_of(compared, new, earlier)
+        for new, others in enumerate(near)
+        for pair in _pairs_of(compared, new, sorted(others, reverse=True))
         # Whoever said what a claim corrects has looked already.
         if pair.sign in PLAIN_SIGNS or not known.rulings.replaces.get(pair.new)
     ]
@@ -107,34 +113,34 @@ def _candidates(compared: Compared) -> Iterator[tuple[int, list[int]]]:
             holders.setdefault(each, []).append(new)
 
 
-def _pairs_of(compared: Compared, n: int, earlier: list[int]) -> Iterator[Pair]:
+def _pairs_of(compared: Compared, n: int, nearest: list[tuple[float, int]]) -> Iterator[Pair]:
+    """Those in which claim `n` is the newer. `nearest` has cosines with claims on both sides of it, the best first."""
     new = compared.claims[n]
-    nearest = sorted(((compared.cosine(n, other), other) for other in earlier), reverse=True)
     # A claim that is as near to many is near to none of them.
-    crowd = nearest[_LIST - 1][0] if len(nearest) >= _LIST else 0
-    signs = [_plain_sign(compared.claims[other], new) if cosine > 0.1 else "" for cosine, other in nearest[:_LIST]]
-    in_a_list = len(signs) == _LIST and all(signs)
-    for (cosine, other), sign in zip(nearest, signs, strict=False):
-        old = compared.claims[other]
-        if sign and not (sign == ONE_CHANGE and in_a_list):
-            yield Pair(old.id, new.id, (1 if sign == SAME else 2) + cosine, sign)
-        elif (lead := cosine - crowd * (1 if in_a_list else 0.5)) > _LEAST_SCORE / 3:
+    crowd, last = nearest[_LIST - 1] if len(nearest) >= _LIST else (0, n)
+    in_a_list = last != n and compared.dice(n, last) >= 0.5
+    for cosine, other in [each for each in nearest if each[1] < n][:_LIST]:
+        old, sign = compared.claims[other], _plain_sign(compared, other, n)
+        one_of_the_list = in_a_list and cosine < 1.2 * crowd
+        if sign and not (sign == ONE_CHANGE and one_of_the_list and written_together(old, new)):
+            yield Pair(old.id, new.id, (1 if sign == SAME or one_of_the_list else 2) + cosine, sign)
+        elif not one_of_the_list and (score := (cosine - crowd / 2) * odds(old, new)) * _CHANGED >= _LEAST_SCORE:
             changed = tells_of_change(f"{new.text} {new.why or ''}"[:COMPARED_CHARS])
-            score = lead * odds(old, new) * (1.3 if changed else 1)
-            if score >= _LEAST_SCORE and len(compared.shared(n, other)) > (0 if changed else 1):
-                tested = old.tag == "I" and new.tag != "I"
-                yield Pair(old.id, new.id, score, GUESS_TESTED if tested else TELLS_OF_CHANGE if changed else SUBJECT)
+            if len(compared.shared(n, other)) > (0 if changed else 1) and (changed or score >= _LEAST_SCORE):
+                sign = GUESS_TESTED if old.tag == "I" and new.tag != "I" else TELLS_OF_CHANGE if changed else SUBJECT
+                yield Pair(old.id, new.id, score * (_CHANGED if changed else 1), sign)
 
 
-def _plain_sign(old: Claim, new: Claim) -> str:
+def _plain_sign(compared: Compared, first: int, second: int) -> str:
+    old, new, alike = compared.claims[first], compared.claims[second], compared.dice(first, second)
     if wording(old) == wording(new):
         return SAME
-    before, after = said_terms(old), said_terms(new)
-    if dice(before, after) < NEAR_DUPLICATE and not _opens_alike(old, new):
+    if alike < NEAR_DUPLICATE and not (alike > 0.3 and _opens_alike(old, new)):
         return ""
     if denies(old.text) != denies(new.text):
         return DENIED
-    return SAME if before == after else ONE_CHANGE
+    # The same terms in another order may swap their roles: "tabs, not spaces".
+    return SAME if alike == 1 and compared.in_order(first) == compared.in_order(second) else ONE_CHANGE
 
 
 def _opens_alike(old: Claim, new: Claim) -> bool:

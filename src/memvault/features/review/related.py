@@ -8,7 +8,7 @@ from memvault.core.text.tokens import one_line
 from memvault.features.knowledge.claims import Claim, kind_of
 from memvault.features.knowledge.knowledge import project_knowledge
 from memvault.features.review.commands import supersede
-from memvault.features.review.likeness import COMPARED_KINDS, NEAR_DUPLICATE, Compared, dice, odds, said_terms
+from memvault.features.review.likeness import COMPARED_KINDS, NEAR_DUPLICATE, Compared, odds
 from memvault.features.sessions.items import Related, Similar
 from memvault.features.sessions.lookup import project_of
 
@@ -22,7 +22,7 @@ _SHOWN = 3
 _SHOWN_CHARS = 200
 _MOST_ANSWERED = 20  # Of one batch. `review` finds what the rest repeat or replace.
 _CANDIDATES = 40
-_LEAST_SCORE = 0.06
+_LEAST_SCORE = 0.04
 
 
 def advise(ws: Workspace, written: tuple[Written, ...], *, warn: bool) -> tuple[list[Related], list[Similar]]:
@@ -74,10 +74,10 @@ def _nearest(compared: Compared, n: int) -> list[tuple[Claim, bool]]:
     new, asked = compared.claims[n], compared.vector(n)
     worth = {each: value * compared.weight(each) for each, value in asked.items()}
     rough = [sum([worth[each] for each in terms if each in worth]) for terms in compared.terms[:n]]
-    said, scored = said_terms(new), []
+    scored = []
     for other in sorted(range(n), key=rough.__getitem__)[-_CANDIDATES:]:
         old = compared.claims[other]
-        if rough[other] and (alike := dice(said, said_terms(old))) >= NEAR_DUPLICATE:
+        if rough[other] and (alike := compared.dice(n, other)) >= NEAR_DUPLICATE:
             scored.append((True, alike, other))
         elif (score := compared.cosine(n, other) * odds(old, new)) >= _LEAST_SCORE and compared.shared(n, other):
             scored.append((False, score, other))
