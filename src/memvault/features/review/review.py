@@ -47,7 +47,7 @@ class VaultHealth(Health):
 
 def review(ws: Workspace, named: str | None, limit: int, *, check: bool) -> Reviewed:
     """Of one project and the user's memory, or outside any project of the whole vault."""
-    from memvault.features.sessions.repositories import chosen_project
+    from memvault.features.sessions.working_project import chosen_project
 
     if limit < 0:
         raise MemvaultError("usage", f"--limit is {limit}.", "Give a number, zero or more.")
