@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-windows test-hosts lint format docs schedules bench
+.PHONY: test test-windows test-hosts lint format docs schedules bench recall
 
 # Many tests start a process, and each would otherwise compile the source again.
 test: .venv/ready
@@ -38,6 +38,10 @@ docs: .venv/ready
 # 100,000 random three-device schedules through the real reconcile.
 schedules: .venv/ready
 	$(BIN)/python benchmarks/schedules.py
+
+# What reaches the next agent, through the real hooks, and what search finds. DATA holds the corpora.
+recall: .venv/ready
+	$(BIN)/python benchmarks/handover.py '$(DATA)' --all $(RECALL_FLAGS)
 
 # TEXT names a folder of Markdown to draw the notes' text from.
 bench:

@@ -1,6 +1,6 @@
 """What reaches a new chat unasked, through the start and prompt hooks, after months of a project.
 
-usage: python benchmarks/handover.py DATA_DIR [PROJECT]... [--in-process] [--misses]
+usage: python benchmarks/handover.py DATA_DIR [PROJECT]... [--in-process] [--misses] [--model NAME] [--all]
 
 DATA_DIR holds `projects/*.json`. Each has `sessions`, with their `items`, `ticks` and `handoff`, and later
 `prompts`: one of kind `needs` lists the items that it needs, while a `task` and `chatter` need none.
@@ -17,6 +17,7 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
+import lines
 from project_history import TODAY, items_of, project_files, read_history, replay
 
 from memvault.core.markdown.escapes import unescape_text
@@ -45,13 +46,18 @@ def in_process(words, event):
     return out.getvalue()
 
 
-def chats(history, folder, run, *, cues):
+def chats(history, folder, run, *, cues, model):
     """Each prompt in a new chat, with what the chat had been given before it, and what the prompt brought."""
     vault, repository, _ = replay(history, folder, cues=cues)
+    if model:
+        settings = Path(vault.root, "SETTINGS.md")
+        added = f"---\nsemantic_recall: true\nsemantic_model: {model}\n"
+        settings.write_text(settings.read_text(encoding="utf-8").replace("---\n", added, 1), encoding="utf-8")
+        vault.search("ready", semantic=True, download=True)
 
     def hook(name, chat, **fields):
         event = json.dumps({"session_id": f"chat-{chat}", "cwd": str(repository), **fields})
-        reply = run(["hook", name, "--vault", vault.root, "--seconds", "60"], event)
+        reply = run(["hook", name, "--vault", vault.root, "--seconds", "600"], event)
         return json.loads(reply)["hookSpecificOutput"]["additionalContext"] if reply else ""
 
     for n, prompt in enumerate(history["prompts"]):
@@ -64,12 +70,12 @@ def chats(history, folder, run, *, cues):
         yield prompt, start, added
 
 
-def measure(history, *, cues, run=in_process, misses=False):
+def measure(history, *, cues, run=in_process, misses=False, model=None):
     """The share of prompts whose needs were handed over, and the mean tokens added for each kind of prompt."""
     items, handed, tokens = items_of(history), [], {"needs": [], "task": [], "chatter": []}
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(MEMVAULT_STATE=f"{folder}/state", MEMVAULT_NOW=TODAY.isoformat())
-        for prompt, start, added in chats(history, folder, run, cues=cues):
+        for prompt, start, added in chats(history, folder, run, cues=cues, model=model):
             tokens[prompt["kind"]].append(count_tokens(added))
             context = unescape_text(start + added)
             missing = [items[key]["text"] for key in prompt["needs"] if one_line(items[key]["text"]) not in context]
@@ -87,11 +93,13 @@ def main():
     parser.add_argument("projects", nargs="*", help="only these, by their files' names")
     parser.add_argument("--in-process", action="store_true", help="call the hooks' code without starting a process")
     parser.add_argument("--misses", action="store_true", help="print each prompt that was not served")
+    parser.add_argument("--model", help="recall by meaning too, with this embedding model")
+    parser.add_argument("--all", action="store_true", help="then the measures of search, from the rest of DATA_DIR")
     args = parser.parse_args()
     files = [file for file in project_files(args.data) if not args.projects or file.stem in args.projects]
     if not files:
         parser.error(f"there is no such projects/*.json in {args.data}")
-    options = {"run": in_process if args.in_process else as_a_host_does, "misses": args.misses}
+    options = {"run": in_process if args.in_process else as_a_host_does, "misses": args.misses, "model": args.model}
     results = {cues: [measure(read_history(file), cues=cues, **options) for file in files] for cues in (False, True)}
     print(f"| Measure | {' | '.join(file.stem for file in files)} | Mean |\n|---|{'--:|' * (len(files) + 1)}")
     rows = [("Handed over", "handed", 2), ("Idle tokens, a task", "task", 0), ("Idle tokens, chatter", "chatter", 0)]
@@ -99,7 +107,11 @@ def main():
         for cues, each in results.items():
             values = [result[name] for result in each]
             cells = " | ".join(f"{value:.{digits}f}" for value in (*values, mean(values)))
-            print(f"| {title}, {'with' if cues else 'without'} cues | {cells} |")
+            print(f"| {title}, {'with' if cues else 'without'} cues | {cells} |", flush=True)
+    if args.all:
+        print("\n| Measure | Questions | Result |\n|---|--:|--:|")
+        for name, value, count in lines.rows(args.data):
+            print(f"| {name} | {count:,} | {value:.3f} |")
 
 
 if __name__ == "__main__":

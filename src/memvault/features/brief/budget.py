@@ -9,7 +9,7 @@ from memvault.features.brief.lines import ASKED, NEAR, PARTS, PINNED, REST, USER
 ORDINARY = 120  # Tokens. A text up to this length is given whole or not at all: half a rule can say the opposite.
 _SHORTEST_CUT = 12  # Less of a text than this says nothing.
 _FOR_A_QUERY = 0.85
-_FOR_THE_WORK = 1 / 3
+_FOR_THE_WORK = 0.3
 
 
 def cost(row: str) -> int:

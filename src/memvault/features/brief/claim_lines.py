@@ -6,6 +6,7 @@ from zlib import crc32
 
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.markdown.wikilinks import replace_links
+from memvault.core.text.dates import utc_iso
 from memvault.features.brief.lines import PARTS, Line, inert
 from memvault.features.knowledge.standing import (
     DISPUTED,
@@ -128,6 +129,8 @@ def _one_side(known: Knowledge, claim: Claim, part: str, origin: str) -> Line:
     line.part = "verify" if standing.name in TO_VERIFY else part
     line.added, line.mark = claim.added, mark_of(known, claim)
     line.tail = f" ({inert(doubt)})" if (doubt := _doubt(claim, standing)) else ""
+    if claim.added is None and (note := known.notes.get(claim.path)) and note.updated and claim.author:
+        line.tail += f" (by {utc_iso(note.updated)[:10]})"  # It came without its journal, so only this much is known.
     if claim.contests:  # It is still the user's rule, whatever its tag now says.
         line.lead = f"{line.lead.partition(f'[{claim.tag}] ')[0]}[U] "
         line.details = {name: value for name, value in line.details.items() if name not in ("confidence", "until")}

@@ -84,8 +84,13 @@ def _place(known: Knowledge, item: Claim, session: str, handoffs: list[str]) -> 
     elif own and part in _OLDEST_FIRST:
         order = (0, item.line)
     else:
-        order = (-int(item.added or 0), item.line if part in _OLDEST_FIRST else -item.line)
+        order = (-int(_when(known, item)), item.line if part in _OLDEST_FIRST else -item.line)
     return part, (PARTS[part].tier if tier is None else tier, not is_rule, not own, not lasting, *order)
+
+
+def _when(known: Knowledge, item: Claim) -> float:
+    note = known.notes.get(item.path)
+    return item.added or (note and note.updated) or 0
 
 
 def _with_forebears(known: Knowledge, item: Claim) -> list[Claim]:

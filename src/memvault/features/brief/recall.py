@@ -31,10 +31,12 @@ def prompt_lines(known: Knowledge, prompt: str, told: Told, nearness: Nearness |
     claims = [claim for claim in standing_items(known) if claim.is_claim] if has_a_subject(prompt) else []
     if all(claim.id in told for claim in claims):
         return []
-    lines = _lines(known, bearing_on(known, claims, prompt, nearness(claims) if nearness else ()), told)
-    # Where there are many, a place for one more is worth more than the grounds of the less likely ones.
-    for line in lines[_WITH_GROUNDS:] if len(lines) > 2 * _WITH_GROUNDS else ():
-        if line.part != "verify":
+    found = bearing_on(known, claims, prompt, nearness(claims) if nearness else ())
+    lines = _lines(known, (claim for claim, _ in found), told)
+    likely = {claim.id for claim, is_likely in found if is_likely}
+    # A place for one more claim is worth more than the grounds of a less likely one, which `why` gives.
+    for n, line in enumerate(lines):
+        if line.part != "verify" and not (line.id in likely and (n < _WITH_GROUNDS or len(lines) <= 2 * _WITH_GROUNDS)):
             line.details = {name: value for name, value in line.details.items() if name not in ("source", "because")}
     return lines
 

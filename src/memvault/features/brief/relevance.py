@@ -26,12 +26,14 @@ _MOST_WORDS = 400
 _UNSEEN = 50  # A few claims cannot show what is rare, so rarity is counted as if there were this many more.
 _EVERYDAY = 0.5  # What a word of ordinary talk weighs, beside one that names a subject.
 _TOPIC = 0.3  # What a word of its session's topic weighs, beside one of the claim's own.
-_FOLLOWED = 2  # For this many of the best matches, later claims on the same thing are looked for.
+_USERS_WORD = 1.3  # A missed rule costs more than a missed fact.
+_MEANING = 0.5  # What a striking likeness in meaning adds, as a share of the best score by words.
+_FOLLOWED = 2  # This many of the best matches each bring this many later claims on the same thing.
 _ALIKE = 1 / 3  # Two wordings of one thing seldom share more than this.
 
 # Evidence is a score divided by what the best claim would score by chance, with one rare word in common.
-_NO_SIGN, _SURE = 0.8, 1.3  # Between these the number of claims that are given rises from none to _MOST.
-_MOST = 12
+_NO_SIGN, _SURE = 0.8, 1.45  # Between these the number of claims that are given rises from none to _MOST.
+_MOST = 16  # Those that the chat has been told count too.
 _WEAKEST = 0.25  # Of the best score.
 _BY_ITSELF = 1.0  # Whatever the prompt as a whole shows, a claim with this much evidence is given,
 _WORTH_THE_RISK = 0.6  # or with this much if it is the user's word, or matches much of the prompt,
@@ -56,9 +58,12 @@ def has_a_subject(prompt: str) -> bool:
     return not all(map(is_everyday, words(prompt_ends(prompt))))
 
 
-def bearing_on(known: Knowledge, claims: list[Claim], prompt: str, nearness: Sequence[float] = ()) -> list[Claim]:
+def bearing_on(
+    known: Knowledge, claims: list[Claim], prompt: str, nearness: Sequence[float] = ()
+) -> list[tuple[Claim, bool]]:
     """The best first: many if the prompt is clearly about the project, and on weak evidence a few or none.
 
+    Each comes with whether it matches better than chance would.
     `nearness` is each claim's likeness to the prompt in meaning, from 0 to 1, if that is known.
     """
     wording = Wording(known, claims)
@@ -67,8 +72,9 @@ def bearing_on(known: Knowledge, claims: list[Claim], prompt: str, nearness: Seq
     best = max(scores.values(), default=1)
     for n, near in enumerate(nearness):
         if near:
-            scores[n] = scores.get(n, 0) + near * best
+            scores[n] = scores.get(n, 0) + _MEANING * near * best
     wording.follow(scores)
+    scores = {n: score * (_USERS_WORD if claims[n].from_user else 1) for n, score in scores.items()}
     ranked = sorted(scores, key=lambda n: (-scores[n], -(claims[n].added or 0)))
     count = _worth_giving(match)
     chosen = {n for n in ranked[:count] if scores[n] >= _WEAKEST * scores[ranked[0]]}
@@ -79,13 +85,14 @@ def bearing_on(known: Knowledge, claims: list[Claim], prompt: str, nearness: Seq
         return evidence >= (_WORTH_THE_RISK if worth_the_risk else _BY_ITSELF) or bool(nearness and nearness[n] >= 1)
 
     chosen.update([n for n in ranked if stands_out(n)][:_MOST_BY_THEMSELVES])
-    return [claims[n] for n in ranked if n in chosen]
+    return [(claims[n], match.evidence.get(n, 0) >= _BY_ITSELF) for n in ranked if n in chosen]
 
 
 def _worth_giving(match: Match) -> int:
     """A subject of the project has several claims and several words. A chance match has one of each."""
     evidence = sum(sorted(match.evidence.values())[-3:]) / 3 * sqrt(min(1, match.subjects / 4))
-    return ceil(_MOST * min(1, max(0, evidence - _NO_SIGN) / (_SURE - _NO_SIGN)))
+    a_hint = match.subjects >= 2 and max(match.evidence.values()) >= _WORTH_THE_RISK
+    return max(a_hint, ceil(_MOST * min(1, (evidence - _NO_SIGN) / (_SURE - _NO_SIGN))))
 
 
 class Wording:
@@ -132,12 +139,15 @@ class Wording:
         bonus: dict[int, float] = {}
         for best in sorted(scores, key=lambda n: -scores[n])[:_FOLLOWED]:
             alike: dict[int, float] = {}
+            several: set[int] = set()  # One word in common says nothing.
             for each in [each for each in dict.fromkeys(self._texts[best].split()) if not is_everyday(each)][:60]:
-                _add(alike, self._gains({each: 1})[0], 1)
+                gains, _ = self._gains({each: 1})
+                several |= gains.keys() & alike.keys()
+                _add(alike, gains, 1)
             since = self._claims[best].added or 0
-            for n, likeness in alike.items():
-                if (self._claims[n].added or 0) > since:
-                    bonus[n] = max(bonus.get(n, 0), scores[best] * min(1, likeness / alike[best] / _ALIKE))
+            later = (n for n in sorted(several) if (self._claims[n].added or 0) > since)
+            for n in sorted(later, key=lambda n: -alike[n])[:_FOLLOWED]:
+                bonus[n] = max(bonus.get(n, 0), scores[best] * min(1, alike[n] / alike[best] / _ALIKE))
         _add(scores, bonus, 1)
 
     def _gains(self, forms: Mapping[str, float]) -> tuple[dict[int, float], float]:

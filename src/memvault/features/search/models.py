@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import sys
 from importlib.util import find_spec
 
+from memvault.core.store import files
 from memvault.core.store.packages import add_packages
+from memvault.core.store.state import writable_state_folder
 from memvault.errors import MemvaultError
 
 TYPE_CHECKING = False
@@ -59,6 +62,17 @@ def download_model(ws: Workspace) -> None:
         if error.code == "no_extra" or _own_folder(ws) or ws.dry_run:
             raise
         _download(model_name(ws))
+    if not ws.dry_run:
+        files.write_atomically(_python_record(), os.fsencode(sys.executable))
+
+
+def python_with_extra() -> str:
+    """The Python that last fetched a model on this device, else this one. Hooks may run under another."""
+    return os.fsdecode(files.read_bytes(_python_record()) or b"") or sys.executable
+
+
+def _python_record() -> str:
+    return os.path.join(writable_state_folder(), "semantic-python")
 
 
 def _download(name: str) -> None:

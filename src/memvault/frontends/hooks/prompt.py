@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.features.brief.lines import Line
+    from memvault.features.knowledge.claims import Claim
     from memvault.frontends.hooks.call import HookCall
     from memvault.frontends.hooks.chats import Chat
 
@@ -26,6 +27,12 @@ def handle(call: HookCall) -> dict[str, object] | None:
     finally:
         call.attempt(lambda: save_chat(call, chat), None)
     return context_reply(call.host, call.hook, text) if text else None
+
+
+def _typed(call: HookCall) -> str:
+    """The user's own words. Without a terminal, Gemini puts the start's brief in front of them."""
+    prompt = call.text("prompt")
+    return prompt.rpartition("</hook_context>")[2] if prompt.startswith("<hook_context>") else prompt
 
 
 def _answer(call: HookCall, ws: Workspace, chat: Chat, due: bool) -> str:
@@ -63,8 +70,9 @@ def _recall(call: HookCall, ws: Workspace, chat: Chat, changes: list[Line], budg
     known = knowledge_for(ws, chat)
     told = heard(ws, known, chat)
     news = news_lines(ws, known, told)
+    bearing = prompt_lines(known, _typed(call), told, lambda claims: _nearness(call, ws, claims))
     changes = [line for line in changes if line.id not in told]  # `news` has those.
-    lines = [*news, *untold([*prompt_lines(known, call.text("prompt"), told), *changes], told | marks(news))]
+    lines = [*news, *untold([*bearing, *changes], told | marks(news))]
     legend = not (chat.briefed or chat.told)
     fitted = fit_recall(ws, lines, budget, legend=legend)
     if untold(changes, told | marks(fitted.shown)):  # They are not offered again, so say where they are.
@@ -72,3 +80,18 @@ def _recall(call: HookCall, ws: Workspace, chat: Chat, changes: list[Line], budg
         fitted = fit_recall(ws, [*lines, more], budget, legend=legend)
     chat.told |= marks(fitted.shown)
     return fitted.text
+
+
+def _nearness(call: HookCall, ws: Workspace, claims: list[Claim]) -> list[float]:
+    """By meaning, where the vault is set to. If that fails, the words alone decide, and `doctor` says why."""
+    try:
+        if not ws.settings.flag("semantic_recall"):
+            return []
+        from memvault.features.brief.meaning import nearness
+
+        return nearness(ws, _typed(call), claims, 0.7 * call.seconds_left())
+    except Exception as error:
+        from memvault.frontends.hooks.failures import log_failure
+
+        log_failure(call.hook, error)
+        return []
