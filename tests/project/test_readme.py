@@ -25,6 +25,7 @@ def test_the_readme_leads_from_nothing_to_two_devices_and_a_report(tmp_path):
     done = subprocess.run(["bash", "-euc", script], capture_output=True, text=True, env=env)
     assert done.returncode == 0, done.stderr
     assert re.search(r"To verify.*\n.*The flaky test is a race", done.stdout)
+    assert "source_changed: The lines at config.py:1 have changed." in done.stdout
     assert "deploy on Monday" in done.stdout
     desk = (tmp_path / "home/desk/context/auth/CONTEXT.md").read_text()
     assert [desk.count(f"- [ ] {todo} ^") for todo in ("Write the rollback", "Tell support")] == [1, 1]

@@ -213,3 +213,13 @@ def test_health_is_by_project_and_follows_a_correction_made_in_another(shop, mon
     assert shop.ok("review", now=NOW)["total"] == 1
     shop.ok("remember", "Nothing listens there", "--project", "blog", *READ, "--supersedes", old, now=NOW)
     assert health() == (100, {"blog": 100, "shop": 100})
+
+
+def test_a_teams_recorded_health_leaves_out_each_members_own_memory(shop, monkeypatch):
+    shop.write("SETTINGS.md", "---\nteam: true\n---\n")
+    for text in ("My editor is vim", "My editor is not vim"):
+        shop.ok("remember", text, "--user", *USER, "--person", "ann")
+    assert shop.ok("review", "--person", "ann")["total"] == 1
+    assert shop.ok("review", "--person", "bob")["total"] == 0
+    monkeypatch.setenv("MEMVAULT_PERSON", "ann")
+    assert run(str(shop.root), {}, vault_health).questions == []

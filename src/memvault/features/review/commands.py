@@ -14,14 +14,14 @@ AUTHORIZED = ' --authorized "<what the user said>"'
 def replace(old: Claim, new: Claim) -> str:
     if _is_weaker(new, old):  # A guess replaces no firm claim, but whoever has checked it can end that claim.
         return retire(old, f"{new.id} was checked, and holds")
-    return f"memvault retire {old.id} --for {new.id}{AUTHORIZED if old.from_user and not new.from_user else ''}"
+    return f"memvault retire {old.id} --for {new.id}{_authority(old, new)}"
 
 
 def supersede(old: Claim, new: Claim, agent: str) -> str:
     """For the writer of `new`. The first release reads `--supersedes` too, so that is given where it can be."""
     if new.author != agent or new.supersedes or _is_weaker(new, old):
         return replace(old, new)
-    return edit(new, f"--supersedes {old.id}{AUTHORIZED if old.from_user and not new.from_user else ''}")
+    return edit(new, f"--supersedes {old.id}{_authority(old, new)}")
 
 
 def retire(claim: Claim, why: str) -> str:
@@ -38,6 +38,10 @@ def edit(claim: Claim, flags: str) -> str:
 
 def tick(claim: Claim) -> str:
     return f"memvault tick {_note(claim)} {claim.id}"
+
+
+def _authority(old: Claim, new: Claim) -> str:
+    return AUTHORIZED if old.from_user and not (new.from_user and new.speaks_for(old)) else ""
 
 
 def _note(claim: Claim) -> str:

@@ -38,7 +38,7 @@ _CHANGED = 1.3  # The factor for a newer claim that tells of a change.
 _RARE = 40  # A term that more claims hold brings no candidates, so the work grows only as the claims do.
 _CANDIDATES = 12
 _LIST = 4  # This many claims in one mould are a list, not a history of corrections.
-_MOST_TO_HURRY = 500
+_MOST_TO_HURRY = 200
 
 
 class Pair(Record):

@@ -119,7 +119,7 @@ def _about_dispute(known: Knowledge, claim: Claim, other: Claim) -> Question:
         return _ask(DISPUTED, [claim], reason, [commands.confirm(claim), commands.retire(claim, _GONE)])
     old, new = sorted((claim, other), key=lambda c: (c.supersedes in (claim.id, other.id), c.added or 0, c.id))
     ending = commands.retire(old, f"{new.id} holds")
-    if new.supersedes == old.id and old.from_user and not new.is_users_word:
+    if new.supersedes == old.id and old.from_user and not new.speaks_for(old):
         reason, ending = "The second corrects what the user said, without their word.", commands.replace(old, new)
     elif new.supersedes == old.id and new.hypothesis:
         reason = "The second corrects a firm claim, and is only a guess."

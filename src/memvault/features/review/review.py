@@ -52,7 +52,7 @@ def review(ws: Workspace, named: str | None, limit: int, *, check: bool) -> Revi
     if limit < 0:
         raise MemvaultError("usage", f"--limit is {limit}.", "Give a number, zero or more.")
     if (project := chosen_project(ws, named)) is None:
-        whole = vault_health(ws, limit, dated=not check)
+        whole = vault_health(ws, limit, dated=not check, personal=True)
         return Reviewed(whole.questions, whole.total, whole.failing, whole.health, None)
     known = project_knowledge(ws, project)
     if check:
@@ -62,25 +62,31 @@ def review(ws: Workspace, named: str | None, limit: int, *, check: bool) -> Revi
     return Reviewed(questions[:limit], len(questions), _failing(questions), health.health, project)
 
 
-def worth_a_look(ws: Workspace, known: Knowledge, project: str | None) -> int:
+def worth_a_look(ws: Workspace, known: Knowledge, project: str) -> int:
     """How many questions are pressing and almost surely real. A loose pair or an old todo would nag every chat."""
-    plain = [pair for pair in open_pairs(ws, known, project or "", hurried=True) if pair.sign in PLAIN_SIGNS]
+    plain = [pair for pair in open_pairs(ws, known, project, hurried=True) if pair.sign in PLAIN_SIGNS]
     return len(plain) + len(list(doubts(known)))
 
 
-def vault_health(ws: Workspace, limit: int = 5, *, dated: bool = True) -> VaultHealth:
-    """As recorded: it leaves out the checkout, so it may go into a note. Only changed projects are read again."""
+def vault_health(ws: Workspace, limit: int = 5, *, dated: bool = True, personal: bool = False) -> VaultHealth:
+    """As recorded, so it may go into a note: without the checkout or, unless `personal`, a team member's own memory.
+
+    Only the projects that have changed are read again.
+    """
+    shared = [ws.layout.team_note] if ws.team and not personal else user_notes(ws)
     day = utc_iso(ws.time)[:10] if dated else ""
     signatures = ws.catalog.files(*KNOWING_KINDS)
     # The day and the journal are no files. They go in a name, with a signature that is long settled.
-    basis = signatures | {f"{day} {ws.journal.bookmark()} {user_notes(ws)}": "0:0:0"}
-    data = ws.catalog.memoized(f"health {limit} {dated}", basis, lambda: _gather(ws, signatures, day, limit).as_dict())
+    basis = signatures | {f"{day} {ws.journal.bookmark()} {shared}": "0:0:0"}
+    data = ws.catalog.memoized(
+        f"health {limit} {dated} {shared}", basis, lambda: _gather(ws, shared, day, limit).as_dict()
+    )
     data["projects"] = {name: Health(**each) for name, each in data["projects"].items()}
     return VaultHealth(**data | {"questions": list(map(Question.from_dict, data["questions"]))})
 
 
-def _gather(ws: Workspace, signatures: dict[str, str], day: str, limit: int) -> VaultHealth:
-    projects = Projects(ws)
+def _gather(ws: Workspace, shared: list[str], day: str, limit: int) -> VaultHealth:
+    projects, signatures = Projects(ws), ws.catalog.files(*KNOWING_KINDS)
     notes = {
         name: [ws.layout.project_note(name), *(session.path for session in projects.sessions.get(name, ()))]
         for name in projects.names()
@@ -90,9 +96,9 @@ def _gather(ws: Workspace, signatures: dict[str, str], day: str, limit: int) -> 
         for item_id in summary.rules_on:
             ruling.setdefault(item_id, []).append(summary.path)
     standing, questions = {}, {}
-    for done, (name, paths) in enumerate({"": user_notes(ws), **notes}.items()):
+    for done, (name, paths) in enumerate({"": shared, **notes}.items()):
         ws.progress("Reviewing projects", done, len(notes))
-        found = _recorded(ws, name, paths, signatures, ruling, day)
+        found = _recorded(ws, name, paths, shared, signatures, ruling, day)
         standing[name] = set(found["standing"])
         questions.update({(each["kind"], *each["ids"]): Question.from_dict(each) for each in found["questions"]})
     ordered = by_use(list(questions.values()))
@@ -107,22 +113,28 @@ def _gather(ws: Workspace, signatures: dict[str, str], day: str, limit: int) -> 
 
 
 def _recorded(
-    ws: Workspace, project: str, paths: list[str], signatures: dict[str, str], ruling: dict[str, list[str]], day: str
+    ws: Workspace,
+    project: str,
+    paths: list[str],
+    shared: list[str],
+    signatures: dict[str, str],
+    ruling: dict[str, list[str]],
+    day: str,
 ) -> dict[str, Any]:
     """One project's standing ids and questions. They are kept while no note that bears on them changes or arrives."""
 
     def basis(kept: dict[str, Any]) -> str:
         rulers = (path for item_id in ruling.keys() & kept["ids"] for path in ruling[item_id])
-        watched = sorted({*paths, *user_notes(ws), *kept["read"], *rulers})
+        watched = sorted({*paths, *shared, *kept["read"], *rulers})
         seen = [files.trusted(signatures[path]) if path in signatures else None for path in watched]
         stamps = ws.journal.note_stamps(map(layout.live_path, watched))
         return "" if "" in seen else digest(repr((day, seen, stamps)), 32)
 
-    name = f"questions {bool(day)} {project}"
+    name = f"questions {bool(day)} {shared} {project}"
     kept: dict[str, Any] | None = ws.catalog.remembered(name, "")
     if kept and kept["basis"] and kept["basis"] == basis(kept):
         return kept
-    known = knowledge_of(ws, [*user_notes(ws), *paths], recorded=True)
+    known = knowledge_of(ws, [*shared, *paths], recorded=True)
     if not day:
         known.forget_the_day()
     kept = {

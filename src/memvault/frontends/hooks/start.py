@@ -1,13 +1,14 @@
-"""At the start of a chat, and after compaction: the brief, the commands to write with, and waiting dialogues.
+"""At the start of a chat, and after compaction: the brief, the commands to write with, and what is waiting.
 
 No session is opened here, so a chat that records nothing leaves nothing behind.
 """
 
 from __future__ import annotations
 
-from memvault.core.text.tokens import count_tokens
+from memvault.core.text.tokens import count_tokens, plural
 from memvault.features.brief.brief import BUDGET, gather
 from memvault.features.brief.told import marks
+from memvault.features.review.review import worth_a_look
 from memvault.features.sessions.lookup import find_session
 from memvault.features.sync.sync import reconcile_unless_busy
 from memvault.frontends.hooks import dialogues
@@ -21,6 +22,7 @@ from memvault.frontends.launcher import command_line, word
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
+    from memvault.features.brief.brief import Gathered
     from memvault.frontends.hooks.call import HookCall
 
 
@@ -48,6 +50,7 @@ def _begin(call: HookCall, ws: Workspace) -> str:
 def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
     """Each part stands without the others: if the brief fails, the agent still learns how to write."""
     session, filing, brief, offer = "", from_chat_folder(call), "", ""
+    gathered: Gathered | None = None
     chat.forget()
 
     def locate() -> None:
@@ -60,24 +63,48 @@ def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
         nonlocal offer
         offer = dialogues.offer(call, ws, chat)
 
+    def read() -> None:
+        nonlocal gathered
+        gathered = gather_for(ws, chat, session, BUDGET)
+
+    def offer_review() -> None:
+        nonlocal offer
+        assert gathered is not None
+        offer = "\n".join(filter(None, (_review_line(ws, gathered), offer)))
+
     def recall() -> None:
         nonlocal brief
+        assert gathered is not None
+        gathered.budget -= count_tokens(offer)
         beside = context_size(call.host, f"{instructions(ws, chat, session, filing)}{offer}") + 20
-        brief = brief_chat(call, ws, chat, session, BUDGET - count_tokens(offer), MAX_CONTEXT - beside)
+        brief = brief_chat(call, ws, chat, gathered, MAX_CONTEXT - beside)
 
     call.attempt(locate, 0.9)
     call.attempt(offer_dialogues, 0.3)
-    if not call.attempt(recall, 0.9):
+    if call.attempt(read, 0.9):
+        call.attempt(offer_review, 0.3)
+    if gathered is None or not call.attempt(recall, 0.9):
         again = command_line(ws.root, ws.agent, f"brief {word(session)}" if session else "brief")
         brief = f"The brief could not be made just now, so do not take the memory for empty. Fetch it with: {again}"
     chat.needs_brief = False
     return "\n\n".join(filter(None, (brief, instructions(ws, chat, session, filing), offer)))
 
 
-def brief_chat(call: HookCall, ws: Workspace, chat: Chat, session: str, budget: int, size: int = MAX_CONTEXT) -> str:
-    """The chat's brief, noted in its record. `size` is how much of the host's limit it may take."""
+def _review_line(ws: Workspace, gathered: Gathered) -> str:
+    project = gathered.project or ""
+    if not (count := worth_a_look(ws, gathered.known, project)):
+        return ""
+    command = command_line(ws.root, ws.agent, f"review --project {word(project)}" if project else "review")
+    return f"Some memories may be wrong ({plural(count, 'question')}). When there is a pause:\n{command}"
+
+
+def gather_for(ws: Workspace, chat: Chat, session: str, budget: int) -> Gathered:
     draft = find_session(ws, session) if session else None
-    gathered = gather(ws, draft, None if session else chat.project or None, budget, unfiled=True)
+    return gather(ws, draft, None if session else chat.project or None, budget, unfiled=True)
+
+
+def brief_chat(call: HookCall, ws: Workspace, chat: Chat, gathered: Gathered, size: int = MAX_CONTEXT) -> str:
+    """The chat's brief, noted in its record. `size` is how much of the host's limit it may take."""
     fitted = gathered.fit(ws)
     while (taken := context_size(call.host, fitted.text)) > max(size, 0):  # A token of Cyrillic is eight bytes.
         gathered.budget = max(0, min(gathered.budget - 1, count_tokens(fitted.text) * size // taken))
@@ -92,9 +119,7 @@ def _news(call: HookCall, ws: Workspace, chat: Chat) -> str | None:
     texts = []
 
     def recall() -> None:
-        session = current_session(ws, chat)
-        draft = find_session(ws, session) if session else None
-        gathered = gather(ws, draft, None if session else chat.project or None, BUDGET, unfiled=True)
+        gathered = gather_for(ws, chat, current_session(ws, chat), BUDGET)
         fitted = gathered.fit_news(ws, heard(ws, gathered.known, chat), chat.briefed)
         if context_size(call.host, fitted.text) <= MAX_CONTEXT:
             mark_beginning(ws, chat)

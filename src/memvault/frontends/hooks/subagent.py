@@ -5,7 +5,7 @@ from __future__ import annotations
 from memvault.frontends.hooks.chat_project import find_project
 from memvault.frontends.hooks.chats import chat_of, save_chat
 from memvault.frontends.hooks.formats import context_reply
-from memvault.frontends.hooks.start import brief_chat
+from memvault.frontends.hooks.start import brief_chat, gather_for
 from memvault.frontends.launcher import command_line
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ def handle(call: HookCall) -> dict[str, object] | None:
 def _short_brief(call: HookCall, ws: Workspace) -> str:
     chat = chat_of(call)
     find_project(call, ws, chat)
-    brief = brief_chat(call, ws, chat, "", BUDGET)
+    brief = brief_chat(call, ws, chat, gather_for(ws, chat, "", BUDGET))
     if call.subagent:  # Copilot does not say which subagent it is, and then this is the parent's chat.
         save_chat(call, chat)
     search = command_line(ws.root, ws.agent, 'search "WORDS"')
