@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-windows test-hosts lint format docs schedules bench recall
+.PHONY: test test-windows test-hosts lint format docs schedules bench recall standing
 
 # Many tests start a process, and each would otherwise compile the source again.
 test: .venv/ready
@@ -46,6 +46,10 @@ recall: .venv/ready
 # TEXT names a folder of Markdown to draw the notes' text from.
 bench:
 	$(PYTHON) benchmarks/speed.py $(if $(TEXT),--text '$(TEXT)') $(BENCH_FLAGS)
+
+# Whether replaced claims and changed sources are noticed. DATA is as for `recall`.
+standing: .venv/ready
+	$(BIN)/python benchmarks/standing.py '$(DATA)' $(BENCH_FLAGS)
 
 .venv/ready: pyproject.toml
 	@$(PYTHON) -S scripts/memvault --version >/dev/null # Under too old a Python, this says how to get a newer one.

@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import mean
 
 import lines
-from project_history import TODAY, items_of, project_files, read_history, replay
+from project_history import TODAY, items_of, project_files, read_history, replay, use_model
 
 from memvault.core.markdown.escapes import unescape_text
 from memvault.core.text.tokens import count_tokens, one_line
@@ -50,10 +50,7 @@ def chats(history, folder, run, *, cues, model):
     """Each prompt in a new chat, with what the chat had been given before it, and what the prompt brought."""
     vault, repository, _ = replay(history, folder, cues=cues)
     if model:
-        settings = Path(vault.root, "SETTINGS.md")
-        added = f"---\nsemantic_recall: true\nsemantic_model: {model}\n"
-        settings.write_text(settings.read_text(encoding="utf-8").replace("---\n", added, 1), encoding="utf-8")
-        vault.search("ready", semantic=True, download=True)
+        use_model(vault, model)
 
     def hook(name, chat, **fields):
         event = json.dumps({"session_id": f"chat-{chat}", "cwd": str(repository), **fields})

@@ -27,7 +27,15 @@ def items_of(history):
     return {item["key"]: item for session in history["sessions"] for item in session["items"]}
 
 
-def replay(history, folder, *, cues):
+def use_model(vault, model):
+    """Match claims by meaning too, from here on."""
+    settings = Path(vault.root, "SETTINGS.md")
+    added = f"---\nsemantic_recall: true\nsemantic_model: {model}\n"
+    settings.write_text(settings.read_text(encoding="utf-8").replace("---\n", added, 1), encoding="utf-8")
+    vault.search("ready", semantic=True, download=True)
+
+
+def replay(history, folder, *, cues, model=None):
     """Make `folder/vault`, and an empty repository for the project beside it. Set MEMVAULT_STATE first.
 
     Returns the vault as it is on TODAY, the repository, and what `add` returned for each item's key.
@@ -39,6 +47,8 @@ def replay(history, folder, *, cues):
     subprocess.run([*git, "init", "-q"], check=True)
     subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", history["project"]], check=True)
     root = Vault.init(Path(folder, "vault")).root
+    if model:
+        use_model(Vault(root), model)
     added = {}
     for session in history["sessions"]:
         name, day = session["name"], datetime.fromisoformat(session["date"]).replace(hour=12, tzinfo=UTC)

@@ -112,3 +112,17 @@ def test_advice_that_fails_does_not_fail_the_write(device, monkeypatch):
     monkeypatch.setattr("memvault.features.review.related.Compared", None)
     assert "It is saved" in add(device, "The port is 80")["warnings"][0]
     assert device.texts("auth") == ["The port is 80"]
+
+
+def test_meaning_finds_a_claim_in_other_words_and_its_failure_leaves_the_words(device):
+    pytest.importorskip("onnxruntime")
+    old = add(device, "Automobiles must be parked behind the building", "earlier")["id"]
+    charts = "\n".join(f"+ facts [U] Chart {n} of the quarterly report is blue" for n in range(30))
+    device.ok("apply", "earlier", "-", "--yes", stdin=charts)
+    device.write("SETTINGS.md", "---\nsemantic_recall: true\nsemantic_model: ./no-model\n---\n")
+    done = add(device, "Charts are red")
+    assert done["related"] and "no embedding model" in done["warnings"][0]
+    device.write("SETTINGS.md", "---\nsemantic_recall: true\nsemantic_model: Xenova/all-MiniLM-L6-v2\n---\n")
+    if (fetched := device.run("search", "x", "--semantic", "--download")).code:
+        pytest.skip(fetched.err)
+    assert [near["id"] for near in add(device, "Leave your car in the garage")["related"]] == [old]

@@ -168,12 +168,8 @@ def _add(scores: dict[int, float], gains: dict[int, float], weight: float) -> No
         scores[n] = scores.get(n, 0) + weight * gain
 
 
-def wording_of(claim: Claim) -> str:
-    return " ".join(filter(None, (claim.text, claim.why, claim.source, claim.cues)))
-
-
 def _terms_of(claim: Claim) -> str:
-    return f" {' '.join(terms(wording_of(claim)))} "
+    return f" {' '.join(terms(claim.searched))} "
 
 
 def _terms_of_note(note: KnownNote) -> tuple[str, list[str]]:

@@ -44,6 +44,11 @@ class Claim(Item):
         return None if self.added is None else utc_iso(self.added)
 
     @property
+    def searched(self) -> str:
+        """All the words that it may be found by."""
+        return " ".join(filter(None, (self.text, self.why, self.source, self.cues)))
+
+    @property
     def from_user(self) -> bool:
         """Whether the user said it, even if another agent has since marked it down."""
         return self.tag == "U" or bool(self.contests)

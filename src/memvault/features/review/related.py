@@ -5,6 +5,7 @@ from __future__ import annotations
 from memvault.core.policy.gate import hide_purged
 from memvault.core.store.layout import owner_of
 from memvault.core.text.tokens import one_line
+from memvault.errors import MemvaultError
 from memvault.features.knowledge.claims import Claim, kind_of
 from memvault.features.knowledge.knowledge import project_knowledge
 from memvault.features.review.commands import supersede
@@ -23,6 +24,8 @@ _SHOWN_CHARS = 200
 _MOST_ANSWERED = 20  # Of one batch. `review` finds what the rest repeat or replace.
 _CANDIDATES = 40
 _LEAST_SCORE = 0.04
+_MEANING = 0.2  # What a striking likeness of meaning adds to the cosine of the words.
+_MEANING_SECONDS = 5
 
 
 def advise(ws: Workspace, written: tuple[Written, ...], *, warn: bool) -> tuple[list[Related], list[Similar]]:
@@ -45,7 +48,8 @@ def _advise(ws: Workspace, written: tuple[Written, ...], warn: bool) -> tuple[li
     related, similar = [], []
     for n, new in list(enumerate(claims.values(), len(compared.claims) - len(claims)))[:_MOST_ANSWERED]:
         ruled_on = {new.supersedes, *(other.id for other in known.rulings.disputes.get(new.id, ()))}
-        nearest = [(old, twin) for old, twin in _nearest(compared, n) if old.id not in ruled_on][:_SHOWN]
+        meaning = _by_meaning(ws, new, compared.claims[:n])
+        nearest = [(old, twin) for old, twin in _nearest(compared, n, meaning) if old.id not in ruled_on][:_SHOWN]
         for old, twin in nearest:
             # A hash matches only a whole text, so what was purged is hidden before the cut.
             text, command = hide_purged(ws, old.text), supersede(old, new, ws.agent)
@@ -69,16 +73,31 @@ def _as_written(ws: Workspace, draft: Draft, item_id: str) -> Claim | None:
     return None
 
 
-def _nearest(compared: Compared, n: int) -> list[tuple[Claim, bool]]:
+def _by_meaning(ws: Workspace, new: Claim, earlier: list[Claim]) -> dict[int, float]:
+    """Those that are nearer than usual, by their place. If the model fails, the words alone decide."""
+    try:
+        if not ws.settings.flag("semantic_recall"):
+            return {}
+        from memvault.features.search.meaning import nearness
+
+        found = nearness(ws, new.searched, earlier, _MEANING_SECONDS, stoppable=False)
+    except MemvaultError as error:
+        ws.warn(f"{error.message} {error.hint}")
+        return {}
+    return {n: near for n, near in enumerate(found) if near}
+
+
+def _nearest(compared: Compared, n: int, meaning: dict[int, float]) -> list[tuple[Claim, bool]]:
     """The earlier claims that are near, each with whether it is a near-duplicate. Those come first."""
-    new, asked = compared.claims[n], compared.vector(n)
-    worth = {each: value * compared.weight(each) for each, value in asked.items()}
-    rough = [sum([worth[each] for each in terms if each in worth]) for terms in compared.terms[:n]]
+    worth = {each: value * compared.weight(each) for each, value in compared.vector(n).items()}
+    rough = [sum(filter(None, map(worth.get, terms))) for terms in compared.terms[:n]]
+    by_words = sorted(filter(rough.__getitem__, range(n)), key=rough.__getitem__)[-_CANDIDATES:]
     scored = []
-    for other in sorted(range(n), key=rough.__getitem__)[-_CANDIDATES:]:
-        old = compared.claims[other]
-        if rough[other] and (alike := compared.dice(n, other)) >= NEAR_DUPLICATE:
+    for other in {*by_words, *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}:
+        near = meaning.get(other, 0)
+        score = (compared.cosine(n, other) + _MEANING * near) * odds(compared.claims[other], compared.claims[n])
+        if (alike := compared.dice(n, other)) >= NEAR_DUPLICATE:
             scored.append((True, alike, other))
-        elif (score := compared.cosine(n, other) * odds(old, new)) >= _LEAST_SCORE and compared.shared(n, other):
+        elif score >= _LEAST_SCORE and (near > 0.4 or compared.shared(n, other)):
             scored.append((False, score, other))
     return [(compared.claims[other], twin) for twin, _, other in sorted(scored, reverse=True)]
