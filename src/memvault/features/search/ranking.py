@@ -76,7 +76,7 @@ class Ranking:
         return self._best_first(match for note in self._notes for match in note.hits())
 
     def lines(self) -> list[Match]:
-        """Every passage that matches, and the prose on either side of one."""
+        """Every passage that matches, and the prose around it."""
         return self._best_first(match for note in self._notes for match in note.lines())
 
     def _best_first(self, matches: Iterable[Match]) -> list[Match]:
@@ -137,8 +137,8 @@ class _ScoredNote:
         candidate, shape = self._candidate, self._candidate.shape
         beside = (n + step for n in candidate.near for step in (-1, 0, 1) if 0 <= n + step < len(shape))
         passages = sorted({*self._order, *(n for n in beside if shape[n] in LINES)}, reverse=True)
-        # Where only the note's name or date matches, it is given from its start.
-        passages = passages or [n for n, kind in enumerate(shape) if kind in (AN_ITEM, *LINES)]
+        if self._bonus or not passages:  # The question names the note or its day, so the rest follows from its start.
+            passages += sorted({n for n, kind in enumerate(shape) if kind in (AN_ITEM, *LINES)}.difference(passages))
         yield from (Match(candidate.note, n, self._score_of(n), ()) for n in passages)
 
     def _score_of_note(self) -> float:
