@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from memvault.features.history.vault_changes import Changes
     from memvault.features.init import Initialized
     from memvault.features.linking.link import Linked
+    from memvault.features.moving.adopt import Adopted
+    from memvault.features.moving.export import Exported
     from memvault.features.purge.purge import Purged
     from memvault.features.reflection.reflect import Reflected, ReflectedAll
     from memvault.features.review.answers import Ruled
@@ -597,6 +599,35 @@ class Vault:
         from memvault.features.shaping.verify import verify
 
         return self._run(options, lambda ws: verify(ws, session, artifact, name))
+
+    def adopt(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        project: str | None = None,
+        user: bool = False,
+        team: bool = False,
+        **options: Unpack[Options],
+    ) -> Adopted:
+        """Bring in another tool's memory, as claims of a lasting memory. A batch."""
+        from memvault.features.moving.adopt import adopt
+
+        return self._run(options, lambda ws: adopt(ws, os.fspath(path), user=user, team=team, project=project))
+
+    def export(
+        self,
+        project: str | None = None,
+        *,
+        format: str = "markdown",
+        out: str | os.PathLike[str] | None = None,
+        budget: int = 4000,
+        user: bool = False,
+        **options: Unpack[Options],
+    ) -> Exported:
+        """What stands as Markdown within `budget` tokens, or every claim as `jsonl`. `user` adds personal memory."""
+        from memvault.features.moving.export import export
+
+        return self._run(options, lambda ws: export(ws, project, format, _place(out), budget, user=user))
 
     def purge(
         self, text: str | None = None, *, item: str | None = None, session: str | None = None,

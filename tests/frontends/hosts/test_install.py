@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import REPO, WINDOWS, WINE, needs_sh, needs_symlinks
 
+from memvault.core.markdown.marked_part import with_block, without_block
 from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.install import json_text
-from memvault.frontends.install.blocks import with_block, without_block
 from memvault.frontends.install.hosts import places
 from memvault.frontends.launcher import shebang
 

@@ -19,6 +19,8 @@ class ItemFields(Record):
     person: str | None = None  # In a team vault, the user for whom it was written.
     authorized: str | None = None  # The user's words, where the item ends a claim on their request.
     contests: str | None = None  # "U" once another agent has demoted the user's claim, or given it an end.
+    dated: str | None = None  # When it was first written, if that was before it came into the vault.
+    adopted: str | None = None  # A hash of the statement in another tool's memory that it was made from.
     anchor: str | None = None  # Fingerprints of the lines that `source` cites.
     verdict: str | None = None  # What this item rules about a claim; see verdicts.py.
 
@@ -41,11 +43,13 @@ class Field(Record):
 # fields are written before its own, where it reads them as text and keeps them.
 ADDED_FIELDS = (
     Field("until", "until"),
+    Field("dated", "dated"),
     Field("person", "person", "@{}"),
     Field("authorized", "authorized", '"{}"'),
     Field("contests", "contests", "[{}]"),
     Field("cues", "cues", hidden=True),
     Field("anchor", "anchor", hidden=True),
+    Field("adopted", "adopted", hidden=True),
     Field("verdict", "verdict", hidden=True),
 )
 FIRST_FIELDS = (

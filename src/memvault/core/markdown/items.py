@@ -187,6 +187,8 @@ def _take_added_fields(line: str, fields: dict[str, str]) -> str:
         value: str | None = unescape_inline(written.removeprefix(before).removesuffix(after))
         if field.name == "until":
             value = day_of(written)
+        elif field.name == "dated" and written[:10] != day_of(written):
+            value = None
         if not value or not written.startswith(before) or not written.endswith(after):
             return found[0]
         fields.setdefault(field.name, value)

@@ -37,6 +37,7 @@ REFERENCES = "references"
 REFERENCE_LAYERS = ("notes", "learning", "work", "reading")
 TEMPLATES = "_templates"
 ATTACHMENTS = "_attachments"
+ADOPTED = "adopted"  # Beside a lasting memory: the long prose and code that `adopt` keeps whole.
 SESSION_NOTE = "CONTEXT.md"
 MEMORY_NOTE = "MEMORY.md"
 

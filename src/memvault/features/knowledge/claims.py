@@ -8,7 +8,7 @@ from memvault.core.markdown.items import Item
 from memvault.core.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.people import person_key
-from memvault.core.text.dates import utc_iso
+from memvault.core.text.dates import timestamp, utc_iso
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -106,7 +106,13 @@ def claims_in(note: Note, path: str, session: str, project: str, added: Mapping[
     flagged = flagged_edits(note)
     place: dict[str, Any] = {"path": path, "session": session, "project": project}
     return [
-        Claim(**item.fields(), **place, kind=kind, added=added.get(item.id), conflict=item.id in flagged)
+        Claim(
+            **item.fields(),
+            **place,
+            kind=kind,
+            added=timestamp(item.dated) or added.get(item.id),
+            conflict=item.id in flagged,
+        )
         for item in note.items()
         if (kind := kind_of(item, in_session=bool(session)))
     ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from memvault.core.markdown.items import TAGS
 from memvault.core.store import layout
 from memvault.core.store.kinds import KINDS
+from memvault.core.store.layout import ADOPTED, MEMORY_NOTE
 from memvault.core.text.names import author_name, fold
 from memvault.core.text.since import parse_since
 from memvault.errors import MemvaultError, did_you_mean
@@ -60,7 +61,10 @@ class Scope:
         self._conditions = [_VISIBLE]
         if ws.team:  # Another person's memory says "the user" of someone else.
             own = {f"own{n}": path for n, path in enumerate(user_notes(ws))}
-            self._require(f"(notes.kind != 'user' OR notes.path IN ({', '.join(f':{key}' for key in own)}))", **own)
+            adopted = (f"instr(notes.path, replace(:{key}, '{MEMORY_NOTE}', '{ADOPTED}/')) = 1" for key in own)
+            personal = f"notes.kind = 'user' OR (instr(notes.path, :users) = 1 AND instr(notes.path, '/{ADOPTED}/'))"
+            mine = " OR ".join((*(f"notes.path = :{key}" for key in own), *adopted))
+            self._require(f"(NOT ({personal}) OR {mine})", **own, users=f"{ws.layout.user}/")
         if filters.topic:
             self._require("instr(notes.topic, :topic)", topic=_storable(fold(filters.topic.strip())))
         if filters.status:

@@ -284,7 +284,7 @@ def _build(ws: Workspace, draft: Draft, old: Item, text: str | None, given: Item
         cues=old.cues if given.cues is None else _cues(ws, given.cues),
         until=old.until if given.until is None else _last_day(ws, given.until),
     )
-    if new.source != old.source or source:
+    if (new.source != old.source or source) and not (old.adopted and new.source == old.source):
         new.anchor = _anchor(ws, new.source)
     if given.supersedes:
         new.supersedes = _correctable(ws, draft, given.supersedes.removeprefix("^"), old.id)

@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import IO, TYPE_CHECKING
 
 from memvault import __version__
+from memvault.core.markdown.marked_part import block_body
 from memvault.core.store import files
 from memvault.core.store.packages import MCP, add_packages
 from memvault.core.store.state import default_vault
@@ -27,7 +28,6 @@ from memvault.errors import MemvaultError, as_error
 from memvault.frontends.hooks.dispatch import PROBE
 from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.install import entries
-from memvault.frontends.install.blocks import block_body
 from memvault.frontends.install.hosts import SETUPS, places
 from memvault.frontends.install.install import apply, choose_mcp_python, hook_python, installed_server
 from memvault.frontends.install.plan import PLUGIN_MARKERS, Plan

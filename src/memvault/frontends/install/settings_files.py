@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from memvault.core.markdown.marked_part import with_block, without_block
 from memvault.core.store import files
 from memvault.errors import MemvaultError
 from memvault.frontends.install import json_text
-from memvault.frontends.install.blocks import with_block, without_block
 from memvault.frontends.install.entries import Entry, is_ours
 
 _BOM = "\ufeff"

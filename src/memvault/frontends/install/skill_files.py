@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.markdown.marked_part import with_block
 from memvault.core.store.assets import PACKAGE, asset_folder
-from memvault.frontends.install.blocks import with_block
 from memvault.frontends.install.entries import launcher_of
 from memvault.frontends.installs import Install
 from memvault.frontends.launcher import shebang

@@ -12,7 +12,7 @@ import tomllib
 from collections.abc import Callable
 from typing import Any
 
-from memvault.frontends.install.blocks import block_body, with_block, without_block
+from memvault.core.markdown.marked_part import block_body, with_block, without_block
 from memvault.frontends.install.entries import is_ours
 from memvault.frontends.install.settings_files import SettingsFile, merged_server
 

@@ -46,6 +46,10 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "stats": ("shelf", "What the shelf costs and saves, in tokens"),
         "import": ("transcripts", "List or extract conversations from transcripts"),
     },
+    "Move in and out": {
+        "adopt": ("moving", "Bring in CLAUDE.md, rules or another tool's memory"),
+        "export": ("moving", "Write what stands for AGENTS.md, or every claim as JSON Lines"),
+    },
     "Keep order": {
         "index": ("automations", "Refresh the views and list the sessions"),
         "archive": ("automations", "Move due sessions to the archive"),

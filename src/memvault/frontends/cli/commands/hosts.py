@@ -30,6 +30,8 @@ def run_install(call: Call) -> Reply:
     """Connect an agent host: the skill, hooks, MCP server and a note in its instructions. A batch."""
     from memvault.core.store.layout import Layout, find_root
     from memvault.core.store.state_folder import state_folder
+    from memvault.core.text.names import shell_word
+    from memvault.features.moving.memory_files import memory_to_adopt
     from memvault.features.team import keep_person
     from memvault.frontends.install.install import client_entry, install, uninstall
     from memvault.runner import run
@@ -52,6 +54,9 @@ def run_install(call: Call) -> Reply:
         flags = {"allow": args.allow, "mcp": not args.no_mcp, "sole_memory": args.sole_memory}
         result = run(root, call.options, lambda ws: install(ws, args.host, args.project, **flags))
         run(root, call.options, keep_person)
+        for place, personal in memory_to_adopt(args.project or "."):
+            how = f"memvault adopt {shell_word(place)}{' --user' if personal else ''}"
+            result.notes.append(f"There is memory that agents will no longer keep up. To bring it along: {how}")
     title = HOSTS[args.host].title
     done = f"Disconnected {title}. The vault is untouched." if args.uninstall else f"Connected {title} to {root}."
     summary = ["Nothing to change."] if not result.changed else [] if args.dry_run else [done]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.text.names import shell_word
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
+from memvault.features.moving.memory_files import looks_like_memory
 from memvault.features.shelf.memshelf import shelf_folder
 from memvault.features.transcripts import conversations as transcripts
 from memvault.frontends.cli.command import Call, Reply, arg, command, text
@@ -54,6 +56,8 @@ def run_import(call: Call) -> Reply:
             f"Imported {plural(len(copied.imported), 'episode')}; {len(copied.already_shelved):,} already shelved."
         )
         return Reply(copied, [*finding_lines(copied.findings), summary])
+    if looks_like_memory(path):
+        call.output.warn(f"This looks like memory, not a transcript. To bring it in: memvault adopt {shell_word(path)}")
     vault, skip, progress = _vault_if_any(call), args.skip_long_lines, call.output.progress
     if args.extract is None:
         listing = (
