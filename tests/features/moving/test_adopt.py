@@ -214,5 +214,5 @@ def test_each_public_sample_answers_a_question(device, kind, question, answer):
     with tarfile.open(DATA / "memories/samples.tar.gz") as samples:
         samples.extractall(".", filter="data")
     adopt(device, kind)
-    assert answer in device.ok("brief", "--project", "shop", "--query", question, "--budget", "500")["text"]
+    assert answer in device.ok("brief", "--project", "shop", "--query", question)["text"]
     assert adopt(device, kind)["adopted"] == []

@@ -86,6 +86,8 @@ class _Reader:
                 self._table(run)
             else:
                 self._paragraph(run, leads=any(b.kind == ITEM or b.text.lstrip()[:1] in "`~|" for b in following[:1]))
+            if first.kind != PROSE or _is_fence(first) or first.text.lstrip().startswith("|"):
+                self._lead = ""  # It has introduced this.
         return self._found
 
     def _value(self, key: str) -> str:
@@ -103,7 +105,6 @@ class _Reader:
         level, title = heading_parts(first)
         level = level or 2  # An underlined one.
         self._headings = [*(each for each in self._headings if each[0] < level), (level, _plain(title or first))]
-        self._lead = ""
 
     def _paragraph(self, run: list[Block], *, leads: bool) -> None:
         written = without_comments("\n".join(block.text for block in run)).strip("\n")
@@ -162,7 +163,6 @@ class _Reader:
         else:
             for entry in top.children:
                 self._entry(entry, ())
-        self._lead = ""
 
     def _entry(self, entry: _Entry, context: tuple[str, ...]) -> None:
         box = _CHECKBOX.match(entry.text)
