@@ -43,7 +43,7 @@ def fill(box):
 
 def shown(text, verb):
     """The command for `verb` as the start of the chat spells it."""
-    line = re.search(rf"(?m)^(\S.*memvault'?) apply (\S+) .*?( --vault .*)$", text)
+    line = re.search(rf"(?m)^(.*memvault'?) apply (\S+) .*?( --vault .*)$", text)
     if verb == "apply":
         return line[0]
     spelled = re.search(rf"(?m)^{re.escape(line[1])} open .*$", text)
