@@ -18,6 +18,7 @@ EVERY_CALL = {
 }
 IDLE_HOOK = {
     "core.store": "assets paths",
+    "core.text": "shell_lines",
     "frontends": "launcher",
     "frontends.hooks": "alarm call dispatch formats guard tools",
 }

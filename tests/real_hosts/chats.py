@@ -23,7 +23,7 @@ PINNED, RULE, CITED = "Releases are named after otters", "Refunds are rounded ha
 @pytest.fixture
 def machine(tmp_path):
     model = StandIn()
-    yield lambda host: Machine(tmp_path, host, model)
+    yield lambda host, home="O'Brien & Co": Machine(tmp_path, host, model, home)
     model.shutdown()
     model.server_close()
     assert model.refused == []  # No host tried to reach anything else.
@@ -56,7 +56,7 @@ def written(box):
 
 
 def session_in(text):
-    return shlex.split(shown(text, "apply"))[2]
+    return re.search(r"memvault'? apply (\S+)", text)[1]
 
 
 def work(box, agent, *, mcp=True):
@@ -129,8 +129,9 @@ def test_a_chat_goes_on_with_the_skill_deleted(machine, host):
     assert "RETRIES" in box.chat(PROMPT, box.driver.read(str(box.project / "limits.py")))[0][1]
 
 
-def test_claude_code_as_a_plugin(machine):
-    box = machine("claude-code")
+@pytest.mark.parametrize("home", ["plain", "O'Brien & Co"])
+def test_claude_code_as_a_plugin(machine, home):
+    box = machine("claude-code", home)
     clone = box.home / "memvault"
     for name in box.run("git", "-C", REPO, "ls-files", "-co", "--exclude-standard").splitlines():
         (clone / name).parent.mkdir(parents=True, exist_ok=True)
@@ -139,13 +140,14 @@ def test_claude_code_as_a_plugin(machine):
     box.run("claude", "plugin", "marketplace", "add", clone)
     box.run("claude", "plugin", "install", "memvault@memvault")
     start = box.chat(PROMPT)[0][0]
-    assert "memvault init ~/memory --default" in start
+    launcher = re.search("run `(.*) init ~/memory --default`", start)[1]
+    assert (launcher == "memvault") == (home == "plain")
     assert "Shared long-term memory for agents" in start
 
     fill(box)
     # A plugin cannot give permissions. These are the ones that docs/hosts.md gives.
     own = json.loads((path := box.home / ".claude/settings.json").read_bytes())
-    own["permissions"]["allow"].append("Bash(memvault:*)")
+    own["permissions"]["allow"].append(f"Bash({launcher}:*)")
     own["sandbox"]["filesystem"] = {"allowWrite": ["~/memory", "~/.local/state/memvault"]}
     path.write_text(json.dumps(own))
     work(box, "claude", mcp=False)
@@ -172,7 +174,9 @@ def test_copilot_running_claudes_project_install_signs_as_itself(machine):
     box.variables["COPILOT_ALLOW_ALL"] = "true"  # It trusts the folder.
     box.memvault("install", "--host", "claude-code", "--project", "--yes")
     steps = [lambda start, verb=verb: box.driver.shell(shown(start, verb)) for verb in ("open", "apply")]
-    steps += [lambda start: box.driver.mcp("add", {"session": session_in(start), "section": "todos", "text": "By tool"})]
+    steps += [
+        lambda start: box.driver.mcp("add", {"session": session_in(start), "section": "todos", "text": "By tool"})
+    ]
     assert box.chat(PROMPT, *steps)[0][0].count(PINNED) == 1
     assert written(box) == dict.fromkeys(("WHAT THE USER SAID", "WHAT", "By tool"), "copilot")
 

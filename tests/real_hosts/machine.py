@@ -13,9 +13,9 @@ SUBTASK = "Count the ledgers, as a subagent."
 
 
 class Machine:
-    def __init__(self, folder, host, model):
+    def __init__(self, folder, host, model, home):
         self.host, self.driver, self.model = host, DRIVERS[host], model
-        self.home = folder / "O'Brien & Co"
+        self.home = folder / home
         self.vault, self.project = self.home / "memory", self.home / "shop"
         self.project.mkdir(parents=True)
         # Nothing else is inherited, so a host sees no account and no settings of the person who runs this.

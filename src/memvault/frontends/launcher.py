@@ -50,8 +50,8 @@ def own_launcher() -> list[str]:
     script = own_script()
     if in_installed_skill():
         return skill_launcher(script, base_python())
-    if in_plugin() and not os.environ.get("CURSOR_VERSION"):
-        return ["memvault"]  # Claude Code puts a plugin's bin/ on the PATH, and its folder changes with each version.
+    if in_plugin() and _plugin_is_on_the_path():
+        return ["memvault"]  # A permission rule for this outlasts the plugin's folder, which each version changes.
     if os.path.basename(sys.argv[0]) == "memvault":
         import shutil
 
@@ -92,6 +92,12 @@ def windows_hook_line(script: str, python: str, words: Sequence[str]) -> str:
         "sys.path.insert(0,os.path.dirname(__file__));os.path.isfile(__file__) and exec(open(__file__,'rb').read())"
     )
     return f'{windows_line([python, "-I", "-S", "-c"])} "{code}" {windows_line(shown)}'
+
+
+def _plugin_is_on_the_path() -> bool:
+    """Claude Code puts a plugin's bin/ there, unless a shell would misread its path. PowerShell cannot run it."""
+    plain = all(letter.isalnum() or letter in "-_./@" for letter in os.environ["CLAUDE_PLUGIN_ROOT"])
+    return plain and not (os.environ.get("CURSOR_VERSION") or os.environ.get("COPILOT_CLI"))
 
 
 def own_command() -> str:

@@ -19,6 +19,7 @@ from memvault.core.store.assets import template
 from memvault.core.store.layout import PROTOCOL_NOTES
 from memvault.core.store.workspace import Workspace
 from memvault.errors import MemvaultError, NeedsConfirmation
+from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.reasons import reason
 from memvault.records import plain
 from memvault.runner import run
@@ -71,6 +72,13 @@ class _Server(MCPServer[Any]):
             raise ToolError(redact(None, message)) from None
 
 
+def _author(agent: str | None, client: str) -> str:
+    """Copilot and others also start the servers in Claude Code's `.mcp.json`, whose entry names `claude`."""
+    hosts = [host.agent for host in HOSTS.values()]
+    speaking = next((name for name in hosts if name in client.lower()), None)
+    return (speaking if agent in hosts else None) or agent or client or "mcp"
+
+
 def _given(**values: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
 
@@ -86,7 +94,7 @@ class Tools:
         client = ctx.session.client_params
         try:
             vault = Vault(
-                self._root, agent=self._agent or (client.client_info.name if client else "") or "mcp",
+                self._root, agent=_author(self._agent, client.client_info.name if client else ""),
                 yes=confirm or False, authorized=authorized, dry_run=self._dry_run, redact=self._redact,
                 warn=warnings.append,
             )  # fmt: skip

@@ -40,7 +40,7 @@ class Chat:
 
     def context(self, hook, **fields):
         reply = self.send(hook, **fields) or {}
-        return reply.get("additional_context") or reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+        return reply.get("additional_context") or reply.get("hookSpecificOutput", reply).get("additionalContext", "")
 
     def third_turn(self):
         replies = [self.context("prompt", prompt="go on") for _ in range(3)]

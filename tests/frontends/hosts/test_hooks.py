@@ -66,7 +66,9 @@ def test_import_knows_the_turns_that_were_shelved_from_a_dialogue(chat, device, 
     source = start.partition("SOURCE is ")[2].partition(")")[0]
     (tmp_path / "body.md").write_text("## Timeline\n- Chose the pier gauge.\n## Open threads\n- None.\n")
     texts = {"SLUG": "gauge", "DIGEST": "The pier gauge was chosen.", "FILE": str(tmp_path / "body.md")}
-    agent.run_shown(start.partition("delete the dialogue: ")[2], "shelve", **texts, SOURCE=source)
+    agent.run_shown(start.partition("deleted for you: ")[2], "shelve", **texts, SOURCE=source)
+    assert "waiting to be shelved" not in chat(name="next").context("session-start")
+    assert list((device.state / "dialogues").iterdir()) == []
 
     def shelved(*texts):
         (conversation,) = device.ok("import", transcript(*texts))["conversations"]

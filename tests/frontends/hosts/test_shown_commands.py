@@ -17,24 +17,15 @@ PAGES = [*sorted((REPO / "skill").rglob("*.md")), *(REPO / "templates" / name fo
 def shown(page):
     fences = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page.read_text())
     lines = (line for language, body in fences for line in body.splitlines() if language in ("sh", ""))
-    return [line for line in lines if line.startswith(("memvault ", "printf ", "python3 "))]
-
-
-def printed(command):
-    """What `printf FORMAT TEXT... [> FILE]` prints. It is played here, since Windows has no such program."""
-    _, form, *texts = shlex.split(command)
-    *texts, file = (*texts[:-2], texts[-1]) if texts[-2:-1] == [">"] else (*texts, None)
-    form = form.replace("\\n", "\n")
-    text = "".join(form % text for text in texts)
-    if file:
-        Path(file).write_text(text)
-    return text
+    return [line for line in lines if line.startswith(("memvault ", "python3 "))]
 
 
 def test_no_shell_line_is_passed_over():
     for page in PAGES:
         lines = "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", page.read_text())).splitlines()
         assert set(filter(None, lines)) <= set(shown(page))
+        # A host allows a command by how it begins, and asks about a pipe, a redirection or a second command.
+        assert not any({"|", ">", "&&", ";", "<<"} & set(shlex.split(line)) for line in shown(page))
     assert len(shown(REPO / "skill/SKILL.md")) >= 6
 
 
@@ -43,19 +34,15 @@ def test_the_commands_run(page, device, transcript):
     Path("guide.md").write_text("# A guide for new engineers\n")
     values = {"TRANSCRIPT": transcript("Which relay?", "The old one"), "CONVERSATION_ID": "chat-1"}
     values |= {"SESSION": "guide", "FILE": "guide.md", "DIR": "notes", "notes.py": str(REPO / "scripts/notes.py")}
+    for body in re.findall(r"(?ms)`episode.md`:\s+```markdown\n(.*?)^```", page.read_text()):
+        Path("episode.md").write_text(body)
     device.ok("open", "guide")
     for line in shown(page):
-        stdin = ""
-        if line.startswith("printf "):
-            producer, _, line = line.partition(" | ")
-            stdin = printed(producer)
-            if not line:
-                continue
         program, *words = (values.get(word, word) for word in shlex.split(line))
         if program == "python3":
             subprocess.run([sys.executable, "-S", *words], check=True, capture_output=True)
             continue
-        done = device.run(*words, "--json", stdin=stdin)
+        done = device.run(*words, "--json")
         if done.code == 3 and "carry" in words:  # A batch: the agent shows the plan, and the user agrees.
             done = device.run(*words, "--json", "--yes")
         assert done.code == 0, (line, done)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from host_files import hook_commands, installed, send
-from support import REPO, needs_sh
+from support import REPO, needs, needs_sh
 
 import memvault
 from memvault.frontends.hooks.formats import HOSTS, MAX_CONTEXT, context_reply
@@ -75,6 +75,23 @@ def test_a_subagent_gets_a_short_brief_and_its_prompts_are_not_its_parents_turns
     assert parent.third_turn()
 
 
+@needs("git")
+def test_copilots_setting_for_git_leaves_a_repository_its_project(device, chat, repository, monkeypatch):
+    device.ok("open", "s", "--cwd", shop := repository("shop"))
+    for name, value in {"COUNT": "1", "KEY_0": "safe.bareRepository", "VALUE_0": "explicit"}.items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    assert "# Project shop\n" in chat("copilot", shop).context("session-start")
+
+
+def test_recall_hears_geminis_prompt_without_the_brief_and_codexs_read_of_a_quoted_path(device, chat, repository):
+    (shop := repository("my shop")).joinpath("limits.py").write_text("RETRIES = 0\n")
+    device.ok("open", "s", "--cwd", shop)
+    device.ok("add", "s", "facts", "Zero means unlimited", "--tag", "E", "--source", "limits.py")
+    assert not chat("gemini", shop).context("prompt", prompt="<hook_context>zero unlimited</hook_context>\n\nHello")
+    read = {"tool_name": "Bash", "tool_input": {"command": f'cat "{shop.as_posix()}/limits.py"'}}
+    assert "Zero means unlimited" in chat("codex", shop).context("pre-tool", **read)
+
+
 @pytest.mark.parametrize(("host", "encoding", "unit"), [("codex", "utf-8", 1), ("claude-code", "utf-16-le", 2)])
 def test_context_keeps_to_the_hosts_own_measure(host, encoding, unit):
     text = context_reply(host, "prompt", "नमस्ते🙂" * 3000)["hookSpecificOutput"]["additionalContext"]
@@ -94,7 +111,7 @@ def test_the_plugin_has_the_hooks_the_version_and_the_skill():
 @needs_sh
 def test_the_plugin_tells_a_user_with_no_vault_what_to_do(plugin):
     command = json.loads(send(plugin))["systemMessage"].partition("! ")[2]
-    subprocess.run(f"{REPO}/bin/{command}", shell=True, check=True, capture_output=True)
+    subprocess.run(f'PATH="$CLAUDE_PLUGIN_ROOT/bin:$PATH"; {command}', shell=True, check=True, capture_output=True)
     assert "memvault-brief" in send(plugin)
 
 

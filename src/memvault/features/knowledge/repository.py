@@ -54,8 +54,12 @@ def repository_at(top: str) -> Repository | None:
 def _describe(git_folder: str, hops: int) -> Repository:
     from memvault.core.store.git import git_output
 
+    def ask(*words: str) -> str | None:
+        # With safe.bareRepository=explicit, which Copilot CLI sets, git works in that folder only if told to.
+        return git_output(git_folder, "--git-dir=.", *words)
+
     home = os.path.dirname(git_folder) if os.path.basename(git_folder) == ".git" else git_folder
-    remotes = (git_output(git_folder, "config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
+    remotes = (ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
     url = min(remotes, key=lambda line: not line.startswith("remote.origin."), default="").partition(" ")[2]
     name, remote = os.path.basename(home), ""
     address = re.fullmatch(
@@ -69,7 +73,7 @@ def _describe(git_folder: str, hops: int) -> Repository:
         if os.path.isdir(source) and (common := git_output(source, "rev-parse", "--git-common-dir")):
             parent = _describe(os.path.realpath(os.path.join(source, common)), hops - 1)
             name, remote = parent.name, parent.remote
-    roots = (git_output(git_folder, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or "").split()
+    roots = (ask("rev-list", "--max-parents=0", "--first-parent", "HEAD") or "").split()
     name = name.removesuffix(".git").lstrip("._") or "project"
     folder = digest(git_folder, 12)
     return Repository(name, remote, roots[-1][:12] if roots else folder, folder)

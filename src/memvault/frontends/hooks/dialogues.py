@@ -60,11 +60,16 @@ def offer(call: HookCall, ws: Workspace, chat: Chat) -> str:
     for stat, name in sorted(waiting, key=lambda pair: -pair[0].st_mtime):
         key = name.removeprefix(prefix).removesuffix(".md")
         owner = chat if key == chat.key else load_chat(key)
-        if stat.st_size and owner.offers < OFFERS and _same_work(owner, chat):
+        # One start more than it is offered at, to see whether the last offer was taken up.
+        if stat.st_size and owner.offers <= OFFERS and _same_work(owner, chat):
             owner.offers += 1
             save_chat(call, owner)
             path, when = os.path.join(place, name), utc_minute(stat.st_mtime)
-            lines.append(f"- {word(path)} ({when} UTC, {-(-stat.st_size // 1000):,} kB; SOURCE is {_source(path)})")
+            if _is_shelved(ws, source := _source(path), stat.st_mtime):
+                if not call.dry_run:
+                    files.remove(path)
+            elif owner.offers <= OFFERS:
+                lines.append(f"- {word(path)} ({when} UTC, {-(-stat.st_size // 1000):,} kB; SOURCE is {word(source)})")
         if len(lines) == _LISTED:
             break
     if not lines:
@@ -74,7 +79,7 @@ def offer(call: HookCall, ws: Workspace, chat: Chat) -> str:
         f"Earlier dialogue is waiting to be shelved (kept {KEPT_DAYS} days). Do not read it yourself: at a pause, have "
         "a fresh subagent judge whether it is worth keeping and write a summary with no personal data to FILE.",
         *lines,
-        f"Shelve the summary, then delete the dialogue: {command_line(ws.root, ws.agent, shelve)}",
+        f"Shelve the summary, and the dialogue is deleted for you: {command_line(ws.root, ws.agent, shelve)}",
     ])  # fmt: skip
 
 
@@ -98,4 +103,12 @@ def _source(path: str) -> str:
 
     with open(path, encoding="utf-8", errors="replace") as file:
         turns = Counter(conversation.id for conversation, turn in read_dialogue(Scan(), file) if turn)
-    return word(",".join(f"{name}#1-{count}" for name, count in turns.items()) or "none")
+    return ",".join(f"{name}#1-{count}" for name, count in turns.items()) or "none"
+
+
+def _is_shelved(ws: Workspace, source: str, kept_at: float) -> bool:
+    """Whether these turns were shelved after the dialogue was kept. An agent would have to ask before an `rm`."""
+    from memvault.features.shelf.episodes import list_episodes, shelved_at
+
+    same = (episode for episode in list_episodes(ws) if episode.source == source != "none")
+    return any(shelved_at(ws, episode) >= kept_at for episode in same)

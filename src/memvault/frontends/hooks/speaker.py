@@ -14,6 +14,7 @@ from memvault.core.store import files
 from memvault.core.store.locks import Lock
 from memvault.core.store.state import writable_state_folder
 from memvault.core.text.digests import digest
+from memvault.errors import MemvaultError
 from memvault.frontends.hooks.chats import forget_old
 from memvault.frontends.installs import known_installs
 from memvault.frontends.launcher import own_script
@@ -29,12 +30,13 @@ _HELD_SECONDS = 45
 def choose_speaker(call: HookCall) -> None:
     call.vault = _project_vault(call) or call.vault
     call.speaks = _takes_turn(call, own_script())
+    if call.speaks and call.hook in ("session-start", "prompt"):
+        _wait_for_the_chat(call)
 
 
 def _takes_turn(call: HookCall, script: str) -> bool:
     """Whether the copy at `script` is the one to answer this event."""
-    os.makedirs(folder := os.path.join(writable_state_folder(), "speakers"), mode=0o700, exist_ok=True)
-    path = os.path.join(folder, digest(f"{call.host}\0{call.chat_id}", 16))
+    os.makedirs(folder := os.path.dirname(path := _record(call)), mode=0o700, exist_ok=True)
     with Lock(f"{folder}.lock", folder, timeout=1.0):
         if call.hook == "session-start":
             forget_old(folder)
@@ -46,6 +48,18 @@ def _takes_turn(call: HookCall, script: str) -> bool:
         else:
             files.write_atomically(path, os.fsencode(script), durable=False)
     return True
+
+
+def _wait_for_the_chat(call: HookCall) -> None:
+    """Copilot and Cursor run a chat's start beside its first prompt, and each would overwrite the other's record."""
+    try:
+        Lock(f"{_record(call)}.lock", timeout=call.seconds_left() / 2).__enter__()  # Held until the process ends.
+    except MemvaultError:
+        pass  # The start is slow. The worst that follows is a claim told twice.
+
+
+def _record(call: HookCall) -> str:
+    return os.path.join(writable_state_folder(), "speakers", digest(f"{call.host}\0{call.chat_id}", 16))
 
 
 def _project_vault(call: HookCall) -> str | None:

@@ -82,9 +82,17 @@ def read_tool_use(call: HookCall) -> ToolUse:
 
 def _read(line: str, cwd: str) -> list[str]:
     """The files that a shell line prints. A miss costs only a recall, so the line is split, and not parsed."""
+    words = line[:_LONGEST_READ].translate(_UNQUOTED).split()
+    if any(word in _READERS for word in words) and any(mark in line for mark in ('"', "'", "\\ ")):
+        import shlex
+
+        try:
+            words += [";", *shlex.split(line[:_LONGEST_READ])]  # A path with a space is whole only in this reading.
+        except ValueError:
+            pass
     places, program = [], ""
-    for word in line[:_LONGEST_READ].translate(_UNQUOTED).split():
-        if word in (";", "-c", "-lc", "-Command"):
+    for word in filter(None, words):
+        if word in (";", "&&", "|", "-c", "-lc", "-Command"):
             program = ""
         elif not program:
             program = os.path.basename(word).lower()
@@ -92,7 +100,7 @@ def _read(line: str, cwd: str) -> list[str]:
             cwd = place_of(cwd, word)
         elif program in _READERS and word[0] != "-" and os.path.isfile(place := place_of(cwd, word)):
             places.append(place)
-    return places
+    return list(dict.fromkeys(places))
 
 
 def _readings(tool: str, line: str) -> tuple[bool, ...]:
