@@ -10,11 +10,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import REPO
-
 from real_hosts.drivers import DRIVERS
 from real_hosts.machine import SUBTASK, Machine
 from real_hosts.stand_in import StandIn
+from support import REPO
 
 PROMPT = "Please look at how refunds are rounded."
 PINNED, RULE, CITED = "Releases are named after otters", "Refunds are rounded half to even", "Zero means unlimited"
@@ -43,7 +42,7 @@ def fill(box):
 
 def shown(text, verb):
     """The command for `verb` as the start of the chat spells it."""
-    line = re.search(rf"(?m)^(.*memvault'?) apply (\S+) .*?( --vault .*)$", text)
+    line = re.search(r"(?m)^(.*memvault'?) apply (\S+) .*?( --vault .*)$", text)
     if verb == "apply":
         return line[0]
     spelled = re.search(rf"(?m)^{re.escape(line[1])} open .*$", text)
