@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -241,3 +242,22 @@ def test_recall_by_meaning_works_under_python_s_and_fails_soft(chat, app, learn,
     event = json.dumps({"session_id": "2", "cwd": str(app), "prompt": "where does my car go?"})
     hook = [base_python(), "-S", REPO / "scripts/memvault", "hook", "prompt", "--vault", device.root, "--seconds", "99"]
     assert "Automobiles" in subprocess.run(hook, input=event, capture_output=True, text=True, cwd=app).stdout
+
+
+def test_a_prompt_sees_a_hand_edit_made_since_the_last_one(chat, app, learn, device):
+    learn(RULE)
+    time.sleep(0.05)  # A note that has only just changed is not cached.
+    assert RULE in ask(chat(cwd=app), ORDER)
+    note = "context/old/CONTEXT.md"
+    device.write(note, device.read(note).replace("## Todos\n", "## Todos\n- [ ] Feed the walrus\n"))
+    assert "Feed the walrus" in ask(chat(cwd=app, name="next"), "walrus food")
+
+
+def test_a_claim_that_comes_back_is_told_again(chat, app, learn, vault):
+    todo = learn("Rotate the signing key", "todos")
+    agent = chat(cwd=app)
+    assert "signing key" in ask(agent, "rotate the signing key")
+    vault.tick("old", todo)
+    assert "is done" in ask(agent, "ok")
+    vault.tick("old", todo, done=False)
+    assert "(changed) [ ] Rotate the signing key" in ask(agent, "ok")

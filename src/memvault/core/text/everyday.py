@@ -46,11 +46,15 @@ _OTHERS = """
 """
 # Pronouns, measure words, adverbs and the like. A pair of characters with one of these is seldom a word.
 _CHINESE_GLUE = frozenset("我你他她它咱们这那哪啥咋么呢吗吧啊嗯哦呀的得了着是在就都也还再又很太挺把被给帮个些刚才先让")
-_TERMS = frozenset(map(term, (*_ENGLISH.split(), *_OTHERS.split(), *LOG_WORDS)))
+_BY_START: dict[str, list[str]] = {}  # To stem them all would take longer than the rest of a match.
+for _word in (*_ENGLISH.split(), *_OTHERS.split(), *LOG_WORDS):
+    _BY_START.setdefault(_word[:3], []).append(_word)
 
 
 def is_everyday(word: str) -> bool:
     """Whether one of `words` is as likely in small talk as in a request about the work."""
     if is_unspaced(word) and (len(word) == 1 or not _CHINESE_GLUE.isdisjoint(word)):
         return True
-    return term(word) in _TERMS or not (names_a_subject(word) or (word.isdigit() and len(word) > 2))
+    if word.isdigit():
+        return len(word) < 3  # A count, where a longer number is a port, a year or a status.
+    return not names_a_subject(word) or term(word) in map(term, _BY_START.get(word[:3], ()))

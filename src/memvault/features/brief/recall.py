@@ -5,18 +5,19 @@ from __future__ import annotations
 from itertools import islice
 
 from memvault.features.brief.claim_lines import claim_line, said_once
-from memvault.features.brief.known_lines import standing_items
+from memvault.features.knowledge.knowledge import knowledge_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
+    from memvault.core.store.workspace import Workspace
     from memvault.features.brief.lines import Line
     from memvault.features.brief.told import Told
     from memvault.features.knowledge.claims import Claim
     from memvault.features.knowledge.knowledge import Knowledge
 
-    Nearness = Callable[[list[Claim]], Sequence[float]]
+    Nearness = Callable[[list[str]], Sequence[float]]
 
 PROMPT_BUDGET = 400
 FILE_BUDGET = 150
@@ -24,14 +25,28 @@ _WITH_GROUNDS = 2
 _MOST_LINES = 24  # More than a budget can hold.
 
 
-def prompt_lines(known: Knowledge, prompt: str, told: Told, nearness: Nearness | None = None) -> list[Line]:
-    """The best first. `nearness` gives each claim's likeness to the prompt in meaning."""
-    from memvault.features.brief.relevance import bearing_on, has_a_subject
+def at_prompt(
+    ws: Workspace, project: str | None, prompt: str, told: Told, nearness: Nearness | None = None
+) -> tuple[Knowledge, list[tuple[Claim, bool]]]:
+    """The knowledge of just the notes that matter now, and the claims that bear on the prompt, the best first.
 
-    claims = [claim for claim in standing_items(known) if claim.is_claim] if has_a_subject(prompt) else []
-    if all(claim.id in told for claim in claims):
-        return []
-    found = bearing_on(known, claims, prompt, nearness(claims) if nearness else ())
+    Each claim comes with whether it matches better than chance. `nearness` adds their likeness in meaning.
+    """
+    from memvault.features.brief.relevance import bearing_on, has_a_subject
+    from memvault.features.brief.wording import project_wording
+
+    wording = project_wording(ws, project)
+    found = []
+    if has_a_subject(prompt) and not told.keys() >= set(wording.ids):
+        found = bearing_on(wording, prompt, nearness(wording.ids) if nearness else ())
+    known = knowledge_of(ws, [*wording.notes_with(set(told)), *(wording.paths[n] for n, _ in found)])
+    versions: dict[str, list[Claim]] = {}  # Concurrent edits leave several with one id.
+    for claim in known.standing_claims():
+        versions.setdefault(claim.id, []).append(claim)
+    return known, [(claim, likely) for n, likely in found for claim in versions.pop(wording.ids[n], ())]
+
+
+def prompt_lines(known: Knowledge, found: list[tuple[Claim, bool]], told: Told) -> list[Line]:
     lines = _lines(known, (claim for claim, _ in found), told)
     likely = {claim.id for claim, is_likely in found if is_likely}
     # A place for one more claim is worth more than the grounds of a less likely one, which `why` gives.
@@ -50,6 +65,7 @@ def file_lines(known: Knowledge, paths: set[str], told: Told) -> list[Line]:
 
 def citing_claims(known: Knowledge) -> list[tuple[Claim, set[str]]]:
     """The claims that stand and have a source, each with the paths that it may mean."""
+    from memvault.features.brief.known_lines import standing_items
     from memvault.features.knowledge.anchors import cited_paths
 
     sourced = ((claim, known.sources_of(claim)) for claim in standing_items(known) if claim.is_claim)

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from itertools import accumulate
+from itertools import islice
 from math import ceil, log, sqrt
 
-from memvault.core.text import bm25
 from memvault.core.text.everyday import is_everyday
 from memvault.core.text.query_terms import query_terms
-from memvault.core.text.terms import term, terms
+from memvault.core.text.terms import term
 from memvault.core.text.vocabulary import Vocabulary
 from memvault.core.text.words import words
 from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Sequence
 
-    from memvault.features.knowledge.claims import Claim, KnownNote
-    from memvault.features.knowledge.knowledge import Knowledge
+    from memvault.features.brief.wording import Wording
 
 _ENDS_READ = 600  # Characters. A long prompt is a paste, with the request before or after it.
 _MOST_WORDS = 400
-_UNSEEN = 50  # A few claims cannot show what is rare, so rarity is counted as if there were this many more.
 _EVERYDAY = 0.5  # What a word of ordinary talk weighs, beside one that names a subject.
 _TOPIC = 0.3  # What a word of its session's topic weighs, beside one of the claim's own.
 _USERS_WORD = 1.3  # A missed rule costs more than a missed fact.
 _MEANING = 0.5  # What a striking likeness in meaning adds, as a share of the best score by words.
 _FOLLOWED = 2  # This many of the best matches each bring this many later claims on the same thing.
+_MOST_COMPARED = 60  # Of a best match's words.
+_TOO_COMMON = 60  # Uses. Such a word says little of likeness, and takes the longest to compare.
 _ALIKE = 1 / 3  # Two wordings of one thing seldom share more than this.
 
 # Evidence is a score divided by what the best claim would score by chance, with one rare word in common.
@@ -58,34 +56,31 @@ def has_a_subject(prompt: str) -> bool:
     return not all(map(is_everyday, words(prompt_ends(prompt))))
 
 
-def bearing_on(
-    known: Knowledge, claims: list[Claim], prompt: str, nearness: Sequence[float] = ()
-) -> list[tuple[Claim, bool]]:
+def bearing_on(wording: Wording, prompt: str, nearness: Sequence[float] = ()) -> list[tuple[int, bool]]:
     """The best first: many if the prompt is clearly about the project, and on weak evidence a few or none.
 
-    Each comes with whether it matches better than chance would.
+    Each claim's place comes with whether it matches better than chance would.
     `nearness` is each claim's likeness to the prompt in meaning, from 0 to 1, if that is known.
     """
-    wording = Wording(known, claims)
-    match = wording.match(prompt_ends(prompt))
+    match = _match(wording, prompt_ends(prompt))
     scores = match.scores
     best = max(scores.values(), default=1)
     for n, near in enumerate(nearness):
         if near:
             scores[n] = scores.get(n, 0) + _MEANING * near * best
-    wording.follow(scores)
-    scores = {n: score * (_USERS_WORD if claims[n].from_user else 1) for n, score in scores.items()}
-    ranked = sorted(scores, key=lambda n: (-scores[n], -(claims[n].added or 0)))
+    _follow(wording, scores)
+    scores = {n: score * (_USERS_WORD if wording.from_user[n] else 1) for n, score in scores.items()}
+    ranked = sorted(scores, key=lambda n: (-scores[n], -wording.added[n]))
     count = _worth_giving(match)
     chosen = {n for n in ranked[:count] if scores[n] >= _WEAKEST * scores[ranked[0]]}
 
     def stands_out(n: int) -> bool:
         evidence = match.evidence.get(n, 0)
-        worth_the_risk = claims[n].from_user or evidence >= 0.4 * match.whole
+        worth_the_risk = wording.from_user[n] or evidence >= 0.4 * match.whole
         return evidence >= (_WORTH_THE_RISK if worth_the_risk else _BY_ITSELF) or bool(nearness and nearness[n] >= 1)
 
     chosen.update([n for n in ranked if stands_out(n)][:_MOST_BY_THEMSELVES])
-    return [(claims[n], match.evidence.get(n, 0) >= _BY_ITSELF) for n in ranked if n in chosen]
+    return [(n, match.evidence.get(n, 0) >= _BY_ITSELF) for n in ranked if n in chosen]
 
 
 def _worth_giving(match: Match) -> int:
@@ -95,82 +90,45 @@ def _worth_giving(match: Match) -> int:
     return max(a_hint, ceil(_MOST * min(1, (evidence - _NO_SIGN) / (_SURE - _NO_SIGN))))
 
 
-class Wording:
-    """The terms of some claims, as one text. Searching that is quicker than building an index for one prompt."""
+def _match(wording: Wording, prompt: str) -> Match:
+    everyday = {term(word) for word in words(prompt) if is_everyday(word)}
+    # The more claims there are, the better the best chance match. Cues are a second wording, and a second chance.
+    chance = log(8 + len(wording.ids) + wording.with_cues)
+    match = Match({}, {}, 0, 0)
+    for asked in query_terms(prompt, Vocabulary(wording.holders), most=_MOST_WORDS):
+        gains, rarity = wording.gains(asked.forms)
+        weight = asked.weight * (_EVERYDAY if asked.term in everyday else 1)
+        if asked.term not in everyday:
+            match.subjects += weight * max(asked.forms.values(), default=0)
+            match.whole += weight * rarity / chance
+            _add(match.evidence, gains, weight / chance)
+        if topical := {path for path, topic in wording.topics.items() if f" {asked.term} " in topic}:
+            gains = {n: _TOPIC * rarity for n, path in enumerate(wording.paths) if path in topical} | gains
+        _add(match.scores, gains, weight)
+    return match
 
-    def __init__(self, known: Knowledge, claims: list[Claim]) -> None:
-        cached = known.derive("wording", _terms_of_note)
-        held = {
-            id(item): text
-            for path, (_, texts) in cached.items()
-            for item, text in zip(known.notes[path].items, texts, strict=False)
-        }
-        self._claims = claims
-        self._topics = {path: topic for path, (topic, _) in cached.items()}
-        self._texts = [held.get(id(claim)) or _terms_of(claim) for claim in claims]
-        self._text = "".join(self._texts)
-        self._ends = list(accumulate(map(len, self._texts)))
-        self._mean_length = len(self._text) / max(1, len(claims))
 
-    def match(self, prompt: str) -> Match:
-        """BM25 over each claim's text, reason, source and cues."""
-        everyday = {term(word) for word in words(prompt) if is_everyday(word)}
-        # The more claims there are, the better the best chance match. Cues are a second wording, and a second chance.
-        chance = log(8 + len(self._claims) + sum(1 for claim in self._claims if claim.cues))
-        match = Match({}, {}, 0, 0)
-        for asked in query_terms(prompt, Vocabulary(set(self._text.split())), most=_MOST_WORDS):
-            gains, rarity = self._gains(asked.forms)
-            weight = asked.weight * (_EVERYDAY if asked.term in everyday else 1)
-            if asked.term not in everyday:
-                match.subjects += weight * max(asked.forms.values(), default=0)
-                match.whole += weight * rarity / chance
-                _add(match.evidence, gains, weight / chance)
-            if topical := {path for path, topic in self._topics.items() if f" {asked.term} " in topic}:
-                gains = {n: _TOPIC * rarity for n, claim in enumerate(self._claims) if claim.path in topical} | gains
-            _add(match.scores, gains, weight)
-        return match
+def _follow(wording: Wording, scores: dict[int, float]) -> None:
+    """Add to the scores of later claims that are like the best matches.
 
-    def follow(self, scores: dict[int, float]) -> None:
-        """Add to the scores of later claims that are like the best matches.
-
-        People ask in the words that they know, which are those of the old state of things. The claim that
-        changed it may share none with the prompt, and its writer may not have said what it supersedes.
-        """
-        bonus: dict[int, float] = {}
-        for best in sorted(scores, key=lambda n: -scores[n])[:_FOLLOWED]:
-            alike: dict[int, float] = {}
-            several: set[int] = set()  # One word in common says nothing.
-            for each in [each for each in dict.fromkeys(self._texts[best].split()) if not is_everyday(each)][:60]:
-                gains, _ = self._gains({each: 1})
-                several |= gains.keys() & alike.keys()
-                _add(alike, gains, 1)
-            since = self._claims[best].added or 0
-            later = (n for n in sorted(several) if (self._claims[n].added or 0) > since)
-            for n in sorted(later, key=lambda n: -alike[n])[:_FOLLOWED]:
-                bonus[n] = max(bonus.get(n, 0), scores[best] * min(1, alike[n] / alike[best] / _ALIKE))
-        _add(scores, bonus, 1)
-
-    def _gains(self, forms: Mapping[str, float]) -> tuple[dict[int, float], float]:
-        """For one word: what each claim that holds a form of it gains, and the word's rarity."""
-        counts: dict[int, float] = {}
-        for form, worth in forms.items():
-            sought, at = f" {form} ", -1
-            while (at := self._text.find(sought, at + 1)) >= 0:
-                n = bisect_right(self._ends, at)
-                counts[n] = counts.get(n, 0) + worth
-        rarity = bm25.rarity(len(counts), len(self._claims) + _UNSEEN)
-        mean = self._mean_length
-        return {n: rarity * bm25.saturated(count, len(self._texts[n]) / mean) for n, count in counts.items()}, rarity
+    People ask in the words that they know, which are those of the old state of things. The claim that
+    changed it may share none with the prompt, and its writer may not have said what it supersedes.
+    """
+    bonus: dict[int, float] = {}
+    for best in sorted(scores, key=lambda n: -scores[n])[:_FOLLOWED]:
+        alike: dict[int, float] = {}
+        several: set[int] = set()  # One word in common says nothing.
+        rare = (each for each in dict.fromkeys(wording.terms[best].split()) if wording.uses(each) <= _TOO_COMMON)
+        for each in islice((each for each in rare if not is_everyday(each)), _MOST_COMPARED):
+            gains, _ = wording.gains({each: 1})
+            several |= gains.keys() & alike.keys()
+            _add(alike, gains, 1)
+        later = (n for n in sorted(several) if wording.added[n] > wording.added[best])
+        for n in sorted(later, key=lambda n: -alike[n])[:_FOLLOWED]:
+            bonus[n] = max(bonus.get(n, 0), scores[best] * min(1, alike[n] / alike[best] / _ALIKE))
+    _add(scores, bonus, 1)
 
 
 def _add(scores: dict[int, float], gains: dict[int, float], weight: float) -> None:
     for n, gain in gains.items():
         scores[n] = scores.get(n, 0) + weight * gain
-
-
-def _terms_of(claim: Claim) -> str:
-    return f" {' '.join(terms(claim.searched))} "
-
-
-def _terms_of_note(note: KnownNote) -> tuple[str, list[str]]:
-    return f" {' '.join(terms(note.topic))} ", [_terms_of(item) if item.is_claim else "" for item in note.items]

@@ -100,12 +100,10 @@ def current_session(ws: Workspace, chat: Chat) -> str:
     return ""
 
 
-def knowledge_for(ws: Workspace, chat: Chat) -> Knowledge:
-    """Of the project of the session that the chat writes to, else of its folder."""
-    from memvault.features.knowledge.knowledge import project_knowledge
-
+def recalled_project(ws: Workspace, chat: Chat) -> str:
+    """The project of the session that the chat writes to, else of its folder."""
     named = (summary.project for summary in ws.catalog.sessions() if summary.name == chat.session)
-    return project_knowledge(ws, next(named, chat.project) if chat.session else chat.project)
+    return next(named, chat.project) if chat.session else chat.project
 
 
 def heard(ws: Workspace, known: Knowledge, chat: Chat) -> dict[str, str]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from zlib import crc32
 
-from memvault.frontends.hooks.chats import chat_of, heard, knowledge_for, save_chat
+from memvault.frontends.hooks.chats import chat_of, heard, recalled_project, save_chat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,10 +42,11 @@ def _recall(call: HookCall, ws: Workspace, chat: Chat, places: list[str]) -> str
     from memvault.features.brief.recall import FILE_BUDGET, file_lines
     from memvault.features.brief.renderer import fit_recall
     from memvault.features.brief.told import marks
+    from memvault.features.knowledge.knowledge import project_knowledge
     from memvault.frontends.hooks.chat_project import follow_folder
 
     follow_folder(call, ws, chat)
-    known = knowledge_for(ws, chat)
+    known = project_knowledge(ws, recalled_project(ws, chat))
     list_cited(ws, chat, known)
     paths = {path for place in places for path in _as_cited(call.cwd, place)}
     fitted = fit_recall(ws, file_lines(known, paths, heard(ws, known, chat)), FILE_BUDGET)

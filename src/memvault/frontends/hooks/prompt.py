@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from memvault.frontends.hooks.chats import chat_of, heard, knowledge_for, save_chat
+from memvault.frontends.hooks.chats import chat_of, heard, recalled_project, save_chat
 from memvault.frontends.hooks.formats import context_reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.features.brief.lines import Line
-    from memvault.features.knowledge.claims import Claim
     from memvault.frontends.hooks.call import HookCall
     from memvault.frontends.hooks.chats import Chat
 
@@ -61,16 +60,17 @@ def _answer(call: HookCall, ws: Workspace, chat: Chat, due: bool) -> str:
 
 def _recall(call: HookCall, ws: Workspace, chat: Chat, changes: list[Line], budget: int) -> str:
     from memvault.features.brief.lines import PINNED, Line
-    from memvault.features.brief.recall import prompt_lines
+    from memvault.features.brief.recall import at_prompt, prompt_lines
     from memvault.features.brief.renderer import fit_recall
     from memvault.features.brief.told import marks, news_lines, untold
     from memvault.frontends.hooks.chat_project import follow_folder
 
     follow_folder(call, ws, chat)
-    known = knowledge_for(ws, chat)
+    project = recalled_project(ws, chat)
+    known, found = at_prompt(ws, project, _typed(call), chat.told, lambda ids: _nearness(call, ws, project, ids))
     told = heard(ws, known, chat)
     news = news_lines(ws, known, told)
-    bearing = prompt_lines(known, _typed(call), told, lambda claims: _nearness(call, ws, claims))
+    bearing = prompt_lines(known, found, told)
     changes = [line for line in changes if line.id not in told]  # `news` has those.
     lines = [*news, *untold([*bearing, *changes], told | marks(news))]
     legend = not (chat.briefed or chat.told)
@@ -82,14 +82,18 @@ def _recall(call: HookCall, ws: Workspace, chat: Chat, changes: list[Line], budg
     return fitted.text
 
 
-def _nearness(call: HookCall, ws: Workspace, claims: list[Claim]) -> list[float]:
+def _nearness(call: HookCall, ws: Workspace, project: str, ids: list[str]) -> list[float]:
     """By meaning, where the vault is set to. If that fails, the words alone decide, and `doctor` says why."""
     try:
         if not ws.settings.flag("semantic_recall"):
             return []
-        from memvault.features.brief.meaning import nearness
+        from memvault.features.brief.relevance import prompt_ends
+        from memvault.features.knowledge.knowledge import project_knowledge
+        from memvault.features.search.meaning import nearness
 
-        return nearness(ws, _typed(call), claims, 0.7 * call.seconds_left())
+        claims = list(filter(None, map(project_knowledge(ws, project).get, ids)))
+        prompt, seconds = prompt_ends(_typed(call)), 0.7 * call.seconds_left()
+        return nearness(ws, prompt, claims, seconds) if len(claims) == len(ids) else []
     except Exception as error:
         from memvault.frontends.hooks.failures import log_failure
 
