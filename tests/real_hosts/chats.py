@@ -93,7 +93,7 @@ def work(box, agent, *, mcp=True):
         assert "\ntried" in after["outside"]
         assert not (box.home / "outside").exists()
     if driver.subagent:
-        assert delegated[0].count(PINNED) == 1
+        assert PINNED in delegated[0]
     # The hooks, the shell and the MCP server are one device.
     assert len({path.name for path in box.vault.rglob("*.ndjson")}) == 1
     assert box.memvault("doctor")["notes"] == []

@@ -31,6 +31,8 @@ def handle(call: HookCall) -> dict[str, object] | None:
 def _typed(call: HookCall) -> str:
     """The user's own words. Without a terminal, Gemini puts the start's brief in front of them."""
     prompt = call.text("prompt")
+    if prompt.startswith("<memvault-brief>"):  # So does Copilot with a subagent's, and its line of instructions.
+        return prompt.partition("</memvault-brief>")[2].split("\n\n", 2)[-1]
     return prompt.rpartition("</hook_context>")[2] if prompt.startswith("<hook_context>") else prompt
 
 
