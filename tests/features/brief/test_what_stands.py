@@ -159,3 +159,16 @@ def test_what_answers_a_query_gets_most_of_the_budget(shop):
     text = brief(shop, query="zeppelin", budget=600)
     assert sum(count_tokens(row) for row in text.splitlines() if "Zeppelin" in row) > 400
     assert len(set(text.splitlines())) == len(text.splitlines())
+
+
+def test_a_reflection_gives_what_someone_wrote_in_it_and_nothing_generated(shop, device):
+    rule = shop.add("s", "facts", "Deploys freeze on Fridays", tag="U").id
+    shop.close("s", handoff="Nothing is left")
+    device.ok("reflect", "shop")
+    memory = "memory/work/shop/MEMORY.md"
+    assert "Fridays" in device.read(memory)
+    device.write(memory, device.read(memory).replace("## Reflection\n", "## Reflection\nRun the linter first.\n"))
+    shop.remove("s", rule)
+    text = brief(shop)
+    assert parts(text)["Hints from reflection"].startswith("- [untagged] Run the linter first.")
+    assert "Fridays" not in text and "To write" not in text

@@ -8,7 +8,7 @@ from memvault.core.text.tokens import count_tokens, plural
 from memvault.errors import MemvaultError
 from memvault.features.brief.known_lines import known_lines
 from memvault.features.brief.lines import ASKED, COUNTED, PINNED, Line, argument, inert
-from memvault.features.brief.related_lines import episode_lines, link_lines, session_lines, shaping_lines
+from memvault.features.brief.related_lines import episode_lines, memory_lines, session_lines, shaping_lines
 from memvault.features.brief.renderer import Fitted, fit, fit_recall
 from memvault.features.brief.told import news_lines, untold
 from memvault.features.knowledge.knowledge import Knowledge, knowledge_of, project_knowledge
@@ -55,7 +55,9 @@ class Gathered(Record):
         later = (line for line in self.lines if line.tier != COUNTED and (line.added or 0) > since)
         chosen = {id(line) for line in (*self.fit(ws).shown, *later)}
         new = untold((line for line in self.lines if id(line) in chosen and line.part != "related"), told)
-        return fit_recall(ws, untold([*news_lines(ws, self.known, told), *new], {}), self.budget)
+        lines = untold([*news_lines(ws, self.known, told), *new], {})
+        given = {line.id for line in lines if line.mark}
+        return fit_recall(ws, [line for line in lines if line.mark or line.id not in given], self.budget)
 
 
 def build_brief(
@@ -137,7 +139,7 @@ def gather(
         lines += session_lines(ws, known, active if project else [*active, *done], "sessions")
         if (more := len(hot) - len(active)) > 0:
             lines.append(Line("sessions", "", f"and {plural(more, 'more active session')}: memvault index", rank=99))
-    lines += link_lines(ws, project) if project else []
+    lines += memory_lines(ws, project) if project else []
     if project or not unfiled:
         names = {summary.name for summary in sessions} if project else set()
         lines += episode_lines(ws, names, project or "", f"{query} {about}".strip())

@@ -90,13 +90,17 @@ def said_once(known: Knowledge, claims: Iterable[Claim], told: Iterable[Claim] =
                 yield claim
 
 
-def strongest_wordings(claims: list[Claim]) -> list[Claim]:
-    """Without those that a more trusted claim says in the same words."""
+def strongest_wordings(known: Knowledge, claims: list[Claim]) -> list[Claim]:
+    """Without those that a more trusted claim says in the same words. A correction and a pin keep their place."""
     sayings = [_saying(claim) for claim in claims]
     best: dict[tuple[str, str], tuple[bool, bool]] = {}
     for saying, claim in zip(sayings, claims, strict=True):
         best[saying] = max(best.get(saying, (False, False)), _trust(claim))
-    return [c for saying, c in zip(sayings, claims, strict=True) if c.supersedes or _trust(c) == best[saying]]
+    return [
+        claim
+        for saying, claim in zip(sayings, claims, strict=True)
+        if _trust(claim) == best[saying] or claim.supersedes or claim.id in known.rulings.pinned
+    ]
 
 
 def _saying(claim: Claim) -> tuple[str, str]:

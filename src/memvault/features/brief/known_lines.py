@@ -35,9 +35,16 @@ def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool 
     own = next((note for note in known.notes.values() if session and note.session == session), None)
     items = [item for item in standing_items(known) if not work_only or _is_work(known, item)]
     handoffs = _sessions_to_hear(known, items, own)
-    wanted = [i for i in items if i.is_claim or i.session == session or (i.kind == "handoff" and i.session in handoffs)]
+    wanted = [
+        item
+        for item in items
+        if item.is_claim
+        or item.session == session
+        or item.id in known.rulings.pinned
+        or (item.kind == "handoff" and item.session in handoffs)
+    ]
     placed = {id(item): _place(known, item, session, handoffs) for item in wanted}
-    ranked = sorted(strongest_wordings(wanted), key=lambda item: placed[id(item)][1])
+    ranked = sorted(strongest_wordings(known, wanted), key=lambda item: placed[id(item)][1])
     lines: list[tuple[tuple[float, ...], Line]] = []
     spent: dict[tuple[str, int], int] = {}
     for rank, item in enumerate(said_once(known, ranked)):
@@ -140,7 +147,7 @@ def _paragraph_lines(note: KnownNote, own: KnownNote | None, handoffs: list[str]
         lead = "[untagged] " if each.section in TAGGED_SECTIONS or not note.session else ""
         line = Line(each.section if note.session else note.kind, each.text, lead, rank=each.line / 1000)
         if not note.session:
-            line.tier, line.part = NEAR, "hints" if each.section == "reflection" else line.part
+            line.tier = NEAR
         elif note is own:
             line.fetch = f"memvault show {argument(note.session)}"
         elif each.section == "handoff" and note.session in handoffs:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from memvault.core.markdown.blocks import ITEM, PROSE
+from memvault.core.markdown.blocks import ITEM, PROSE, Block
 from memvault.core.markdown.wikilinks import find_links, replace_links
 from memvault.core.store.drafts import Draft
 from memvault.core.text.dates import age
@@ -15,6 +15,7 @@ from memvault.errors import MemvaultError
 from memvault.features.brief.lines import Line, argument, inert
 from memvault.features.knowledge.claims import visible_text
 from memvault.features.knowledge.projects import memory_of
+from memvault.features.reflection.placeholders import says_something
 from memvault.features.sessions.todos import open_todos
 
 TYPE_CHECKING = False
@@ -65,13 +66,20 @@ def shaping_lines(ws: Workspace, sessions: list[str], own: str) -> list[Line]:
     return lines
 
 
-def link_lines(ws: Workspace, project: str) -> list[Line]:
-    """A project's Related Memories, each with the path to read."""
+def memory_lines(ws: Workspace, project: str) -> list[Line]:
+    """What a project's memory holds beside its claims: prose that someone wrote in its Reflection, and its links."""
     try:
         path = memory_of(ws, project)
         blocks = [] if ws.settings.is_private(path) else Draft(ws, path).note.blocks
     except MemvaultError:  # Reading its claims has already given a warning.
         return []
+    prose = (block for block in blocks if block.section == "reflection" and block.kind == PROSE)
+    written = filter(None, map(visible_text, filter(says_something, prose)))
+    return [*(Line("hints", text, "[untagged] ", rank=n) for n, text in enumerate(written)), *_link_lines(blocks)]
+
+
+def _link_lines(blocks: list[Block]) -> list[Line]:
+    """The Related Memories, each with the path to read."""
     blocks = [block for block in blocks if block.section == "related" and block.kind in (ITEM, PROSE)]
     texts = (block.item.text.replace("(auto: ", "(") if block.kind == ITEM else visible_text(block) for block in blocks)
     return [

@@ -25,8 +25,7 @@ def context(call: HookCall, places: list[str]) -> str:
     if not places or (root := call.root()) is None:
         return ""
     listed = chat.cited_as_of == _journals(root) and chat.folder == call.cwd
-    names = (os.path.basename(spelling) for place in places for spelling in (place, os.path.realpath(place)))
-    if listed and not any(_checksum(name) in chat.cited for name in names):
+    if listed and not any(_is_listed(chat, place) for place in places):
         return ""
     return call.run(lambda ws: _recall(call, ws, chat, places)) or ""
 
@@ -54,9 +53,13 @@ def _recall(call: HookCall, ws: Workspace, chat: Chat, places: list[str]) -> str
     chat.told = latest.told | marks(fitted.shown)
     chat.touched = latest.touched
     if len(places) == 1 or not fitted.omitted:  # Else one of the files may have had no turn.
-        chat.touched += "".join(_checksum(os.path.realpath(place)) for place in places if fitted.shown)
+        chat.touched += "".join(_checksum(os.path.realpath(place)) for place in places if _is_listed(chat, place))
     save_chat(call, chat)
     return fitted.text
+
+
+def _is_listed(chat: Chat, place: str) -> bool:
+    return any(_checksum(os.path.basename(spelling)) in chat.cited for spelling in (place, os.path.realpath(place)))
 
 
 def _as_cited(folder: str, place: str) -> set[str]:
