@@ -73,7 +73,7 @@ def _describe(git_folder: str, hops: int) -> Repository:
         if os.path.isdir(source) and (common := git_output(source, "rev-parse", "--git-common-dir")):
             parent = _describe(os.path.realpath(os.path.join(source, common)), hops - 1)
             name, remote = parent.name, parent.remote
-    roots = (ask("rev-list", "--max-parents=0", "--first-parent", "HEAD") or "").split()
+    roots = (ask("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--") or "").split()
     name = name.removesuffix(".git").lstrip("._") or "project"
     folder = digest(git_folder, 12)
     return Repository(name, remote, roots[-1][:12] if roots else folder, folder)
