@@ -20,7 +20,7 @@ def test_the_second_host_starts_with_the_first_ones_handoff(chat, device, reposi
     for verb in ("open", "apply", "search"):
         claude.run_shown(start, verb, WHAT_THE_USER_SAID="Deploys freeze on Fridays")
     assert "update session app-" in claude.third_turn()
-    claude.run_shown(start, "close", WHAT_THE_NEXT_AGENT_NEEDS="Migration written; deploy on Monday")
+    claude.run_shown(start, "close", WHAT_IS_NEXT="Migration written; deploy on Monday")
     claude.send("session-end", "--seconds", "30", transcript_path=transcript("Plan the deploy", "On Monday"))
 
     codex = chat("codex", app, "chat-2")
@@ -41,7 +41,7 @@ def test_two_repositories_with_one_name_keep_their_own_memory(chat, repository):
         start = agent.context("session-start")
         assert "handoff number" not in start
         agent.run_shown(start, "open")
-        agent.run_shown(start, "close", WHAT_THE_NEXT_AGENT_NEEDS=f"handoff number {n}")
+        agent.run_shown(start, "close", WHAT_IS_NEXT=f"handoff number {n}")
     for n, folder in enumerate((first, second)):
         start = chat("gemini", folder, f"later-{n}").context("session-start")
         assert f"handoff number {n}" in start

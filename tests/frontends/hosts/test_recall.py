@@ -261,3 +261,14 @@ def test_a_claim_that_comes_back_is_told_again(chat, app, learn, vault):
     assert "is done" in ask(agent, "ok")
     vault.tick("old", todo, done=False)
     assert "(changed) [ ] Rotate the signing key" in ask(agent, "ok")
+
+
+def test_a_host_that_drops_added_context_on_resuming_is_briefed_again(chat, app, learn):
+    learn(RULE)
+    agent = chat("gemini", app)
+    assert all(RULE in agent.context("session-start", source=source) for source in ("startup", "resume"))
+
+
+def test_a_moved_repository_with_no_remote_keeps_its_memory(chat, app, learn):
+    learn(RULE)
+    assert RULE in chat(cwd=app.rename(app.with_name("moved"))).context("session-start")

@@ -20,6 +20,7 @@ class Host(Record):
     read_tools: tuple[str, ...] = ("Read",)  # Codex has none: it reads through the shell.
     file_hook: str = "pre-tool"  # The hook whose added context reaches the model at a tool call.
     starts_again: bool = True  # Whether a start event follows compaction.
+    resumes_whole: bool = True  # Whether a resumed chat still has what the hooks added. Gemini CLI drops it.
 
 
 def _events(*names: str) -> dict[str, str]:
@@ -47,6 +48,7 @@ HOSTS = {
         read_tools=("read_file",),
         file_hook="post-tool",
         starts_again=False,
+        resumes_whole=False,
     ),
     # OpenCode has no hook commands. A plugin of ours runs them, and speaks as Claude Code does.
     "opencode": Host("OpenCode", "opencode", _CLAUDE),

@@ -16,22 +16,23 @@ BUDGET = 250
 _LINES = '"+ facts [U] WHAT THE USER SAID (cues: OTHER WORDS FOR IT)" "+ decisions WHAT (because: WHY)" "+ todos WHAT"'
 
 
-def instructions(ws: Workspace, chat: Chat, session: str, filing: str) -> str:
-    """`filing` is what `find_project` returned."""
+def instructions(ws: Workspace, chat: Chat, session: str, filing: str, last_line: str = "") -> str:
+    """`filing` is what `find_project` returned. A command in backticks is run like those that are spelled out."""
     name = word(session) if session else _new_session(ws, chat)
     update = [
-        "Every third turn, record what is new in one call, which is already agreed:",
+        "Every third turn, record what is new in one call (already agreed):",
         command_line(ws.root, ws.agent, f"apply {name} {_LINES} --yes"),
-        '"x ID" ticks a todo. Tag what you read [E] with (source: FILE:LINE), and what you infer [I] with '
-        "(confidence: high, medium or low). End a correction with (supersedes: ID). Likewise "
-        '`search "WORDS"` before saying you forget, and finally `close SESSION --handoff "WHAT THE NEXT AGENT NEEDS"`.',
+        '"x ID" ticks a todo. Tag code you read [E] (source: FILE:LINE), inferences [I] (confidence: high/medium/low), '
+        'corrections (supersedes: ID). Likewise `search "WORDS"` before saying you forgot; '
+        'last, `close SESSION --handoff "WHAT IS NEXT"`.',
+        *filter(None, [last_line]),
     ]
     if session:
         return "\n".join([f"This chat works in memvault session {name}.", *update])
-    first = "memvault is your memory; keep no other. Once something is worth keeping:"
+    first = "memvault is your only memory. Once something is worth keeping:"
     text = "\n".join([first, open_command(ws, chat, filing), *update])
-    if count_tokens(text) > BUDGET:  # The paths are long, so they are spelled out once.
-        text = "\n".join([f"{first} `{_open_words(ws, chat, filing)}`, run like the command below.", *update])
+    if count_tokens(text) >= BUDGET:  # The paths are long, so they are spelled out once.
+        text = "\n".join([f"{first} `{_open_words(ws, chat, filing)}`, run as below.", *update])
     return text
 
 

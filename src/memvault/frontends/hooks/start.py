@@ -15,7 +15,7 @@ from memvault.frontends.hooks import dialogues
 from memvault.frontends.hooks.chat_project import find_project, from_chat_folder
 from memvault.frontends.hooks.chats import Chat, chat_of, current_session, forget_old, heard, mark_beginning, save_chat
 from memvault.frontends.hooks.cited_files import list_cited
-from memvault.frontends.hooks.formats import MAX_CONTEXT, context_reply, context_size
+from memvault.frontends.hooks.formats import HOSTS, MAX_CONTEXT, context_reply, context_size
 from memvault.frontends.hooks.instructions import instructions
 from memvault.frontends.launcher import command_line, word
 
@@ -37,7 +37,7 @@ def handle(call: HookCall) -> dict[str, object] | None:
 def _begin(call: HookCall, ws: Workspace) -> str:
     chat = chat_of(call)
     resumed = call.text("source") == "resume" and chat.briefed and chat.folder == call.cwd
-    text = _news(call, ws, chat) if resumed else None
+    text = _news(call, ws, chat) if resumed and HOSTS[call.host].resumes_whole else None
     if text is None:
         text = introduction(call, ws, chat)
     # Last and briefly, since the user is waiting. The brief has already seen the hand edits, in memory.
@@ -49,7 +49,7 @@ def _begin(call: HookCall, ws: Workspace) -> str:
 
 def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
     """Each part stands without the others: if the brief fails, the agent still learns how to write."""
-    session, filing, brief, offer = "", from_chat_folder(call), "", ""
+    session, filing, brief, offer, review = "", from_chat_folder(call), "", "", ""
     gathered: Gathered | None = None
     chat.forget()
 
@@ -68,15 +68,15 @@ def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
         gathered = gather_for(ws, chat, session, BUDGET)
 
     def offer_review() -> None:
-        nonlocal offer
+        nonlocal review
         assert gathered is not None
-        offer = "\n".join(filter(None, (_review_line(ws, gathered), offer)))
+        review = _review_line(ws, gathered)
 
     def recall() -> None:
         nonlocal brief
         assert gathered is not None
         gathered.budget -= count_tokens(offer)
-        beside = context_size(call.host, f"{instructions(ws, chat, session, filing)}{offer}") + 20
+        beside = context_size(call.host, f"{instructions(ws, chat, session, filing, review)}{offer}") + 20
         brief = brief_chat(call, ws, chat, gathered, MAX_CONTEXT - beside)
 
     call.attempt(locate, 0.9)
@@ -87,15 +87,15 @@ def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
         again = command_line(ws.root, ws.agent, f"brief {word(session)}" if session else "brief")
         brief = f"The brief could not be made just now, so do not take the memory for empty. Fetch it with: {again}"
     chat.needs_brief = False
-    return "\n\n".join(filter(None, (brief, instructions(ws, chat, session, filing), offer)))
+    return "\n\n".join(filter(None, (brief, instructions(ws, chat, session, filing, review), offer)))
 
 
 def _review_line(ws: Workspace, gathered: Gathered) -> str:
     project = gathered.project or ""
+    filing = f" --project {word(project)}" if project else ""
     if not (count := worth_a_look(ws, gathered.known, project)):
         return ""
-    command = command_line(ws.root, ws.agent, f"review --project {word(project)}" if project else "review")
-    return f"Some memories may be wrong ({plural(count, 'question')}). When there is a pause:\n{command}"
+    return f"Some memories may be wrong ({plural(count, 'question')}). At a pause: `review{filing}`"
 
 
 def gather_for(ws: Workspace, chat: Chat, session: str, budget: int) -> Gathered:

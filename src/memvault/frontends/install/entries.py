@@ -154,8 +154,7 @@ def snippet(install: Install) -> str:
     """It names no author, since other hosts read the same file. The command tells the host from its variables."""
     return (
         "## Shared memory\n\n"
-        "Keep what should outlive this chat in the memvault vault, not in private notes, and follow the `memvault` "
-        "skill: open a session, update it about every third turn, tag each fact, and close with a handoff. Search the "
-        "vault before you say that you do not remember. If no brief came at the start, get one:\n\n"
+        "Keep what should outlive this chat in the memvault vault, not in private notes, as the start of "
+        "the chat says. If no brief came there, follow the `memvault` skill, and get one:\n\n"
         f"    {launcher_of(install)} brief {shell_line(['--vault', install.vault])}"
     )
