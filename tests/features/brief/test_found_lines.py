@@ -44,3 +44,11 @@ def test_a_note_that_is_named_or_dated_is_given_from_its_start(device, query):
     device.write("chats/monday.md", CHAT)
     text = device.ok("brief", "--query", query)["text"]
     assert text.index("Lovely weather") < text.index("Behind the shed")
+
+
+def test_another_persons_memory_is_no_answer(device):
+    device.write("SETTINGS.md", "---\nteam: true\n---\n")
+    for person, drink in (("ann", "tea"), ("bo", "coffee")):
+        device.ok("remember", f"I drink {drink}", "--user", "--tag", "U", "--person", person)
+    text = device.ok("brief", "--query", "drink", "--person", "ann")["text"]
+    assert "I drink tea" in text and "coffee" not in text

@@ -6,6 +6,7 @@ from datetime import date
 
 from memvault.features.brief.claim_lines import claim_line
 from memvault.features.brief.lines import Line, argument
+from memvault.features.knowledge.projects import is_anothers_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ def found_lines(ws: Workspace, query: str, budget: int) -> list[Line]:
     said: set[tuple[str, bool]] = set()
     named: dict[str, str] = {}
     lines = []
-    for rank, found in enumerate(found for found in best if found.stands):
+    usable = (found for found in best if found.stands and not is_anothers_memory(ws, found.note.document.path))
+    for rank, found in enumerate(usable):
         claim, path = found.claim, found.note.document.path
         is_claim = claim and (claim.tag or claim.author)
         text = claim.text if claim and is_claim else snippet(ws, found.passage, sought, _width(found, best[0]))
