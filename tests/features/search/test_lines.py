@@ -109,3 +109,10 @@ def test_a_device_that_has_only_searched_gives_the_same_hits(device, query):
     device.ok("add", "s", "facts", "We moved to Postgres", "--tag", "U", "--supersedes", old)
     newcomer = Device(device.root, device.state.parent / "other-state", "laptop")
     assert hits(newcomer, query) == hits(device, query) != []
+
+
+def test_a_copy_of_a_claim_in_the_users_note_falls_with_it(device):
+    old = remember(device, "The database is MySQL")
+    device.write("Saved.md", device.read("memory/work/shop/MEMORY.md"))
+    remember(device, "We moved to Postgres", "--supersedes", old)
+    assert [hit["standing"] for hit in hits(device, "saved mysql", "--zone", "other")] == ["current", "superseded"]

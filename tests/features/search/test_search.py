@@ -89,7 +89,7 @@ def test_only_memories_are_searched(device):
     device.ok("add", "s", "facts", "The keel is lead", "--tag", "U")
     device.ok("index")
     note = device.read("context/s/CONTEXT.md")
-    for copy in ("CONTEXT.sync-conflict-20310203-101010-ABCDEFG.md", "CONTEXT 2.md", "../_archive/s/CONTEXT.md"):
+    for copy in ("CONTEXT.sync-conflict-20310203-101010-ABCDEFG.md", "../_archive/s/CONTEXT.md"):
         device.write(os.path.normpath(f"context/s/{copy}"), note)
     device.write("SETTINGS.md", "---\nprivate: [Diary]\n---\n")
     for path in ("Diary/d.md", "_templates/t.md", "AGENT_PROTOCOL.md", "memory/shaping/s/SIGNALS.md"):

@@ -90,11 +90,11 @@ class _Reader:
         ruling_on = partial(notes_ruling_on, self._db)
         # A device that has only searched has not read the journals yet, which takes longer than indexing the notes.
         # It need not, as long as the items stand alone: nothing rules on them, and they name nothing.
-        alone = not ws.journal.has_tables and not any(
-            ruling_on({item.id}) or named_ids(known.claim_of(item)) for _, item in items
-        )
+        ruling = ruling_on({item.id for _, item in items})
+        alone = not (ws.journal.has_tables or ruling or any(named_ids(known.claim_of(item)) for _, item in items))
         if not alone:
-            known = knowledge_of(ws, {found.note.document.path for found in read}, ruling_on=ruling_on)
+            # With `ruling`, a claim that someone has copied into a note of their own falls with its original.
+            known = knowledge_of(ws, {*ruling, *(found.note.document.path for found in read)}, ruling_on=ruling_on)
         undated = {
             item.id for found, item in items if item.author and (alone or found.note.document.kind not in KNOWING_KINDS)
         }
