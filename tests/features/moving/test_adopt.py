@@ -142,7 +142,7 @@ RECORDS = [
 @pytest.mark.parametrize(
     "text",
     [
-        "\n".join(map(json.dumps, RECORDS)),
+        ",\n".join(map(json.dumps, RECORDS)),
         "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS)) + '\r\n{"type": "enti',
         json.dumps({"entities": RECORDS[:1], "relations": RECORDS[1:]}, indent=2),
     ],

@@ -13,7 +13,7 @@ from memvault.core.store import layout
 from memvault.core.store.walk import is_private_place
 from memvault.core.store.workspace import MAX_NOTE_BYTES
 from memvault.core.text.digests import digest
-from memvault.core.text.names import slug
+from memvault.core.text.names import nfc, slug
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import accept_text
@@ -105,6 +105,8 @@ class _Adoption:
                 raise MemvaultError("unknown_format", f"{name} is JSON, but holds no entity, relation or memory.", hint)
         else:
             reading = read_markdown(text, os.path.basename(place))
+        if not (reading.statements or reading.whole):
+            reading.skipped.append((1, "a file that says nothing of its own"))
         self._take_statements(name, reading.statements)
         self._take_whole(name, reading)
         self._name_skipped(name, reading.skipped)
@@ -123,7 +125,7 @@ class _Adoption:
         self.result.skipped += [Finding(source_name(file), 1, "passed_over", f"It {why}.", fix) for file, why in files]
 
     def _take_statements(self, name: str, statements: list[Statement]) -> None:
-        present = {digest(f"{each.todo} {each.text}", 12): each for each in statements}
+        present = {digest(nfc(f"{each.todo} {each.text}"), 12): each for each in statements}
         standing = (claim for claim in self._earlier.get(name, ()) if self._known.standing(claim).stands)
         gone = {claim.text: claim for claim in standing if claim.adopted not in present}
         for mark, statement in present.items():

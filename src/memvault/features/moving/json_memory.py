@@ -55,7 +55,7 @@ def read_records(records: Records) -> Reading:
 
 def _parsed(line: str) -> object:
     try:
-        return json.loads(line)
+        return json.loads(line.strip().removesuffix(","))
     except (ValueError, RecursionError):
         return None
 

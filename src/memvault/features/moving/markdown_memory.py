@@ -20,7 +20,7 @@ _FRAGMENT_TOKENS = 9
 _OWN_PART = pattern(r"(?ms)^<!-- memvault[^\n>]*begin -->.*?^<!-- memvault[^\n>]*end -->")  # Of `install` or `export`.
 _DAY = pattern(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _CHECKBOX = pattern(r"\[([ xX/-])\]\s+")
-_CATEGORY = pattern(r"^\[([\w -]{2,30})\] +")  # basic-memory's `[preference] Prefers email`.
+_CATEGORY = pattern(r"^\[([\w -]{2,30})\]\s+")  # basic-memory's `[preference] Prefers email`.
 _BOLD = pattern(r"(`[^`]*`)|\*\*(?=\S)([^*`]+?)(?<=\S)\*\*")
 _LOCAL_LINK = pattern(r"(?<!!)\[([^\[\]]+)\]\((?![a-z]+:)[^()\s]*\)")  # It would lead nowhere from the vault.
 _UNFILLED = pattern(r"(?:[^:：]{1,40}[:：])?\s*(?:_\([^()]*\)_)?")  # `Name:`, or `Pronouns: _(optional)_`.
