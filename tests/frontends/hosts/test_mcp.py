@@ -64,7 +64,7 @@ def test_parallel_calls_a_hand_edit_and_a_plan(device):
 def test_every_tool_its_schema_and_the_protocol(device):
     async def scenario(client, call):
         tools = (await client.list_tools()).tools
-        assert len(tools) <= 12
+        assert len(tools) <= 15
         assert count_tokens(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 2500
         assert all(tool.description and tool.annotations.open_world_hint is False for tool in tools)
         assert "iron rules" in (await client.read_resource("memvault://protocol")).contents[0].text
@@ -117,3 +117,34 @@ def test_without_the_package_it_says_what_to_install(device):
     done = device.spawn("mcp")
     assert (done.code, done.out) == (2, "")
     assert "pip install" in done.err
+
+
+def test_an_agent_keeps_memory_true_through_the_tools(device, repository):
+    folder = repository("shop")
+    (folder / "pay.py").write_bytes(b"LIMIT = 500\n")
+    (folder / "CLAUDE.md").write_bytes(b"Use pnpm.\n")
+    fact = {"mark": "+", "section": "facts", "tag": "E", "source": "pay.py:1", "cues": "cap"}
+
+    async def scenario(client, call):
+        await call("open", session="s", cwd=str(folder))
+        update = [{**fact, "text": "The payment limit is 500"}, {"mark": "+", "section": "todos", "text": "Raise it"}]
+        old, todo = (await call("apply", session="s", decisions=update, confirm="update"))["ids"]
+        removal = [{"mark": "-", "id": old}, {"mark": "-", "id": todo}]
+        assert (await call("apply", session="s", decisions=removal, confirm="update"))["applied"] is False
+        assert [each["id"] for each in (await call("todos"))["todos"]] == [todo]
+
+        (folder / "pay.py").write_bytes(b"LIMIT = 900\n")
+        assert [(each["kind"], each["ids"]) for each in (await call("review"))["questions"]] == [
+            ("source_changed", [old])
+        ]
+        new = await call("remember", text="The payment limit is 900", tag="E", source="pay.py:1", cwd=str(folder))
+        assert (new["project"], new["related"][0]["id"]) == ("shop", old)
+        assert (await call("change", id=old, action="retire", other=new["id"]))["standing"] == "superseded"
+        assert "user's memory" in (await call("remember", text="Likes tea", tag="U"))["note"]
+
+        plan = await call("move", action="adopt", path="CLAUDE.md")
+        await call("move", action="adopt", path="CLAUDE.md", confirm=plan["plan_id"])
+        text = (await call("move", action="export"))["text"]
+        assert [said in text for said in ("pnpm", "is 900", "is 500", "tea")] == [True, True, False, False]
+
+    serve(device, scenario)

@@ -25,5 +25,5 @@ def run_mcp(call: Call) -> Reply:
             f"Install it with `{add_packages(MCP)}`, and run Python without -S.",
         ) from None
     agent = args.agent or os.environ.get("MEMVAULT_AGENT")
-    build_server(root, Tools(root, agent, dry_run=args.dry_run, redact=args.redact)).run()
+    build_server(root, Tools(root, agent, person=args.person, dry_run=args.dry_run, redact=args.redact)).run()
     raise SystemExit(0)  # Stdout is the protocol, so there is no reply to print.
