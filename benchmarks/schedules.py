@@ -14,14 +14,16 @@ from pathlib import Path
 REPO = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(REPO / "src"), str(REPO / "tests")]
 
-from core.merge.carriers import CARRIERS, TEXT_MERGE, WHOLE_FILE  # noqa: E402
+from core.merge.carriers import WHOLE_FILE  # noqa: E402
 from core.merge.world import play  # noqa: E402
 
+COMMANDS_ONLY = "text-merge-commands"  # The carrier "text-merge", with no hand edit and no stale save.
 TITLES = {
     "copies": "Conflict copies",
     "newest-wins": "Newest wins",
     "markdown-copies": "Markdown only, with copies",
     "markdown-newest": "Markdown only, newest wins",
+    COMMANDS_ONLY: "Text merge, commands only",
     "text-merge": "Text merge",
     "markdown-text-merge": "Text merge, Markdown only",
 }
@@ -38,19 +40,19 @@ COLUMNS = {
     "unsettled": "Unsettled",
     "rounds": "Most rounds",
 }
-# diff-match-patch in Python is slow, so each text merge gets one schedule in a hundred.
-MIX = [*TEXT_MERGE, *WHOLE_FILE * 25][:100]
+# diff-match-patch in Python is slow, so there are fewer text merges: in each hundred schedules, 20, 5 and 3.
+MIX = [COMMANDS_ONLY] * 20 + ["text-merge"] * 5 + ["markdown-text-merge"] * 3 + WHOLE_FILE * 18
 
 
 def run(job):
     seed, carrier = job
-    world = play(seed, carrier)
+    world = play(seed, "text-merge", by_hand=False) if carrier == COMMANDS_ONLY else play(seed, carrier)
     return seed, carrier, list(world.faults()), world.rounds or 0, len(world.written), len(world.exempt_tags())
 
 
 def table(totals):
     """The Markdown table that docs/merging.md shows."""
-    played = (name for name in CARRIERS if name in totals)
+    played = (name for name in TITLES if name in totals)
     rows = [[TITLES[name], *(f"{totals[name][column]:,}" for column in COLUMNS)] for name in played]
     head, *body = (f"| {' | '.join(cells)} |" for cells in (["Carrier", *COLUMNS.values()], *rows))
     return "\n".join([head, "|---" * (len(COLUMNS) + 1) + "|", *body])
@@ -58,10 +60,10 @@ def table(totals):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=100_000, help="schedules to play (default: 100,000)")
+    parser.add_argument("--count", type=int, default=10_000, help="schedules to play (default: 10,000)")
     parser.add_argument("--jobs", type=int, default=1, help="processes to use (default: 1)")
     parser.add_argument("--first", type=int, default=0, help="the first seed, to replay a schedule that failed")
-    parser.add_argument("--carrier", choices=CARRIERS, help="use only this carrier")
+    parser.add_argument("--carrier", choices=TITLES, help="use only this carrier")
     args = parser.parse_args()
     if args.count < 1 or args.jobs < 1:
         parser.error("--count and --jobs must be at least 1")

@@ -113,10 +113,10 @@ def test_a_journal_that_cannot_be_read_is_reported_and_stops_nothing(device, sta
     device.write("context/_changes/other/x-0001.ndjson", entry_line())
     read = files.read_bytes
 
-    def denied(path):
+    def denied(path, **options):
         if path.endswith("x-0001.ndjson"):
             raise PermissionError(13, "Permission denied")
-        return read(path)
+        return read(path, **options)
 
     with mock.patch.object(files, "read_bytes", denied):
         done = device.run("add", "s", "todos", "third")

@@ -18,7 +18,6 @@ CARRIERS = {
     "markdown-text-merge": Kind("merge", markdown_only=True),
 }
 WHOLE_FILE = [name for name, kind in CARRIERS.items() if kind.on_conflict != "merge"]
-TEXT_MERGE = [name for name in CARRIERS if name not in WHOLE_FILE]
 
 
 def merge_text(base, ours, theirs):

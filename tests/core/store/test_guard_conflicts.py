@@ -53,6 +53,11 @@ def test_a_list_that_a_text_merge_has_doubled_counts_twice(device):
     assert Settings(str(device.root)).is_private("diary/a.md")
 
 
+def test_a_project_that_either_side_switches_off_is_off(device):
+    settings_conflict(device, "projects_off: [shop]", "projects_off: tax, diary")
+    assert Settings(str(device.root)).names("projects_off") == ["shop", "tax", "diary"]
+
+
 @pytest.mark.parametrize("flipped", [False, True])
 def test_the_other_guards_take_their_safe_value(device, flipped):
     sides = [

@@ -65,11 +65,19 @@ def is_spliced_time(value: str) -> bool:
     if is_command_time(value):
         return False
     if timestamp(value) is not None:
-        return bool(_TIME_PIECE.search(value)) and "." not in value
+        return (value.endswith("Z") or bool(_TIME_PIECE.search(value))) and "." not in value
     return (
         has_a_piece(value)
         or bool(_TIME_PIECE.search(value))
         or (len(value) > len("2031-02-03") and bool(_NO_WORDS.fullmatch(value)))
+    )
+
+
+def ends_in_part_of_a_time(line: str) -> bool:
+    """As `topic: Login 02:21Z` does. A property whose whole value is a time does not."""
+    return (
+        any(found.end() == len(line) for found in _TIME_PIECE.finditer(line))
+        and timestamp(line.partition(": ")[2]) is None
     )
 
 

@@ -127,6 +127,8 @@ class Material:
         name, _, value = text.partition(": ")
         if text in self._properties or (name == "status" and value in _STATUSES):
             return False
+        if self.has_the_end_of_updated(text):
+            return True
         if value and not name.endswith((*_TEXT_PROPERTIES, UPDATED)):
             return self.is_debris(text)  # Else it is a property of the person's own.
         return any(
@@ -165,6 +167,10 @@ class Material:
             return False
         known = "\n".join([*sorted(self._properties), *sorted(self._marks), *_STATUSES, f"{UPDATED}: "])
         return len(_pieces(text.replace(".", "").lstrip(debris.HASH_CHARACTERS), known)) <= 3
+
+    def has_the_end_of_updated(self, text: str) -> bool:
+        """Whether a block of the frontmatter is known words that run into part of a time: `age16:16Z`."""
+        return debris.ends_in_part_of_a_time(text) and not self.new_words(text)
 
     def is_mixed_status(self, text: str) -> bool:
         """Whether this is a `status` such as `cdone`, which joins a piece of one status to a piece of the other."""

@@ -118,6 +118,9 @@ class Evidence:
         names = [name for text in self._properties if (name := text.partition(":")[0]) in (*REQUIRED, UPDATED)]
         if len(names) > len(set(names)) or debris.is_spliced_time(self._note.get(UPDATED) or ""):
             return True
+        typed = (block for block in self._note.of_kind(PROPERTY) if block.key and block.key not in self._reading.rev)
+        if any(self.material.has_the_end_of_updated(block.text) for block in typed):
+            return True
         for text in (block.text for block in self._unlisted if block.kind == PROPERTY):
             name, _, value = text.partition(": ")
             stray = self.material.stray_hash(text)

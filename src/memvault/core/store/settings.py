@@ -47,7 +47,12 @@ class Settings:
             # They are all off unless they are set.
             if any((side[name].text or "off").lower() in _OFF if name in side else True for side in sides):
                 self.properties.pop(name, None)
+        off: list[str] = []
         for side in sides:
+            if found := side.get("projects_off"):
+                self.properties[found.name] = found
+                off += self.names(found.name)
+                self.properties[found.name] = found.replace(value=off)
             if "team" in side and BOOLEANS.get((side["team"].text or "").lower()):
                 self.properties["team"] = side["team"]
             if "format" in side:
@@ -110,13 +115,16 @@ def guard_sides(root: str, guard: str) -> list[tuple[str, str]]:
 
     Raises if one cannot be read, since going on without it would lift a guard.
     """
-    texts = ((name, _read_guard(root, name, guard)) for name in (guard, *guard_copies(root, guard)))
+    texts = (
+        (name, _read_guard(root, name, guard)) for name in (guard, *guard_copies(root, guard, files.list_names(root)))
+    )
     return [(name, side) for name, text in texts if text is not None for side in split_sides(text, in_fences=True)]
 
 
-def guard_copies(root: str, guard: str) -> list[str]:
+def guard_copies(root: str, guard: str, names: list[str]) -> list[str]:
+    """Those of the names at the vault's root that are conflict copies of SETTINGS.md or POLICY.md."""
     copies, stem = [], guard.removesuffix(".md")
-    for name in sorted(name for name in files.list_names(root) if stem in name and name != guard):
+    for name in sorted(name for name in names if stem in name and name != guard):
         from memvault.core.merge.copies import copy_certainty
 
         place, certain = os.path.join(root, name), copy_certainty(name, guard)

@@ -47,8 +47,9 @@ def copy_findings(ws: Workspace) -> list[Finding]:
     others = walk(ws, skip=swept).files | ws.catalog.files("note", "episode")
     found = ws.catalog.memoized("conflict copies", others, lambda: _copies_among(ws, others))
     findings = {fields["path"]: Finding(**fields) for fields in found}
+    names = [path for path in others if "/" not in path]
     for guard in (layout.SETTINGS, layout.POLICY):
-        for name in guard_copies(ws.root, guard):
+        for name in guard_copies(ws.root, guard, names):
             message = f"This looks like a conflict copy of {guard}. While both are here, the stricter of them holds."
             findings[name] = Finding(
                 name, 1, "conflict_copy", message, f"Keep what you want of it in {guard}, then delete it."
