@@ -219,6 +219,8 @@ def test_a_teams_recorded_health_leaves_out_each_members_own_memory(shop, monkey
     shop.write("SETTINGS.md", "---\nteam: true\n---\n")
     for text in ("My editor is vim", "My editor is not vim"):
         shop.ok("remember", text, "--user", *USER, "--person", "ann")
+    for person in ("ann", "bob"):
+        add(shop, "I indent with tabs", *USER, "--person", person, agent=f"{person}-bot")
     assert shop.ok("review", "--person", "ann")["total"] == 1
     assert shop.ok("review", "--person", "bob")["total"] == 0
     monkeypatch.setenv("MEMVAULT_PERSON", "ann")

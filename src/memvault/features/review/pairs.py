@@ -121,6 +121,8 @@ def _pairs_of(compared: Compared, n: int, nearest: list[tuple[float, int]]) -> I
     in_a_list = last != n and compared.dice(n, last) >= 0.5
     for cosine, other in [each for each in nearest if each[1] < n][:_LIST]:
         old, sign = compared.claims[other], _plain_sign(compared, other, n)
+        if sign == SAME and old.from_user and new.from_user and not new.speaks_for(old):
+            continue  # Two people who say "I use tabs" say two things.
         one_of_the_list = in_a_list and cosine < 1.2 * crowd
         if sign and not (sign == ONE_CHANGE and one_of_the_list and written_together(old, new)):
             yield Pair(old.id, new.id, (1 if sign == SAME or one_of_the_list else 2) + cosine, sign)

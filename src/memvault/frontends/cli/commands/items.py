@@ -48,7 +48,9 @@ def related_lines(related: list[Related]) -> list[str]:
             lines.append(f"  {' '.join(marks)} {each.text}")
         first, *others = ("--authorized" in each.supersede for each in near)
         aside = " (a [U] claim needs --authorized)" if any(others) and not first else ""
-        lines.append(f"If it replaces {'one, with that id' if others else 'that'}{aside}: {near[0].supersede}")
+        lines.append(
+            f"Only if it replaces {'one, run this with its id' if others else 'that'}{aside}: {near[0].supersede}"
+        )
     return lines
 
 
