@@ -99,7 +99,7 @@ class Vault:
         def operation(ws: Workspace) -> Opened:
             opened = open_session(ws, session, topic, project, importance)
             if not ws.dry_run:
-                refresh_views(ws, everything=True)
+                refresh_views(ws)
             return introduce(ws, opened, briefed=briefed)
 
         return self._run(options, operation)
@@ -332,8 +332,8 @@ class Vault:
     def score(
         self, out: str | os.PathLike[str] | None = None, record: bool = False, **options: Unpack[Options]
     ) -> Score:
-        """The governance score. `out` is a .md or .html report, and `record` keeps the score for the trend."""
-        from memvault.features.score.score import measure, record_score
+        """The score and the health. `out` is a .md or .html report, and `record` keeps both for the trend."""
+        from memvault.features.score.score import measure
 
         def operation(ws: Workspace) -> Score:
             result = measure(ws)
@@ -342,6 +342,8 @@ class Vault:
 
                 result.out = write_report(ws, result, os.fspath(out))
             if record:
+                from memvault.features.score.trend import record_score
+
                 record_score(ws, result)
             return result
 

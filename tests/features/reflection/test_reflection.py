@@ -39,7 +39,9 @@ def texts(device, part):
 def test_it_is_filled_with_evidence(shop):
     result = shop.ok("reflect", "shop")
     assert (result["path"], result["to_write"]) == (MEMORY, ["patterns", "lessons", "hints"])
-    assert texts(shop, "Patterns") == ['"refresh tokens" comes up 3 times, in 2 notes']
+    assert texts(shop, "Patterns") == [
+        'Work came back to "refresh tokens" in 2 notes. Latest: Refresh tokens last 7 days'
+    ]
     assert set(texts(shop, "Lessons")) == {
         'No longer holds: "Refresh tokens last 30 days". Now: Refresh tokens last 7 days',
         'No longer holds: "Use Redis". Now: Use SQLite',
@@ -65,8 +67,8 @@ def test_a_guess_disproves_nothing_and_may_have_been_right(device):
     session(device, "s", body, project="shop")
     device.ok("reflect", "shop")
     assert texts(device, "Lessons") == [
-        'Guessed: "A race". Found: It is a race',
         'In doubt: "Port 80". Hypothesis to verify: Port 81',
+        'Guessed: "A race". Found: It is a race',
     ]
 
 
@@ -138,7 +140,7 @@ def test_two_devices_write_the_same_lines(shop, tmp_path):
     shop.write(MEMORY.replace(".md", ".sync-conflict-20310601-120000-ABCDEFG.md"), other.read(MEMORY))
     shop.ok("sync")
     assert shop.ok("score")["conflicts"] == 0
-    assert shop.read(MEMORY).count("Handoff: Deploy") == shop.read(MEMORY).count("comes up") == 1
+    assert shop.read(MEMORY).count("Handoff: Deploy") == shop.read(MEMORY).count("Work came back") == 1
 
 
 def test_it_is_bounded_and_copies_no_secret_or_structure(device):

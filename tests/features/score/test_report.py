@@ -76,7 +76,7 @@ def test_the_page_is_bounded(device, tmp_path):
         session(device, f"s{n}", "## Key Facts\n- Untagged\n", days=n / 7, importance=n % 10 / 10, agent=f"a{n}")
     page = report(device, tmp_path / "r.html")
     assert len(page) < 200_000
-    assert "25 projects that lose most, of 1,500" in page
+    assert "25 projects that need most care, of 1,500" in page
 
 
 @needs("chromium")
@@ -97,13 +97,13 @@ def test_the_page_in_chromium(team, tmp_path):
                 summary.click()
             assert page.evaluate("document.documentElement.scrollWidth") == width
             backgrounds.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-            assert page.inner_text(".gauge b") == "25"
+            assert page.inner_text("#score .gauge b") == "25"
             assert MARKUP in page.inner_text("#findings")
             assert ("a&b" if WINDOWS else "a&b <i>") in page.inner_text("#projects")
             selectors = (
                 "img, script",
                 "#components li",
-                ".trend circle",
+                ".trend circle.point",
                 ".decay circle",
                 ".links path",
                 "#fixes ol li",

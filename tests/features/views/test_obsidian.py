@@ -47,7 +47,7 @@ def test_the_home_page_lists_what_matters_and_keeps_the_users_text(device):
     assert text.endswith(after)
     assert text.count("\n") == text.count("\r\n")
     assert "Use files" not in text
-    assert re.search(r"## Recent decisions\r\n- Use .* SQLite · \[\[context/auth/CONTEXT\|auth\]\]", text)
+    assert re.search(r"## Recent decisions\r\n- Use .* SQLite · \[\[auth/CONTEXT#\^claude-\w+\|auth\]\]", text)
     assert "## Hypotheses to verify\r\n- Might like tea" in text
     assert device.ok("sync")["changed"] == []
 
@@ -72,7 +72,8 @@ def test_views_stay_bounded_and_a_write_leaves_them_as_a_sweep_would(device):
     before = device.snapshot()
     device.ok("add", "s007", "decisions", "From far down the list", "--why", "to test")
     changed = {path for path, data in device.snapshot().items() if before.get(path) != data and "_changes" not in path}
-    assert changed == {"context/s007/CONTEXT.md", "context/_index.md", "dashboard.md", "MOC.md"}
+    page = "memory/work/_links/projects/p7 overview.md"
+    assert changed == {page, "context/s007/CONTEXT.md", "context/_index.md", "dashboard.md", "MOC.md"}
     assert device.ok("sync")["changed"] == []
     assert device.read("MOC.md").count("\n") < 45
     assert device.read("dashboard.md").count("\n") < 80

@@ -26,8 +26,21 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
 
 _SCHEMA = """CREATE TABLE IF NOT EXISTS derived (
-    name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID"""
-_VERSION = 3  # Raise it when any derived value changes its meaning.
+    name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID;
+-- The rest is for features/views: see outlines.py and project_pages.py there.
+CREATE TABLE IF NOT EXISTS outlines (name TEXT PRIMARY KEY, signature, project, title, tier, updated, value);
+CREATE INDEX IF NOT EXISTS by_project ON outlines (project, tier);
+CREATE INDEX IF NOT EXISTS by_recency ON outlines (tier, updated DESC, name);
+CREATE TABLE IF NOT EXISTS ids (id, name, named_by, PRIMARY KEY (id, name, named_by)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS naming ON ids (named_by) WHERE named_by != '';
+CREATE TABLE IF NOT EXISTS pages (
+    project TEXT PRIMARY KEY, path DEFAULT '', drawn DEFAULT '', until, listed, stranded, rank, value);
+CREATE INDEX IF NOT EXISTS stale ON pages (project) WHERE drawn = '';
+CREATE INDEX IF NOT EXISTS ending ON pages (until) WHERE until IS NOT NULL;
+CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
+CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
+CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
+_VERSION = 4  # Raise it when any derived value changes its meaning.
 _ABSENT = object()
 
 
@@ -129,9 +142,13 @@ class Catalog:
     def projects(self) -> list[Summary]:
         return [summary for summary in self.summaries() if summary.kind == "project"]
 
-    def superseded(self) -> dict[str, tuple[str, str]]:
-        """Old item id -> the id and path of its correction, across the vault."""
-        return {old: (new, s.path) for s in self.summaries() if s.supersedes for old, new in s.supersedes.items()}
+    def rulings_index(self) -> Callable[[set[str]], list[str]]:
+        """`notes_ruling_on` as the notes are now, for a caller that asks about every project in turn."""
+        index: dict[str, list[str]] = {}
+        for summary in self.summaries():
+            for item_id in summary.rules_on:
+                index.setdefault(item_id, []).append(summary.path)
+        return lambda ids: [path for item_id in ids for path in index.get(item_id, ())]
 
     def notes_ruling_on(self, ids: set[str]) -> list[str]:
         """The paths of the notes that have a correction of one of those items, or a verdict on it."""
@@ -170,7 +187,7 @@ class Catalog:
 
         def from_file(path: str) -> object:
             text = self._ws.read_text(path)
-            return _ABSENT if text is None else compute(path, self._parsed(text))
+            return _ABSENT if text is None else compute(path, self.parsed(text))
 
         return self.cached(name, signatures, from_file, complete=complete)
 
@@ -215,7 +232,7 @@ class Catalog:
                 values[path] = json_line(value)
         return values
 
-    def _parsed(self, text: str) -> Note:
+    def parsed(self, text: str) -> Note:
         """After a write, several views ask about the one note that changed."""
         if self._last_read is None or self._last_read[0] != text:
             self._last_read = text, Note(text)

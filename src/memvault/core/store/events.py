@@ -20,6 +20,8 @@ FOUND = (HAND_EDIT, RECEIVED)
 REPAIR = "repair"
 SPLICED = "spliced"
 PURGE = "purge"
+# Bringing the generated lines of a lasting memory in line with what stands. It has no agent.
+MARKED = "mark"
 # Reopening a session or recalling an episode. It changes no note.
 ACCESS = "access"
 # In the data of an event that archives a note: the sum of the note's counts at that moment.

@@ -55,6 +55,8 @@ class Layout:
         self.team_note = f"{self.user}/team/{MEMORY_NOTE}"
         self.links = f"{self.work}/_links.md"
         self.link_pages = f"{self.work}/_links"
+        # Inside a folder of views that the first release knows, so that it too guards them and does not search them.
+        self.project_pages = f"{self.link_pages}/projects"
         self.views = (DASHBOARD, INDEX, CHANGES_LOG, ARCHIVE_INDEX, self.links, EPISODE_INDEX, LEDGER)
         self.view_folders = (INDEX_PAGES, ARCHIVE_INDEX_PAGES, self.link_pages, EPISODE_INDEX_PAGES)
         folders = (CONTEXT, JOURNALS, ARCHIVE, CONFLICTS, "memory", self.user, self.work, EPISODES, SHAPING)

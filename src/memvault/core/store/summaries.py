@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import CHANGE, FRONTMATTER, ITEM, PROSE, RULE, Block
 from memvault.core.markdown.frontmatter import Property
-from memvault.core.markdown.items import Item
 from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import logged_changes
 from memvault.core.merge.keys import assign_keys, flagged_edits
@@ -41,11 +40,9 @@ class Summary(Record):
     last_access: float | None = None
     access_count: int = 0
     dates_clear: bool = True
-    open_todos: int = 0
     last_change: str = ""  # The latest event in its Change Log.
     has_changelog: bool = False
     flagged: list[tuple[str, int]] = []  # Concurrent edits: id, line.
-    supersedes: dict[str, str] = {}  # Old id -> the id of its correction.
     rules_on: list[str] = []  # The ids that its corrections and verdicts name.
     faults: list[tuple[int, str, str, str]] = []  # In the frontmatter: line, code, message, fix.
     status_line: int = 1
@@ -85,24 +82,12 @@ def summarize(path: str, kind: Kind, note: Note) -> Summary:
         summary.project = summary.name
     assign_keys(note)
     summary.flagged = [(item_id, versions[0].line) for item_id, versions in flagged_edits(note).items()]
-    summary.supersedes = {item.supersedes: item.id for item in note.rulings() if item.supersedes}
     summary.rules_on = [item_id for item in note.rulings() for item_id in item.ruled_ids]
-    summary.open_todos = len(open_todos(note))
     summary.last_change = max((line.event for line in logged_changes(note)), default="")
     changelog = [block for block in note.blocks if block.section == "changelog"]
     summary.has_changelog = _has_entry(changelog)
     summary.changelog_line = max(changelog[0].line, 1) if changelog else 1
     return summary
-
-
-def open_todos(note: Note) -> list[Item]:
-    """The todos that are neither ticked nor superseded in their own note. Identical lines count once."""
-    blocks = note.of_kind(ITEM)
-    superseded = {item.supersedes for item in note.rulings()}
-    todos = (block.item for block in blocks if block.section == "todos")
-    return list(
-        {(i.id, i.text): i for i in todos if i.text and not (i.done or i.cancelled) and i.id not in superseded}.values()
-    )
 
 
 def _has_entry(changelog: list[Block]) -> bool:

@@ -5,16 +5,21 @@ from __future__ import annotations
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.summaries import Summary, summarize
+from memvault.core.text.tokens import plural
 from memvault.core.writing.batches import commit_in_parts, confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.archive.decay import ArchiveRule, due_rule
+from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.sessions.lookup import find_session
+from memvault.features.sessions.todos import first_todos, open_todos
 from memvault.records import Finding, Result, Step
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
+
+_TODOS = "; keeps "
 
 
 class Archived(Result):
@@ -52,9 +57,18 @@ def _archive(ws: Workspace, rule: ArchiveRule) -> Archived:
             continue
         if rule.chooses(summary):
             steps.append(Step("archive", listed.path, rule.reason(summary)))
+    _name_open_todos(ws, steps)
     confirm(ws, steps)
     archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps, findings)
     return Archived(archived, findings)
+
+
+def _name_open_todos(ws: Workspace, steps: list[Step]) -> None:
+    """They stay open, and in `todos` and the briefs. Whoever agrees to the plan should still know of them."""
+    ruling_on = ws.catalog.rulings_index()
+    for step in steps:
+        if todos := open_todos(knowledge_of(ws, [step.path], recorded=True, ruling_on=ruling_on)):
+            step.detail += f"{_TODOS}{plural(len(todos), 'open todo')}: {first_todos(ws, todos)}"
 
 
 def _reconciled(draft: Draft) -> Summary:
@@ -78,7 +92,7 @@ def _same_session(draft: Draft, twin: str) -> bool:
 
 
 def _move(ws: Workspace, steps: list[Step], findings: list[Finding]) -> list[str]:
-    reasons = {step.path: step.detail for step in steps}
+    reasons = {step.path: step.detail.partition(_TODOS)[0] for step in steps}
 
     def move(tx: Transaction, path: str) -> bool:
         draft = tx.draft(path)

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+    from memvault.core.markdown.items import Item
     from memvault.features.knowledge.claims import Claim
 
 # Where several apply, the last wins.
@@ -251,6 +252,6 @@ class Rulings:
                 self.disputes.setdefault(second.id, []).append(first)
 
 
-def wording(claim: Claim) -> str:
+def wording(claim: Item) -> str:
     """The text without its case, spacing and final stop. Claims with one wording say the same thing."""
     return one_line(claim.text).casefold().rstrip(".。")

@@ -1,47 +1,43 @@
-"""The evidence for a Reflection: what each session and log holds, and which of it is worth keeping."""
+"""The evidence for a Reflection: what stands, what was reversed or refuted, and what recurs across sessions."""
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import ITEM, PROSE
+from itertools import islice
+
 from memvault.core.markdown.items import Item
-from memvault.core.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS
 from memvault.core.markdown.wikilinks import replace_links, wikilink
-from memvault.core.text.patterns import pattern
-from memvault.core.text.tokens import one_line, plural
-from memvault.features.reflection.recurring_terms import recurring_terms, terms_in
+from memvault.core.store import layout
+from memvault.core.text.tokens import one_line
+from memvault.features.knowledge.standing import CURRENT, DISPUTED, HYPOTHESIS, RETIRED, standing_of, wording
+from memvault.features.reflection.quotations import noted
+from memvault.features.reflection.recurrences import recurrences
+from memvault.features.reflection.statements import Statement
 from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Iterator
-    from typing import Any
+    from collections.abc import Callable, Iterable, Iterator
 
-    from memvault.core.markdown.note import Note
+    from memvault.features.knowledge.claims import Claim
+    from memvault.features.knowledge.standing import Rulings
 
-# The most lines of each kind that a Reflection is given.
-LIMITS = {
-    "term": 5, "reversal": 5, "lesson": 5, "decision": 12,
-    "handoff": 3, "todo": 8, "question": 3, "guess": 4, "fact": 3,
-}  # fmt: skip
-_PARTS = {"reversal": "lessons", "lesson": "lessons", "decision": "decisions"}
+# Each kind of line: its part, and the most that are given. They are few, so that they do not bury what the
+# project's memory says itself. The project's page has the full lists.
+KINDS = {
+    "recurring": ("patterns", 3),
+    "reversal": ("lessons", 4),
+    "refuted": ("lessons", 3),
+    "lesson": ("lessons", 3),
+    "decision": ("decisions", 5),
+    "handoff": ("hints", 1),
+    "todo": ("hints", 3),
+    "question": ("hints", 1),
+    "guess": ("hints", 2),
+    "fact": ("hints", 2),
+}
 _LEADS = {"handoff": "Handoff: ", "todo": "Open todo: ", "question": "Open question: ", "fact": "Keep in mind: "}
 _WIDTH = 300
 _GUESS = "Hypothesis to verify: "
-
-_LESSON = pattern(
-    r"(?i)\b(?:lessons?|learn(?:ed|t)|turn(?:s|ed) out|root cause|mistake|gotcha|pitfall|next time|in hindsight"
-    r"|(?:did not|didn't) work|failed because|rolled back|reverted)\b|教训|踩坑|根因|原来是|经验"
-)
-_DECIDED = pattern(r"(?i)\b(?:decided|decision|chose|settled on)\b|决定|决策")
-
-
-class Source(Record):
-    """A session or log, with what `gather` found in it."""
-
-    target: str  # For a link to it.
-    label: str
-    entries: list[Any]
-    terms: dict[str, int]
 
 
 class Evidence(Record):
@@ -49,57 +45,96 @@ class Evidence(Record):
     item: Item
 
 
-def _statements(note: Note) -> Iterator[tuple[Item, bool]]:
-    """Each item and line of prose, and whether a link can lead to its block id."""
-    for block in note.blocks:
-        if block.section in GENERATED_SECTIONS:
+class _Line(Record):
+    said: Statement
+    lead: str = ""  # `{}` stands for the text of `old`.
+    old: Claim | None = None
+    others: list[Statement] = []  # Where else it was said.
+
+
+def choose(
+    rulings: Rulings, statements: list[Statement], own_name: str, accept: Callable[[str], str | None]
+) -> list[Evidence]:
+    """The lines for a Reflection, from statements that are given newest first.
+
+    `accept` returns a text as it may be stored, or None if it may not be copied.
+    """
+    standings = [(each, standing_of(each.claim, rulings).name if each.claim else CURRENT) for each in statements]
+    holding = [each for each, standing in standings if standing in (CURRENT, HYPOTHESIS)]
+    # A lasting memory's own claims stand just above the Reflection. Only their reversals are news.
+    quotable = [each for each in holding if not each.path.endswith(f"/{layout.MEMORY_NOTE}")]
+    paths = {each.path for each in statements}
+    changes = [
+        *_corrections(rulings, holding, paths),
+        *_retirements(rulings, [each for each, standing in standings if standing == RETIRED]),
+        *_challenges(rulings, [each for each, standing in standings if standing == DISPUTED], paths),
+    ]
+    lines = {
+        "recurring": [_recurring(subject, said) for subject, said in recurrences(quotable, own_name)],
+        "reversal": [line for line in changes if not _of_a_guess(line)],
+        "refuted": [line for line in changes if _of_a_guess(line)],
+    }
+    for each in quotable:
+        if each.kind:
+            lines.setdefault(each.kind, []).append(_Line(each, _LEADS.get(each.kind, "")))
+    chosen: list[Evidence] = []
+    told: set[str] = set()
+    for kind, (part, most) in KINDS.items():
+        # A decision is worth having in its own part too.
+        fresh = _not_told(lines.get(kind, ()), set() if kind in ("recurring", "decision") else told)
+        items = filter(None, (_item(line, rulings, accept) for line in fresh))
+        chosen += [Evidence(part, item) for item in islice(items, most)]
+    return chosen
+
+
+def _not_told(lines: Iterable[_Line], told: set[str]) -> Iterator[_Line]:
+    for line in lines:
+        if (said := wording(line.said.item)) not in told:
+            told.add(said)
+            yield line
+
+
+def _of_a_guess(line: _Line) -> bool:
+    return (line.old or line.said.item).hypothesis
+
+
+def _corrections(rulings: Rulings, holding: list[Statement], paths: set[str]) -> Iterator[_Line]:
+    for new in holding:
+        replaced = rulings.replaces.get(new.item.id) if new.claim else None
+        if not replaced or new.kind in ("todo", "handoff"):
             continue
-        if block.kind == ITEM and block.item.text:
-            yield block.item, f"^{block.item.id}" in block.raw
-        elif block.kind == PROSE and block.text.strip()[:1].isalnum():
-            yield Item(block.text.strip(), section=block.section), False
+        old = rulings.by_id[replaced[0]]
+        if old.path not in paths:  # Another project's words, or a person's own, are not copied here.
+            yield _Line(new, "Correction: ")
+        elif new.item.hypothesis:  # A guess disproves nothing.
+            yield _Line(new, 'In doubt: "{}". ', old)
+        elif old.hypothesis:  # And one that was superseded may have been right.
+            yield _Line(new, 'Guessed: "{}". Found: ', old)
+        elif wording(old) != wording(new.item):
+            yield _Line(new, 'No longer holds: "{}". Now: ', old)
 
 
-def _kind(item: Item) -> str:
-    if item.section in ("todos", "questions") or item.done is not None:
-        is_open = not item.done and bool(item.id)
-        return "" if not is_open else "question" if item.section == "questions" else "todo"
-    if item.hypothesis:
-        return "guess"
-    if item.section == "handoff":
-        return "handoff"
-    if item.tag == "D" or item.section == "decisions":
-        return "decision" if item.id else ""
-    if _LESSON.search(item.text):
-        return "lesson"
-    if item.section == "facts" and item.tag:
-        return "fact"
-    return "decision" if item.section not in SESSION_SECTIONS and _DECIDED.search(item.text) else ""
+def _retirements(rulings: Rulings, retired: list[Statement]) -> Iterator[_Line]:
+    for each in retired:
+        old = each.claim
+        if old and old.kind in ("fact", "decision"):
+            verdict = rulings.retirements.get(old.id)
+            reason = Item(verdict.why or "" if verdict else "", old.id)
+            lead = 'Refuted guess: "{}". ' if old.hypothesis else 'No longer holds: "{}". '
+            yield _Line(each.replace(item=reason, claim=verdict), lead + "Why: " * bool(reason.text), old)
 
 
-def gather(_: str, note: Note) -> tuple[list[Any], dict[str, int]]:
-    """A note's entries as (kind, linkable, the item's fields), and the number of its statements that use each term."""
-    entries = []
-    terms: dict[str, int] = {}
-    for item, linkable in _statements(note):
-        kind = _kind(item)
-        # Any fact may turn out to be the one that a later session reversed.
-        if kind or item.supersedes or item.tag or item.section == "facts":
-            source = item.source if item.tag == "E" else None
-            fields = (
-                item.text[: 4 * _WIDTH],
-                item.id,
-                "",
-                item.tag,
-                item.confidence,
-                source,
-                item.why,
-                item.supersedes,
-            )
-            entries.append((kind, linkable, fields))
-        for term in terms_in(replace_links(item.text)):
-            terms[term] = terms.get(term, 0) + 1
-    return entries, terms
+def _challenges(rulings: Rulings, disputed: list[Statement], paths: set[str]) -> Iterator[_Line]:
+    """A correction that was too weak to end its claim."""
+    for new in disputed:
+        old = next((side for side in rulings.disputes.get(new.item.id, ()) if side.id == new.item.supersedes), None)
+        if old and old.path in paths:
+            yield _Line(new, 'In doubt: "{}". ' + "Disputed by: " * (not new.item.hypothesis), old)
+
+
+def _recurring(subject: str, said: list[Statement]) -> _Line:
+    lead = f'Work came back to "{subject}" in {len(said)} notes. Latest: ' if subject else ""
+    return _Line(said[0], lead or f"Said in {len(said)} notes: ", others=said[1:3])
 
 
 def _excerpt(text: str, width: int = _WIDTH) -> str:
@@ -108,71 +143,29 @@ def _excerpt(text: str, width: int = _WIDTH) -> str:
     return text.replace("`", "'") if text.count("`") % 2 else text
 
 
-def _cite(source: Source, item: Item, linkable: bool) -> str:
-    link = wikilink(source.target, source.label, f"^{item.id}" if linkable else "")
-    cited = f"{item.author} in {link}" if item.author else link
-    return f"{_excerpt(item.source, 120)}; {cited}" if item.source else cited
+def _link(said: Statement) -> str:
+    return wikilink(layout.lasting_target(said.path), said.label, f"^{said.item.id}" if said.item.author else "")
 
 
-def _patterns(sources: list[Source], own_name: str) -> Iterator[Item]:
-    for term, count, holders in recurring_terms([source.terms for source in sources], own_name, LIMITS["term"]):
-        links = ", ".join(wikilink(sources[n].target, sources[n].label) for n in holders[:3])
-        yield Item(f'"{term}" comes up {count} times, in {plural(len(holders), "note")}', source=links)
-
-
-def choose(
-    sources: list[Source], own_name: str, superseded: Container[str], accept: Callable[[str], str | None]
-) -> list[Evidence]:
-    """The lines for a Reflection, from sources that are given newest first.
-
-    `accept` returns a text as it may be stored, or None if it may not be copied.
-    """
-    entries = [
-        (kind, Item(*fields), source, linkable) for source in sources for kind, linkable, fields in source.entries[::-1]
-    ]
-    by_id = {item.id: item for _, item, _, _ in entries}
-    reversed_here = {item.supersedes for _, item, _, _ in entries if item.supersedes}
-    chosen = [Evidence("patterns", item) for item in _patterns(sources, own_name)]
-    taken: dict[str, dict[str, Evidence]] = {kind: {} for kind in LIMITS}
-    for kind, item, source, linkable in entries:
-        if item.id in superseded or item.id in reversed_here:
-            continue
-        for each in (
-            "reversal" if item.supersedes else "",
-            "" if item.supersedes and kind in ("lesson", "fact") else kind,
-        ):
-            if not each or len(taken[each]) >= LIMITS[each] or item.text in taken[each]:
-                continue
-            old = by_id.get(item.supersedes or "") if each == "reversal" else None
-            if line := _line(each, item, old, accept):
-                line.source = _cite(source, item.replace(source=line.source), linkable)
-                taken[each][item.text] = Evidence(_PARTS.get(each, "hints"), line)
-    return chosen + [evidence for kind in LIMITS for evidence in taken[kind].values()]
-
-
-def _reversal_lead(new: Item, old: Item | None, before: str) -> str:
-    """A guess disproves nothing, and a guess that was superseded may have been right."""
-    if old is None:
-        return "Correction: "
-    if new.hypothesis:
-        return f'In doubt: "{before}". '
-    if old.hypothesis or old.text == new.text:
-        return f'{"Guessed" if old.hypothesis else "First noted"}: "{before}". Found: '
-    return f'No longer holds: "{before}". Now: '
-
-
-def _line(kind: str, item: Item, old: Item | None, accept: Callable[[str], str | None]) -> Item | None:
+def _item(line: _Line, rulings: Rulings, accept: Callable[[str], str | None]) -> Item | None:
+    item = line.said.item
+    given = (item.text, item.why, item.source if item.tag == "E" else "", line.old and line.old.text)
     # Each text is checked whole: a secret that has been cut short is no longer recognised.
-    texts = [text and accept(text) for text in (item.text, item.why or "", item.source or "", old.text if old else "")]
+    texts = [accept(text) if text else "" for text in given]
     if None in texts:
         return None
     text, why, source, before = (each or "" for each in texts)
-    if why and why in text:
+    if why in text:
         why = ""  # A person gave the reason in their own words.
-    text = f"{_GUESS if item.hypothesis else ''}{_excerpt(text)}"
-    if kind == "reversal":
-        text = _reversal_lead(item, old, _excerpt(before, 140)) + text
+    lead = line.lead.replace("{}", _excerpt(before, 140)) + _GUESS * item.hypothesis
+    cited = ", ".join([f"{item.author} in " * bool(item.author) + _link(line.said), *map(_link, line.others)])
     return Item(
-        f"{_LEADS.get(kind, '')}{text}", tag=item.tag, confidence=item.confidence, source=source or None,
+        f"{lead}{_excerpt(text)}".rstrip(),
+        tag=item.tag,
+        confidence=item.confidence,
+        source=f"{_excerpt(source, 120)}; {cited}" if source else cited,
         why=_excerpt(why, 200) or None,
-    )  # fmt: skip
+        until=item.until,
+        person=item.person,
+        anchor=noted(filter(None, (line.old, line.said.claim, *(each.claim for each in line.others))), rulings),
+    )

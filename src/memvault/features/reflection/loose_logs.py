@@ -9,9 +9,11 @@ from memvault.core.store import files
 from memvault.core.store.workspace import MAX_NOTE_BYTES, decode_note
 from memvault.core.writing.out_file import OutFile
 from memvault.errors import MemvaultError
-from memvault.features.reflection.evidence import Source, choose, gather
+from memvault.features.knowledge.standing import Rulings
+from memvault.features.reflection.evidence import choose
 from memvault.features.reflection.reflect import MAX_SOURCES, OUT_MARK, Reflected, write_file
 from memvault.features.reflection.section import section_text, unwritten_parts, update_section
+from memvault.features.reflection.statements import Statement, loose_statements
 from memvault.records import Finding
 
 
@@ -27,12 +29,12 @@ def _logs(folder: str) -> list[str]:
     return sorted(plain, key=lambda path: path.rpartition("/")[::-1], reverse=True)[:MAX_SOURCES]
 
 
-def _read(folder: str, path: str) -> Source:
+def _read(folder: str, path: str) -> list[Statement]:
     place = os.path.join(folder, path)
     if os.path.getsize(place) > MAX_NOTE_BYTES:
         raise MemvaultError("too_large", f"{path} is over {MAX_NOTE_BYTES >> 20} MB.", "Split it into smaller notes.")
     note = Note(decode_note(path, files.read_bytes(place) or b"")[0])
-    return Source(path, path.removesuffix(".md"), *gather(path, note))
+    return loose_statements(path, note)
 
 
 def reflect_on_folder(folder: str, out: str | None, dry_run: bool) -> Reflected:
@@ -56,7 +58,10 @@ def reflect_on_folder(folder: str, out: str | None, dry_run: bool) -> Reflected:
             "no_logs", f"{folder} is in no vault, and holds no Markdown.", "Give --work a project's folder of logs."
         )
     name = os.path.basename(folder)
-    evidence = choose(sources, name, (), lambda text: text)
+    statements = [each for source in sources for each in source]
+    evidence = choose(
+        Rulings((each.claim for each in statements if each.claim), ""), statements, name, lambda text: text
+    )
     if file:
         note, changed = write_file(file, evidence, dry_run=dry_run)
     else:

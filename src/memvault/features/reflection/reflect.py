@@ -12,6 +12,7 @@ from memvault.core.merge.change_summaries import describe
 from memvault.core.merge.copies import certain_original
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
+from memvault.core.store.events import MARKED
 from memvault.core.store.workspace import decode_note
 from memvault.core.text.dates import timestamp
 from memvault.core.text.digests import random_hex
@@ -23,9 +24,11 @@ from memvault.core.writing.out_file import OutFile
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, did_you_mean
+from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.knowledge.projects import Projects
-from memvault.features.reflection.evidence import Evidence, Source, choose, gather
-from memvault.features.reflection.section import place_of, section_text, unwritten_parts, update_section
+from memvault.features.reflection.evidence import Evidence, choose
+from memvault.features.reflection.section import add_own_line, place_of, section_text, unwritten_parts, update_section
+from memvault.features.reflection.statements import known_statements, log_entries, log_statements
 from memvault.features.sessions.lasting_memories import project_memory
 from memvault.records import Finding, Result, Step
 
@@ -64,7 +67,7 @@ class _Reader:
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
         self.projects = Projects(ws)
-        self._superseded = ws.catalog.superseded()
+        self._ruling_on = ws.catalog.rulings_index()
         self._signatures = ws.catalog.listing().files
         self._notes: dict[str, list[str]] = {}
         prefix = f"{ws.layout.work}/"
@@ -91,29 +94,26 @@ class _Reader:
             f"{lead}`memvault index` shows each session's project.",
         )
 
-    def sources(self, projects: Sequence[str]) -> list[Source]:
+    def evidence(self, projects: Sequence[str]) -> tuple[list[Evidence], int]:
+        """With the number of notes that had something to say."""
+        ws = self._ws
         dated = [(s.updated or 0, s.path, s.name) for name in projects for s in self.projects.sessions.get(name, ())]
         for path in (path for name in projects for path in self._notes.get(name, ())):
             label = path.rpartition("/")[2].removesuffix(".md")
             dated.append((timestamp(label[:10]) or 0, path, label))
         # Archiving must not reorder them.
         dated.sort(key=lambda each: (each[0], layout.live_path(each[1])), reverse=True)
-        del dated[MAX_SOURCES:]
-        signatures = {path: self._signatures[path] for _, path, _ in dated}
-        found = self._ws.catalog.derive("evidence-1", signatures, gather, complete=False)
-        sources = []
-        for _, path, label in dated:
-            if path in found and (kind := self._ws.layout.kind_of(path)):
-                entries, terms = found[path]
-                if kind == "project":
-                    # Its facts and decisions stand just above the Reflection. Only their reversals are news.
-                    entries, terms = [("", *rest) for _, *rest in entries], {}
-                if entries or terms:
-                    sources.append(Source(layout.lasting_target(path), label, entries, terms))
-        return sources
-
-    def evidence(self, sources: list[Source], project: str) -> list[Evidence]:
-        return choose(sources, project, self._superseded, self._accept)
+        paths = [path for _, path, _ in dated[:MAX_SOURCES]]
+        known = knowledge_of(ws, paths, recorded=True, ruling_on=self._ruling_on)
+        others = {path: self._signatures[path] for path in paths if not ws.layout.traits_of(path).summarized}
+        logs = ws.catalog.derive("log entries", others, log_entries, complete=False)
+        notes = {layout.live_path(path): note for path, note in known.notes.items()}
+        statements = []
+        for _, path, label in dated[:MAX_SOURCES]:
+            note = notes.get(layout.live_path(path))
+            statements += known_statements(note) if note else log_statements(path, label, logs.get(path, []))
+        sources = {each.path for each in statements if ws.layout.kind_of(each.path) != "project"}
+        return choose(known.rulings, statements, projects[0] if len(projects) == 1 else "", self._accept), len(sources)
 
     def _accept(self, text: str) -> str | None:
         try:
@@ -137,8 +137,7 @@ def reflect(
     ]
     reader = _Reader(ws)
     project = reader.find(name)
-    sources = reader.sources([project])
-    evidence = reader.evidence(sources, project)
+    evidence, sources = reader.evidence([project])
     path = ws.layout.project_note(project)
     if out is None or os.path.realpath(os.path.expanduser(out)) == ws.locate(path):
         note, changed = _write_memory(ws, project, evidence, own)
@@ -147,7 +146,7 @@ def reflect(
         note, changed = write_file(file, evidence, [(part, _signed_by(ws, item)) for part, item in own])
         path = file.path
     return Reflected(
-        path, project, changed, len(sources), len(evidence), unwritten_parts(note), section_text(note),
+        path, project, changed, sources, len(evidence), unwritten_parts(note), section_text(note),
         list(ws.catalog.unreadable.values()),
     )  # fmt: skip
 
@@ -159,14 +158,14 @@ def reflect_all(ws: Workspace, every: bool, out: str | None) -> ReflectedAll:
     findings: list[Finding] = []
     if out is not None:
         file = OutFile(ws, out, OUT_MARK)
-        changed += [file.path] if write_file(file, reader.evidence(reader.sources(projects), ""))[1] else []
+        changed += [file.path] if write_file(file, reader.evidence(projects)[0])[1] else []
         return ReflectedAll(file.path, projects, changed, list(ws.catalog.unreadable.values()))
     ws.settings.require_known_format()
     stale: dict[str, list[Evidence]] = {}
     for done, project in enumerate(projects, 1):
         ws.progress("Reflecting", done, len(projects))
         with _reported(findings, ws.layout.project_note(project)):
-            evidence = reader.evidence(reader.sources([project]), project)
+            evidence = reader.evidence([project])[0]
             if _update(ws, Draft(ws, ws.layout.project_note(project)), project, evidence):
                 stale[project] = evidence
     if len(stale) > 1:
@@ -213,7 +212,7 @@ def _add_own(note: Note, part: str, item: Item) -> bool:
     place = place_of(note, part)
     if any(block.place == place and block.item.text == item.text for block in note.of_kind(ITEM)):
         return False
-    note.append(place, render_item(item))
+    add_own_line(note, place, render_item(item))
     return True
 
 
@@ -243,7 +242,9 @@ def _write_memory(
 def _struck_out(ws: Workspace, draft: Draft, key: str) -> bool:
     """Whether the line was in the note, and something other than a reflection took it out."""
     count = draft.state.counts.get(key, 0)
-    return count > 0 and count % 2 == 0 and REFLECT not in ws.journal.actions_behind(draft.name, key, count)
+    return (
+        count > 0 and count % 2 == 0 and {REFLECT, MARKED}.isdisjoint(ws.journal.actions_behind(draft.name, key, count))
+    )
 
 
 def write_file(

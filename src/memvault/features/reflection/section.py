@@ -13,6 +13,7 @@ from memvault.core.markdown.generated import AUTHOR, is_signed, signed
 from memvault.core.markdown.items import render_item, split_block_id
 from memvault.core.merge.keys import assign_keys
 from memvault.features.reflection.placeholders import TO_WRITE, says_something
+from memvault.features.reflection.quotations import without_notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,7 +91,15 @@ def _append(note: Note, place: str, line: str) -> Block:
     return note.insert_after(last, line, ITEM, place)
 
 
+def add_own_line(note: Note, place: str, line: str) -> None:
+    """What someone wrote goes above the generated lines."""
+    last = note.last_of(place)
+    blocks = note.blocks[: note.blocks.index(last) + 1]
+    while blocks[-1].kind != HEADING and (blocks[-1].kind == BLANK or is_generated(blocks[-1])):
+        blocks.pop()
+    note.insert_after(blocks[-1], line, ITEM, place)
+
+
 def section_text(note: Note) -> str:
-    return "\n".join(
-        block.text for block in note.blocks if block.section == "reflection" and block.kind != "rev"
-    ).strip()
+    lines = (block.text for block in note.blocks if block.section == "reflection" and block.kind != "rev")
+    return without_notes("\n".join(lines)).strip()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.generated import AUTHOR
 from memvault.core.markdown.items import provenance_fault
 from memvault.core.markdown.sections import GENERATED_SECTIONS, TAGGED_SECTIONS
 from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.text.tokens import one_line
+from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.records import Finding, Record, Result
 
 TYPE_CHECKING = False
@@ -38,6 +40,7 @@ class Tally(Record):
 
     path: str
     author: str
+    person: str  # In a team vault, for whom they were written.
     passed: int
     total: int
 
@@ -50,15 +53,16 @@ class Audit(Result):
 
 
 def _audit_note(_: str, note: Note) -> object:
-    tallies: dict[str, list[int]] = {}
+    tallies: dict[tuple[str, str], list[int]] = {}
     faults, guesses = [], []
     for item in note.items():
         if item.hypothesis and item.section not in GENERATED_SECTIONS:
-            guesses.append((item.line, item.id, one_line(item.text, 500), item.author, item.confidence))
-        if item.section not in TAGGED_SECTIONS or (item.nested and not item.tag):
+            marked = bool(item.done or item.cancelled or item.until)
+            guesses.append((marked, item.line, item.id, one_line(item.text, 500), item.author, item.confidence))
+        if item.section not in TAGGED_SECTIONS or (item.nested and not item.tag) or item.author == AUTHOR:
             continue
         fault = provenance_fault(item)
-        tally = tallies.setdefault(item.author or "", [0, 0])
+        tally = tallies.setdefault((item.author or "", item.person or ""), [0, 0])
         tally[0] += fault is None
         tally[1] += 1
         if fault:
@@ -66,7 +70,7 @@ def _audit_note(_: str, note: Note) -> object:
             decision = item.tag == "D" or (item.section == "decisions" and not item.tag)
             message = f'The {"decision" if decision else "fact"} "{one_line(item.text, 60)}" needs {lack}.'
             faults.append((item.line, code, message, _UNTAGGED_DECISION if decision and not item.tag else _FIXES[code]))
-    return tallies, faults, guesses
+    return [(*who, *counts) for who, counts in tallies.items()], faults, guesses
 
 
 class AuditedNotes:
@@ -75,25 +79,29 @@ class AuditedNotes:
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
         notes = ws.catalog.files(*SUMMARIZED_KINDS)
-        self._notes: dict[str, Any] = ws.catalog.derive("provenance-1", notes, _audit_note)
+        self._notes: dict[str, Any] = ws.catalog.derive("provenance", notes, _audit_note)
 
     def total(self) -> int:
-        return sum(total for tallies, _, _ in self._notes.values() for _, total in tallies.values())
+        return sum(total for tallies, _, _ in self._notes.values() for *_, total in tallies)
 
     def tallies(self) -> list[Tally]:
-        return [Tally(path, who, *pair) for path, note in self._notes.items() for who, pair in note[0].items()]
+        return [Tally(path, *tally) for path, note in self._notes.items() for tally in note[0]]
 
     def faults(self) -> list[Finding]:
         return [Finding(path, *fault) for path, note in self._notes.items() for fault in note[1]]
 
     def hypotheses(self) -> list[Hypothesis]:
-        guesses = [Hypothesis(path, *guess) for path, note in self._notes.items() for guess in note[2]]
-        superseded = self._ws.catalog.superseded() if guesses else {}
-        return [guess for guess in guesses if guess.id not in superseded]
+        """Those that still stand. Knowledge is asked only about those that have a mark, or that an item names."""
+        ruling_on = self._ws.catalog.rulings_index()
+        guesses = [(marked, Hypothesis(path, *rest)) for path, note in self._notes.items() for marked, *rest in note[2]]
+        asked = {guess.path for marked, guess in guesses if marked or ruling_on({guess.id})}
+        known = knowledge_of(self._ws, asked, recorded=True, ruling_on=ruling_on)
+        fallen = {item.id for item in known.items if not known.standing(item).stands}
+        return [guess for _, guess in guesses if guess.id not in fallen]
 
 
 def hypotheses(ws: Workspace) -> list[Hypothesis]:
-    """Every guess that nobody has confirmed or superseded, by path and line."""
+    """Every guess that nobody has confirmed, superseded or retired, by path and line."""
     return AuditedNotes(ws).hypotheses()
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from memvault.core.markdown.escapes import quote
 from memvault.core.writing.out_file import OutFile
 from memvault.errors import MemvaultError
-from memvault.features.score.report_facts import Facts, Grid, gather_facts, percent, shown_points
+from memvault.features.score.report_facts import Facts, gather_facts, percent
+from memvault.features.score.report_tables import Grid, shown_points
 from memvault.features.score.score import shown_score
 
 TYPE_CHECKING = False
@@ -47,6 +48,14 @@ def _fixes(facts: Facts) -> str:
     return ("\n".join(lines) or "No points are lost.") + (also and f"\n\nAlso needs attention:\n{also}")
 
 
+def _doubts(facts: Facts) -> str:
+    lines = []
+    for rank, doubt in enumerate(facts.doubts, 1):
+        lines.append(f"{rank}. {quote(doubt.reason)} ({quote(doubt.answer)})")
+        lines += [f"    - “{quote(said)}” ({quote(where)})" for said, where in doubt.claims]
+    return "\n".join(lines)
+
+
 def _markdown(facts: Facts, mark: str) -> str:
     score = facts.score.score
     components: list[tuple[str, ...]] = [
@@ -55,6 +64,8 @@ def _markdown(facts: Facts, mark: str) -> str:
     ]
     parts = [
         f"{mark}\n# Governance report: {quote(facts.vault)}",
+        "## What may be wrong", f"**Health: {facts.score.health} / 100.** {facts.health}", _doubts(facts),
+        "## What is untidy",
         f"**Score: {'none' if score is None else f'{shown_score(score)} / 100'}.** {facts.change} Made {facts.made}.",
         "\n".join(f"- {label}: {number:,}" for label, number, _ in facts.counts),
         "## Components", _table(Grid(("Component", "Passed", "Per cent", "Counts"), components)),
@@ -62,6 +73,7 @@ def _markdown(facts: Facts, mark: str) -> str:
         "## Trend", _table(facts.trend_grid()),
         "## By project", _table(facts.projects),
         "## By agent", _table(facts.agents),
+        "## By person" * bool(facts.persons.rows), _table(facts.persons),
         "## Decay", facts.decay_note(), _table(facts.decay_grid()),
         "## Links", facts.links.note, _table(facts.link_grid()),
         "## Findings", _table(facts.finding_grid()) or "None.",

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from memvault.features.archive.decay import RankedSession
     from memvault.features.score.report_facts import Facts, LinkMap
+    from memvault.features.score.trend import Point
 
     Ticks = list[tuple[float, str]]  # Each a share of the axis, and its label.
 
@@ -72,15 +73,19 @@ def grade(share: float) -> str:
     return "good" if share >= 0.9 else "fair" if share >= 0.6 else "poor"
 
 
-def trend_chart(trend: list[tuple[float, float]]) -> str:
-    (start, _), (end, _) = trend[0], trend[-1]
-    floor = min(50, int(min(value for _, value in trend) // 50 * 50))
-    points = [((moment - start) / (end - start or 1), (value - floor) / (100 - floor)) for moment, value in trend]
-    line = _path(points)
-    body = _stretched(f'<path class="area" d="{line}V100H0Z"/><path class="line" d="{line}"/>')
-    for (x, y), (moment, value) in zip(points, trend, strict=True):
-        radius = 4.5 if x == 1 else 3.5 if len(trend) < 20 else 2
-        body += _dot(x, y, radius, "point", f"{utc_minute(moment)}: {shown_score(value)}")
+def trend_chart(trend: list[Point]) -> str:
+    start, end = trend[0].time, trend[-1].time
+    scores = [(point.time, point.score) for point in trend]
+    healths = [(point.time, point.health) for point in trend if point.health is not None]
+    floor = min(50, int(min(value for _, value in scores + healths) // 50 * 50))
+    body = ""
+    for name, values in (("health", healths), ("score", scores)):
+        points = [((moment - start) / (end - start or 1), (value - floor) / (100 - floor)) for moment, value in values]
+        body += _stretched(f'<path class="line {name}" d="{_path(points)}"/>')
+        for (x, y), (moment, value) in zip(points, values, strict=True):
+            radius = 4.5 if x == 1 else 3.5 if len(trend) < 20 else 2
+            kind, label = ("point", "") if name == "score" else ("health", "health ")
+            body += _dot(x, y, radius, kind, f"{utc_minute(moment)}: {label}{shown_score(value)}")
     width = 10 if end - start > 2 * DAY else 16
     across: Ticks = [(0, utc_minute(start)[:width]), (1, utc_minute(end)[:width])]
     up: Ticks = [(share, f"{floor + share * (100 - floor):g}") for share in (0, 0.5, 1)]

@@ -4,27 +4,40 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
+from itertools import islice
 
+from memvault.core.policy.gate import hide_purged
 from memvault.core.store import layout
-from memvault.core.text.dates import DAY, utc_iso, utc_minute
-from memvault.core.text.names import author_name
+from memvault.core.text.dates import utc_iso, utc_minute
+from memvault.core.text.names import shell_word
 from memvault.core.text.tokens import one_line, plural
 from memvault.features.archive.decay import RankedSession, decay_threshold, rank_sessions
-from memvault.features.knowledge.projects import Projects
+from memvault.features.review.review import vault_health
 from memvault.features.score.memory_checks import Links, MemoryCheck, check_memories
 from memvault.features.score.provenance import AuditedNotes, Hypothesis
-from memvault.features.score.score import COMPONENTS, Loss, Score, recorded_scores, shown_score
+from memvault.features.score.report_tables import (
+    MAX_ROWS,
+    Grid,
+    by_agent,
+    by_person,
+    by_project,
+    left_out,
+    ratio,
+    shown_points,
+)
+from memvault.features.score.score import COMPONENTS, QUESTIONS_READ, Loss, Score, shown_score
+from memvault.features.score.trend import Point, present_point, recorded_scores
+from memvault.features.views.pages import is_shared
 from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
 
-MAX_ROWS = 25
+MAX_QUESTIONS = 5
 MAX_FINDINGS = 200
 MAX_TREND = 60
 MAX_LINKED = 16
-BY_HAND = "(typed by hand)"
 
 # A finding's code -> what to do about all such findings, and how.
 _ACTIONS = {
@@ -42,14 +55,6 @@ _ACTIONS = {
 }
 
 
-class Grid(Record):
-    """A table of plain text."""
-
-    columns: tuple[str, ...]
-    rows: list[tuple[str, ...]]
-    note: str = ""  # What was left out, or why there are no rows.
-
-
 class Fix(Record):
     title: str
     how: str
@@ -59,6 +64,14 @@ class Fix(Record):
 
     def others(self) -> str:
         return f" and {self.count - 1:,} more" if self.count > 1 else ""
+
+
+class Doubt(Record):
+    """One of `review`'s questions."""
+
+    reason: str
+    claims: list[tuple[str, str]]  # Each one's text, and where it is.
+    answer: str  # The command that lists its answers.
 
 
 class LinkMap(Record):
@@ -74,11 +87,14 @@ class Facts(Record):
     score: Score
     change: str  # Against the last recorded score.
     counts: list[tuple[str, int, bool]]  # Label, number, and whether any at all calls for attention.
-    trend: list[tuple[float, float]]  # It ends with the present score.
+    health: str  # What the health means, and how it has changed.
+    doubts: list[Doubt]
+    trend: list[Point]  # It ends with the present score.
     fixes: list[Fix]
     attention: list[tuple[str, str]]  # What costs no points, and still needs someone: what, and what to do.
     projects: Grid
     agents: Grid
+    persons: Grid
     threshold: float
     ranking: list[RankedSession]
     links: LinkMap
@@ -86,14 +102,17 @@ class Facts(Record):
     def component_rows(self) -> list[tuple[str, str, str, float | None]]:
         """Name, what it counts, passed of total, and that as a share."""
         return [
-            (name, COMPONENTS[name], _ratio(part.passed, part.total), part.passed / part.total if part.total else None)
+            (name, COMPONENTS[name], ratio(part.passed, part.total), part.passed / part.total if part.total else None)
             for name, part in self.score.components.items()
         ]
 
     def trend_grid(self) -> Grid:
-        rows = [(utc_minute(moment), shown_score(value)) for moment, value in reversed(self.trend)]
+        rows = [
+            (utc_minute(each.time), shown_score(each.score), "–" if each.health is None else f"{each.health:g}")
+            for each in reversed(self.trend)
+        ]
         advice = "No earlier score is recorded. Keep one with: memvault score --record"
-        return Grid(("Time (UTC)", "Score"), list(rows), "" if len(rows) > 1 else advice)
+        return Grid(("Time (UTC)", "Score", "Health"), list(rows), "" if len(rows) > 1 else advice)
 
     def decay_note(self) -> str:
         faded = sum(ranked.suggest_archive for ranked in self.ranking)
@@ -108,7 +127,7 @@ class Facts(Record):
             for r in self.ranking[: -MAX_ROWS - 1 : -1]
         ]
         columns = ("Session", "Status", "Retention", "Importance", "Days unused", "Accesses")
-        return Grid(columns, rows, _left_out(len(self.ranking), MAX_ROWS, "sessions with the lowest retention"))
+        return Grid(columns, rows, left_out(len(self.ranking), MAX_ROWS, "sessions with the lowest retention"))
 
     def link_grid(self) -> Grid:
         names, edges = self.links.names, self.links.edges
@@ -129,57 +148,86 @@ class Facts(Record):
         return Grid(("Where", "What", "Fix", "Points"), rows, cut if len(shown) < len(findings) else "")
 
 
-def shown_points(points: float) -> str:
-    return "0" if not points else "< 0.1" if points < 0.05 else f"{points:.1f}"
-
-
 def percent(share: float) -> int:
     return 100 if share == 1 else min(round(100 * share), 99)
 
 
-def _ratio(passed: int, total: int) -> str:
-    return f"{passed:,} / {total:,}" if total else "–"
-
-
-def _left_out(total: int, shown: int, what: str) -> str:
-    return f"The {shown} {what}, of {total:,}." if total > shown else ""
-
-
 def gather_facts(ws: Workspace, score: Score) -> Facts:
     audit, memories, threshold = AuditedNotes(ws), check_memories(ws), decay_threshold(ws)
+    # A team's report is for everyone, and a finding quotes its line.
+    private = "A line of a person's own memory needs attention."
+    score = score.replace(findings=[f if is_shared(ws, f.path) else f.replace(message=private) for f in score.findings])
     fixes, guesses = _fixes(score), sorted(audit.hypotheses(), key=lambda guess: layout.is_archived(guess.path))
     tiers = Counter(summary.tier for summary in ws.catalog.sessions())
     counts = [
-        ("Active sessions", tiers["hot"], False), ("Done", tiers["warm"], False), ("Archived", tiers["cold"], False),
+        ("Active sessions", tiers["hot"], False),
+        ("Done", tiers["warm"], False),
+        ("Archived", tiers["cold"], False),
         ("Hypotheses to verify", len(guesses), False),
-        ("Idle sessions", score.idle_sessions, True), ("Unsettled conflicts", score.conflicts, True),
-    ]  # fmt: skip
-    earlier = [point for point in recorded_scores(ws) if point[0] < int(ws.time)]
+        ("Idle sessions", score.idle_sessions, True),
+        ("Unsettled conflicts", score.conflicts, True),
+    ]
+    earlier = [point for point in recorded_scores(ws) if point.time < int(ws.time)]
+    last = next((point for point in reversed(earlier) if point.health is not None), None)
+    health, doubts = _health(ws, last)
     return Facts(
-        os.path.basename(ws.root), f"{utc_minute(ws.time)} UTC", ws.time, score, _change(score.score, earlier), counts,
-        _thinned(earlier) + ([] if score.score is None else [(ws.time, score.score)]), fixes,
-        _attention(score, guesses)[: max(1, 5 - len(fixes))],
-        _by_project(ws, score, audit, memories), _by_agent(ws, audit), threshold, rank_sessions(ws, threshold),
-        _link_map(ws, memories),
-    )  # fmt: skip
+        vault=os.path.basename(ws.root),
+        made=f"{utc_minute(ws.time)} UTC",
+        now=ws.time,
+        score=score,
+        change=_change(score.score, earlier),
+        counts=counts,
+        health=health,
+        doubts=doubts,
+        trend=[*_thinned(earlier), *filter(None, [present_point(ws, score)])],
+        fixes=fixes,
+        attention=_attention(score, [g for g in guesses if is_shared(ws, g.path)])[: max(1, 5 - len(fixes))],
+        projects=by_project(ws, score, audit, memories, last.projects if last else {}),
+        agents=by_agent(ws, audit),
+        persons=by_person(audit),
+        threshold=threshold,
+        ranking=rank_sessions(ws, threshold),
+        links=_link_map(ws, memories),
+    )
 
 
-def _change(score: float | None, earlier: list[tuple[float, float]]) -> str:
+def _health(ws: Workspace, last: Point | None) -> tuple[str, list[Doubt]]:
+    whole = hide_purged(ws, vault_health(ws, QUESTIONS_READ))
+    shared = (each for each in whole.questions if all(is_shared(ws, claim.path) for claim in each.claims))
+    doubts = [
+        Doubt(
+            each.reason,
+            [(one_line(claim.text, 200), f"{claim.id} in {claim.path}") for claim in each.claims],
+            f"memvault review --project {shell_word(each.project)}" if each.project else "memvault review",
+        )
+        for each in islice(shared, MAX_QUESTIONS)
+    ]
+    said = (
+        f"{plural(whole.total, 'question')}, about {whole.questioned:,} of {plural(whole.standing, 'standing claim')}."
+    )
+    if not whole.total:
+        said = f"No question about {plural(whole.standing, 'standing claim')}."
+    step = f" {_step(whole.health, last.health, last.time, 0)}" if last and last.health is not None else ""
+    return said + step, doubts
+
+
+def _change(score: float | None, earlier: list[Point]) -> str:
     if score is None:
         return "There is nothing to measure yet."
-    if not earlier:
-        return "No earlier score to compare with."
-    moment, before = earlier[-1]
-    step = f"{'Up' if score > before else 'Down'} {abs(score - before):.1f}"
-    return f"{step if abs(score - before) >= 0.05 else 'Unchanged'} since {utc_iso(moment)[:10]}."
+    return _step(score, earlier[-1].score, earlier[-1].time, 1) if earlier else "No earlier score to compare with."
 
 
-def _thinned(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+def _step(now: float, before: float, moment: float, decimals: int) -> str:
+    step = f"{'Up' if now > before else 'Down'} {abs(now - before):.{decimals}f}"
+    return f"{step if abs(now - before) >= 0.05 else 'Unchanged'} since {utc_iso(moment)[:10]}."
+
+
+def _thinned(points: list[Point]) -> list[Point]:
     """At most MAX_TREND real points over the whole span: the last of each equal stretch of time."""
     if len(points) <= MAX_TREND:
         return points
-    start, span = points[0][0], points[-1][0] - points[0][0] + 1
-    return list({int((moment - start) / span * MAX_TREND): (moment, value) for moment, value in points}.values())
+    start, span = points[0].time, points[-1].time - points[0].time + 1
+    return list({int((point.time - start) / span * MAX_TREND): point for point in points}.values())
 
 
 def _fixes(score: Score) -> list[Fix]:
@@ -198,53 +246,6 @@ def _fixes(score: Score) -> list[Fix]:
 def _attention(score: Score, guesses: list[Hypothesis]) -> list[tuple[str, str]]:
     found = [(loss.message, f"{loss.path}:{loss.line}. {loss.fix}") for loss in score.findings if not loss.component]
     return found[:2] + [(f"Hypothesis to verify: {one_line(h.text, 100)}", f"{h.path}:{h.line}") for h in guesses[:2]]
-
-
-def _by_project(ws: Workspace, score: Score, audit: AuditedNotes, memories: dict[str, MemoryCheck]) -> Grid:
-    projects = Projects(ws)
-    owners = {path: layout.owner_of(path) for path in memories}
-    owners |= {summary.path: name for name, sessions in projects.sessions.items() for summary in sessions}
-    passed: Counter[str] = Counter()
-    total: Counter[str] = Counter()
-    for tally in audit.tallies():
-        passed[owners.get(tally.path, "")] += tally.passed
-        total[owners.get(tally.path, "")] += tally.total
-    guesses = Counter(owners.get(guess.path, "") for guess in audit.hypotheses())
-    lost: dict[str, float] = defaultdict(float)
-    for loss in score.findings:
-        lost[owners.get(loss.path, "")] += loss.points
-    names = sorted(projects.names(), key=lambda name: (-lost[name], -len(projects.sessions.get(name, ())), name))
-    rows: list[tuple[str, ...]] = []
-    for name in names[:MAX_ROWS]:
-        sessions, check = projects.sessions.get(name, []), memories.get(ws.layout.project_note(name))
-        expected = any(summary.status == "done" for summary in sessions)
-        rows.append((
-            name, shown_points(lost[name]), f"{len(sessions):,}", _ratio(passed[name], total[name]),
-            f"{guesses[name]:,}", f"{sum(s.open_todos for s in sessions if s.tier != 'cold'):,}",
-            "yes" if check and check.reflection_filled else "missing" if expected else "–",
-        ))  # fmt: skip
-    columns = ("Project", "Points lost", "Sessions", "Well tagged", "Hypotheses", "Open todos", "Reflection")
-    return Grid(
-        columns, rows, _left_out(len(names), MAX_ROWS, "projects that lose most") if rows else "No projects yet."
-    )
-
-
-def _by_agent(ws: Workspace, audit: AuditedNotes) -> Grid:
-    opened = Counter(author_name(summary.agent) for summary in ws.catalog.sessions() if summary.agent)
-    passed: Counter[str] = Counter()
-    total: Counter[str] = Counter()
-    for tally in audit.tallies():
-        passed[tally.author or BY_HAND] += tally.passed
-        total[tally.author or BY_HAND] += tally.total
-    guesses = Counter(guess.author or BY_HAND for guess in audit.hypotheses())
-    writes = Counter({who or BY_HAND: n for who, n in ws.journal.write_counts(ws.time - 30 * DAY).items()})
-    names = sorted({*opened, *total, *guesses, *writes}, key=lambda who: (-total[who], -writes[who], who))
-    rows: list[tuple[str, ...]] = [
-        (who, f"{opened[who]:,}", _ratio(passed[who], total[who]), f"{guesses[who]:,}", f"{writes[who]:,}")
-        for who in names[:MAX_ROWS]
-    ]
-    columns = ("Agent", "Sessions opened", "Well tagged", "Hypotheses", "Writes in 30 days")
-    return Grid(columns, rows, _left_out(len(names), MAX_ROWS, "agents with most facts") if rows else "No agents yet.")
 
 
 def _link_map(ws: Workspace, memories: dict[str, MemoryCheck]) -> LinkMap:

@@ -13,8 +13,9 @@ from memvault.features.score.report_charts import (
     text,
     trend_chart,
 )
-from memvault.features.score.report_facts import Facts, Grid, percent, shown_points
+from memvault.features.score.report_facts import Facts, percent
 from memvault.features.score.report_style import STYLE
+from memvault.features.score.report_tables import Grid, shown_points
 from memvault.features.score.score import shown_score
 
 _HEAD = """<meta charset="utf-8">
@@ -44,6 +45,26 @@ def _folded(summary: str, grid: Grid, classes: str = "stack") -> str:
     return f"<details><summary>{summary}</summary>{_table(grid, classes)}</details>" if grid.rows else ""
 
 
+def _health(facts: Facts) -> str:
+    health = facts.score.health
+    items = "".join(
+        f"<li><p>{text(doubt.reason)}</p>"
+        + "".join(
+            f"<blockquote><bdi>{text(said)}</bdi> <small>{text(where)}</small></blockquote>"
+            for said, where in doubt.claims
+        )
+        + "</li>"
+        for doubt in facts.doubts
+    )
+    commands = " or ".join(f"<code>{text(line)}</code>" for line in dict.fromkeys(d.answer for d in facts.doubts))
+    return (
+        f'<div class="top"><div class="gauge">{gauge(health)}<b>{health}</b><small>out of 100</small></div>'
+        f"<div><h2>Health</h2><p>{facts.health}</p>"
+        f"{_note('The share of standing claims that review has no question about.')}</div></div>"
+        + (items and f'<div><h2>What may be wrong</h2><ol>{items}</ol><p class="note">To answer: {commands}</p></div>')
+    )
+
+
 def _score(facts: Facts) -> str:
     score = facts.score.score
     counts = "".join(
@@ -63,7 +84,13 @@ def _score(facts: Facts) -> str:
 
 def _trend(facts: Facts) -> str:
     grid = facts.trend_grid()
-    return _note(grid.note) if grid.note else trend_chart(facts.trend) + _folded("The scores", grid, "")
+    if grid.note:
+        return _note(grid.note)
+    key = "".join(
+        f'<span><svg width="24" height="12"><path class="line {name.lower()}" d="M0 6H24"/></svg>{name}</span>'
+        for name in ("Score", "Health")
+    )
+    return f'{trend_chart(facts.trend)}<p class="note key">{key}</p>{_folded("The scores", grid, "")}'
 
 
 def _components(facts: Facts) -> str:
@@ -120,6 +147,7 @@ def _links(facts: Facts) -> str:
 def render(facts: Facts, mark: str) -> str:
     listed = f"{plural(len(facts.score.findings), 'finding')}, each with its file, line and fix"
     sections = (
+        ("health", "wide", "", _health(facts)),
         ("score", "", "", _score(facts)),
         ("trend", "", "Trend", _trend(facts)),
         ("components", "", "Components", _components(facts)),
@@ -128,11 +156,13 @@ def render(facts: Facts, mark: str) -> str:
         ("links", "", "Links", _links(facts)),
         ("projects", "wide", "By project", _table(facts.projects)),
         ("agents", "wide", "By agent", _table(facts.agents)),
+        ("persons", "wide", "By person", _table(facts.persons)),
         ("findings", "wide", "Findings", _folded(listed, facts.finding_grid(), "stack words") or "<p>None.</p>"),
     )
     body = "\n".join(
         f'<section id="{name}" class="{classes}">{title and f"<h2>{title}</h2>"}{content}</section>'
         for name, classes, title, content in sections
+        if content
     )
     vault = text(facts.vault)
     return (

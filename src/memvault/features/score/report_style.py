@@ -25,7 +25,11 @@ time { white-space: nowrap; }
 code { font: 12.5px ui-monospace, monospace; }
 .good { color: var(--good); } .fair { color: var(--fair); } .poor { color: var(--poor); }
 
-#score .top { display: flex; gap: 24px; align-items: center; }
+.top { display: flex; gap: 24px; align-items: center; }
+#health { display: flex; flex-wrap: wrap; gap: 20px 40px; align-items: flex-start; }
+#health > div { flex: 2 1 400px; min-width: 0; } #health .top { flex: 1 1 280px; }
+#health li + li { margin-top: 12px; } #health li p { color: var(--soft); font-size: 13px; }
+blockquote { margin: 4px 0 0; padding-left: 10px; border-left: 3px solid var(--fair); }
 .gauge { position: relative; flex: none; width: 148px; height: 148px; display: grid; place-content: center;
   text-align: center; }
 .gauge svg { position: absolute; inset: 0; fill: none; stroke-width: 9; }
@@ -56,7 +60,7 @@ svg path { fill: none; vector-effect: non-scaling-stroke; }
 .halo { stroke: var(--card); stroke-width: 3; paint-order: stroke; }
 .rule { stroke: var(--rule); } .limit { stroke: var(--poor); opacity: .7; }
 .line { stroke: var(--accent); stroke-width: 2.2; stroke-linejoin: round; }
-svg .area { fill: var(--accent); opacity: .1; }
+path.health { stroke: var(--good); stroke-dasharray: 5 3; } circle.health { fill: var(--good); stroke: var(--card); }
 .curve { stroke: var(--soft); opacity: .75; stroke-width: 1.3; }
 .medium { stroke-dasharray: 7 3; } .low { stroke-dasharray: 2 3; }
 .link { stroke: var(--accent); opacity: .6; stroke-width: 1.5; } .links { display: block; width: 100%; }
@@ -77,7 +81,7 @@ summary { cursor: pointer; color: var(--accent); font-size: 13px; }
 @media (max-width: 820px) { main { grid-template-columns: minmax(0, 1fr); } }
 @media (max-width: 560px) {
   main { padding: 20px 12px; gap: 12px; } section { padding: 16px; }
-  #score .top { gap: 16px; } .gauge { width: 120px; height: 120px; } .gauge b { font-size: 31px; }
+  .top { gap: 16px; } .gauge { width: 120px; height: 120px; } .gauge b { font-size: 31px; }
   .stack thead { display: none; }
   .stack tr { display: grid; gap: 4px 10px; grid-template-columns: repeat(3, minmax(0, 1fr)); padding: 10px 0;
     border-top: 1px solid var(--rule); }

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from memvault.core.merge.copies import certain_original
 from memvault.core.store import layout
-from memvault.core.text.dates import timestamp
 from memvault.core.text.names import shell_word
 from memvault.features.archive.decay import due_sessions
 from memvault.features.knowledge.projects import Projects
+from memvault.features.review.review import vault_health
 from memvault.features.score.index_rows import check_index
 from memvault.features.score.memory_checks import Links, MemoryCheck, check_memories
 from memvault.features.score.provenance import AuditedNotes
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     # How many things a component measures, and one finding for each that fails.
     Measured = tuple[int, list[Finding]]
 
-SCORE_EVENT = "score"
+QUESTIONS_READ = 20  # The report asks for as many, and so finds them cached.
 COMPONENTS = {
     "provenance": "facts and decisions that are well tagged",
     "archive": "sessions archived, of those archived or due",
@@ -52,6 +52,9 @@ class Score(Result):
     conflicts: int  # Concurrent edits that need a person, and conflict copies that need a `sync`.
     out: str | None = None
     recorded: bool = False
+    health: int = 100  # The share of standing claims that `review` has no question about.
+    project_health: dict[str, int] = {}
+    questions: int = 0
 
 
 def overall(components: dict[str, Component]) -> float | None:
@@ -87,7 +90,10 @@ def measure(ws: Workspace) -> Score:
     losses.sort(key=lambda loss: -loss.points)
     idle, conflicts = _idle(ws), _conflicts(ws)
     beside = [_loss(finding, "", 0.0) for finding in (*conflicts, *unread, *idle)]
-    return Score(overall(components), components, losses + beside, len(idle), len(conflicts))
+    result = Score(overall(components), components, losses + beside, len(idle), len(conflicts))
+    whole = vault_health(ws, QUESTIONS_READ)
+    projects = {name: each.health for name, each in whole.projects.items()}
+    return result.replace(health=whole.health, project_health=projects, questions=whole.total)
 
 
 def _loss(found: Finding, component: str, points: float) -> Loss:
@@ -175,27 +181,3 @@ def _conflicts(ws: Workspace) -> list[Finding]:
         if (original := certain_original(name)) and ws.layout.is_managed(f"{folder}/{original}"):
             found.append(Finding(path, 1, "conflict_copy", "A conflict copy is not merged yet.", "Run: memvault sync"))
     return found
-
-
-def record_score(ws: Workspace, result: Score) -> None:
-    if result.score is None:
-        ws.warn("There is nothing to measure yet, so no score was recorded.")
-        return
-    from memvault.core.writing.transaction import Transaction
-
-    parts = {name: [part.passed, part.total] for name, part in result.components.items()}
-    with Transaction(ws) as tx:
-        data = {"score": result.score, "components": parts}
-        tx.event(SCORE_EVENT, "vault", f"governance score {shown_score(result.score)}", data=data)
-        tx.commit()
-    result.recorded = not ws.dry_run
-
-
-def recorded_scores(ws: Workspace) -> list[tuple[float, float]]:
-    """The time and value of each recorded score, oldest first."""
-    points = ((timestamp(e.ts), e.data.get("score")) for e in ws.journal.of_action(SCORE_EVENT, limit=20_000))
-    return sorted(
-        (moment, float(score))
-        for moment, score in points
-        if moment is not None and isinstance(score, int | float) and 0 <= score <= 100
-    )

@@ -24,6 +24,8 @@ def project_memory(tx: Transaction, project: str) -> Draft:
     draft = tx.draft(tx.ws.layout.project_note(project))
     if not draft.exists and not draft.note.get("project"):
         draft.note.set_property("project", project)
+        if not draft.note.property_block("aliases"):  # Obsidian's quick switcher calls every memory MEMORY.
+            draft.note.set_property("aliases", [f"{project} memory"])
         draft.note.last_of(f"\n# Project: {quote(project)}")
     return draft
 

@@ -20,7 +20,7 @@ from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.knowledge.projects import same_project
 from memvault.features.sessions.items import add_item
 from memvault.features.sessions.lookup import find_session, project_folder, session_folder
-from memvault.features.sessions.todos import open_todos
+from memvault.features.sessions.todos import first_todos, open_todos
 from memvault.features.sessions.working_project import find_repository, project_for, record_repository, repository_of
 from memvault.records import Result, Step
 
@@ -89,6 +89,8 @@ def _create(tx: Transaction, draft: Draft, name: str, wanted: dict[str, str | fl
     note.set_property("updated", ws.ts, bare=True)
     for key, value in wanted.items():
         note.set_property(key, value)
+    if not note.property_block("aliases"):  # Obsidian's quick switcher calls every session CONTEXT.
+        note.set_property("aliases", [draft.session])
     if repository:
         record_repository(note, repository)
     tx.record(draft, "open", draft.name, f"{MARKS['open']}: {topic}")
@@ -141,8 +143,7 @@ def close(ws: Workspace, name: str, handoff: str | None) -> Closed:
         tx.record(draft, "close", draft.name, f"{MARKS['close']} {said}".strip())
         tx.commit()
     if todos := open_todos(knowledge_of(ws, [draft.name], recorded=True)):
-        listed = "; ".join(f"{one_line(todo.text, 140)} ({todo.id})" for todo in todos[:3])
-        ws.warn(f"{plural(len(todos), 'open todo')} left: {listed}")
+        ws.warn(f"{plural(len(todos), 'open todo')} left: {first_todos(ws, todos)}")
     if not any(
         b.section == "handoff" and b.kind in ("item", "prose") and b.text.strip("-* ") for b in draft.note.blocks
     ):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from memvault.core.policy.gate import hide_purged
+from memvault.core.text.tokens import one_line
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.knowledge import project_knowledge, vault_knowledge
 from memvault.features.knowledge.projects import is_anothers_memory
@@ -33,6 +35,12 @@ def open_todos(known: Knowledge) -> list[Claim]:
     """Oldest first. Of the versions that concurrent edits left, one is given."""
     todos = {(claim.path, claim.id): claim for claim in known.standing_claims() if claim.kind == "todo"}
     return sorted(todos.values(), key=lambda todo: (todo.added or 0, todo.path, todo.line))
+
+
+def first_todos(ws: Workspace, todos: list[Claim]) -> str:
+    """A few of them, for one line of a message."""
+    named = "; ".join(f"{one_line(hide_purged(ws, todo.text), 140)} ({todo.id})" for todo in todos[:3])
+    return f"{named}; and {len(todos) - 3:,} more" if todos[3:] else named
 
 
 def list_todos(ws: Workspace, named: str | None, *, every_project: bool) -> Todos:

@@ -16,7 +16,7 @@ from memvault.core.store.assets import asset_folder
 from memvault.core.store.kinds import KINDS
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
-from memvault.features.views.pages import MARK
+from memvault.features.views.pages import ANY_MARK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def _merge(repo: Repository, inner: str, base: Version | None, ours: Version, th
         return None  # A link or a submodule.
     mine, other = repo.blob(ours), repo.blob(theirs)
     kind = repo.ws.layout.kind_of(inner)
-    generated = kind == "view" and all(MARK.encode() in side for side in (mine, other))
+    generated = kind == "view" and all(ANY_MARK.encode() in side for side in (mine, other))
     if mine.replace(b"\r\n", b"\n") == other.replace(b"\r\n", b"\n") or generated:
         return theirs
     if kind == "view" and not inner.endswith(".md"):

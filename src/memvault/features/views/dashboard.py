@@ -1,4 +1,4 @@
-"""`dashboard.md`: what needs a person, open todos by session and author, and recent changes.
+"""`dashboard.md`: what needs a person, what may be wrong, open todos by session and author, and recent changes.
 
 It is drawn from the notes, so a device that receives only Markdown draws the same page. Only
 the notices of dropped items need a journal; see `notices`.
@@ -10,15 +10,14 @@ from memvault.core.markdown.escapes import quote
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.merge.changelog import logged_changes
 from memvault.core.store import layout
-from memvault.core.store.summaries import open_todos
-from memvault.core.text.tokens import one_line, plural
+from memvault.core.text.tokens import plural
 from memvault.features.views.notices import notice_lines
+from memvault.features.views.outlines import Outlines
 from memvault.features.views.pages import MARK, write_view
+from memvault.features.views.project_pages import QUESTIONS, pages_where, stranded_todos, today
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from memvault.core.markdown.note import Note
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
@@ -27,7 +26,7 @@ SESSIONS = 15
 TODOS = 10
 CHANGES = 20
 CONFLICTS = 20
-_NOTHING = ((), ())  # The details of a note that has just gone.
+PROJECTS = 10
 
 
 def dashboard_is_ours(ws: Workspace) -> bool:
@@ -44,21 +43,19 @@ def write_dashboard(ws: Workspace, front: list[Summary], notes: list[Summary]) -
     active = [session for session in front if session.tier == "hot"]
     # The latest changes can only be in the sessions whose own last change is latest.
     busy = sorted(front, key=lambda session: session.last_change)[-CHANGES:]
-    shown = ws.catalog.signatures({session.path for session in (*active[:SESSIONS], *busy)})
-    details = ws.catalog.derive("dashboard", shown, _details, complete=False)
     sections = [
         ("Needs a person", [*_flagged(notes), *notice_lines(ws)]),
-        ("Active sessions", _active(active, details)),
-        ("Recent changes", _recent(busy, details) or ["None yet."]),
+        ("May be wrong", _questions(ws)),
+        ("Active sessions", _active(ws, active)),
+        ("Open todos outside active sessions", _stranded(ws)),
+        ("Recent changes", _recent(ws, busy) or ["None yet."]),
     ]
     body = "".join(f"\n## {title}\n\n" + "\n".join(lines) + "\n" for title, lines in sections if lines)
     write_view(ws, layout.DASHBOARD, f"{MARK}\n# Dashboard\n{body}")
 
 
-def _details(_: str, note: Note) -> object:
-    """A session's first open todos, as author and text, and its Change Log."""
-    todos = [(todo.author, one_line(todo.text, 140)) for todo in open_todos(note)[:TODOS]]
-    return todos, [(line.event, line.when, line.agent, line.summary) for line in logged_changes(note)]
+def _change_log(_: str, note: Note) -> object:
+    return [(line.event, line.when, line.agent, line.summary) for line in logged_changes(note)]
 
 
 def _link(note: Summary) -> str:
@@ -74,22 +71,44 @@ def _flagged(notes: list[Summary]) -> list[str]:
     ]
 
 
-def _active(sessions: list[Summary], details: dict[str, Any]) -> list[str]:
-    lines = []
+def _questions(ws: Workspace) -> list[str]:
+    pages = pages_where(ws, "rank IS NOT NULL ORDER BY rank, project LIMIT ?", QUESTIONS).values()
+    ranked = sorted((question for page in pages for question in page.questions), key=lambda question: question[0])
+    lines = list(dict.fromkeys(f"- {line}" for _, line in ranked))[:QUESTIONS]
+    return [*lines, "", "`memvault review` lists every question, with the commands that answer it."] if lines else []
+
+
+def _active(ws: Workspace, sessions: list[Summary]) -> list[str]:
+    known = Outlines(ws, [session.path for session in sessions[:SESSIONS]], today(ws))
+    notes, lines = {note.name: note for note in known.notes}, []
     for session in sessions[:SESSIONS]:
-        lines.append(f"- {_link(session)}: {quote(session.topic, 80)} · {plural(session.open_todos, 'open todo')}")
+        note = notes.get(session.path)
+        rows = known.parts(note).get("todo", []) if note else []
+        lines.append(f"- {_link(session)}: {quote(session.topic, 80)} · {plural(len(rows), 'open todo')}")
         # No checkboxes: a tick made here would be overwritten.
-        by_author = sorted(details.get(session.path, _NOTHING)[0], key=lambda todo: todo[0] or "")
-        lines += [f"\t- **{author or 'typed by hand'}** · {quote(text)}" for author, text in by_author]
-        if session.open_todos > len(by_author):
-            lines.append(f"\t- and {session.open_todos - len(by_author)} more")
+        todos = sorted(map(note.claim, rows[:TODOS]), key=lambda todo: todo.author or "") if note else []
+        lines += [f"\t- **{todo.author or 'typed by hand'}** · {quote(todo.text, 140)}" for todo in todos]
+        if len(rows) > TODOS:
+            lines.append(f"\t- and {len(rows) - TODOS} more")
     if len(sessions) > SESSIONS:
         lines.append(f"- The rest are in {wikilink(layout.INDEX, 'the index')}.")
     return lines or ["None."]
 
 
-def _recent(sessions: list[Summary], details: dict[str, Any]) -> list[str]:
-    changes = sorted((change, n) for n, s in enumerate(sessions) for change in details.get(s.path, _NOTHING)[1])
+def _stranded(ws: Workspace) -> list[str]:
+    """Those of done and archived sessions, and of lasting memories."""
+    pages = pages_where(ws, "stranded ORDER BY stranded DESC, project LIMIT ?", PROJECTS).values()
+    lines = []
+    for page in pages:
+        lines += [f"- {page.link}: {plural(page.stranded, 'open todo')}", *(f"\t- {todo}" for todo in page.todos)]
+    if len(pages) == PROJECTS and (rest := stranded_todos(ws) - sum(page.stranded for page in pages)):
+        lines.append(f"- And {rest:,} in other projects: `memvault todos --all`")
+    return lines
+
+
+def _recent(ws: Workspace, sessions: list[Summary]) -> list[str]:
+    logs = ws.catalog.derive("change log", ws.catalog.signatures(s.path for s in sessions), _change_log, complete=False)
+    changes = sorted((change, n) for n, session in enumerate(sessions) for change in logs.get(session.path, ()))
     return [
         f"- {quote(when)} · **{quote(agent)}** in {_link(sessions[n])} · {quote(summary)}"
         for (_, when, agent, summary), n in reversed(changes[-CHANGES:])

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from itertools import islice
 
-from memvault.core.markdown.blocks import ITEM, split_lines
+from memvault.core.markdown.blocks import split_lines
 from memvault.core.markdown.escapes import quote
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import files, layout
 from memvault.core.store.workspace import Unreadable, decode_note
 from memvault.core.text.encoding import encode
-from memvault.core.text.tokens import one_line
+from memvault.core.text.ndjson import json_line
+from memvault.features.views.outlines import GUESS, USERS, Outlines, memories_of, project_key
+from memvault.features.views.pages import is_shared
+from memvault.features.views.project_pages import claim_line, pages_where, today
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +29,7 @@ SESSIONS_READ = 30
 
 
 def write_home(ws: Workspace, front: list[Summary], notes: list[Summary], copies: list[str]) -> None:
-    """`front` is the index's front page. `notes` holds at least the lasting memories that the page shows."""
+    """`front` is the index's front page. `notes` holds at least every note with a flagged edit."""
     before = ws.read(layout.MOC)
     try:
         text, encoding = decode_note(layout.MOC, before or b"")
@@ -98,43 +101,24 @@ def _with_lines_of(ours: str, theirs: str, elsewhere: str) -> str:
     return "".join(lines)
 
 
-def _highlights(_: str, note: Note) -> object:
-    """A note's last decisions and hypotheses, as (id, text)."""
-    items = [b.item for b in note.of_kind(ITEM) if b.section == "decisions" or "I" in b.raw or "low" in b.raw.lower()]
-    items = [item for item in items if item.text and item.section not in ("changelog", "reflection", "related")]
-    decisions = [item for item in items if item.section == "decisions" and not item.hypothesis]
-    guesses = [item for item in items if item.hypothesis]
-    return [
-        [(item.id, one_line(item.text, 110)) for item in kind[: -2 * ROWS - 1 : -1]] for kind in (decisions, guesses)
-    ]
-
-
 def _link(note: Summary) -> str:
     return wikilink(note.path, note.name or "user memory")
 
 
 def _render(ws: Workspace, front: list[Summary], notes: list[Summary]) -> str:
     latest = sorted(front, key=lambda session: (-(session.updated or 0), session.name))
-    memories = {note.name: note for note in notes if note.kind == "project"}
-    # A project with no lasting memory yet is shown by its latest session.
-    by_session = {session.project: session for session in reversed(latest) if session.project != session.name}
-    names = list(
-        dict.fromkeys(
-            [*(s.project for s in latest if s.project in memories or s.project in by_session), *sorted(memories)]
-        )
+    projects = _projects(ws, latest)
+    memories = [name for name in memories_of(ws, [USERS, *projects]) if is_shared(ws, name)]
+    known = Outlines(ws, [*(session.path for session in latest[:SESSIONS_READ]), *memories], today(ws))
+    decisions, guesses = (
+        [f"- {claim_line(ws, known, claim, 110)}" for claim in islice(known.latest(part, known.notes), ROWS)]
+        for part in ("decision", GUESS)
     )
-    shown = sorted(names[:PROJECTS], key=str.casefold)
-    sources = [
-        *latest[:SESSIONS_READ],
-        *(note for note in notes if note.kind == "user"),
-        *(memories[n] for n in shown if n in memories),
-    ]
-    decisions, guesses = _listed(ws, sources, {old for note in sources for old in note.supersedes})
     active = sorted([session for session in front if session.tier == "hot"][:ROWS], key=lambda session: session.name)
     flagged = sorted((note for note in notes if note.flagged), key=lambda note: note.path)[:ROWS]
     sections = {
         "Needs a person": [f"- Conflict in {_link(n)}: `memvault resolve {n.flagged[0][0]}`" for n in flagged],
-        "Projects": [" · ".join(wikilink((memories.get(n) or by_session[n]).path, n) for n in shown) or "None yet."],
+        "Projects": [" · ".join(projects.values()) or "None yet."],
         "Active sessions": [f"- {_link(session)}: {quote(session.topic, 80)}" for session in active] or ["None."],
         "Recent decisions": decisions,
         "Hypotheses to verify": guesses,
@@ -158,12 +142,11 @@ def _optional(ws: Workspace, path: str, label: str) -> str:
     return wikilink(path, label) if ws.exists(path) else ""
 
 
-def _listed(ws: Workspace, sources: list[Summary], superseded: set[str]) -> list[list[str]]:
-    """The first few decisions, and the first few hypotheses, of the notes in that order."""
-    found = ws.catalog.derive("highlights", ws.catalog.signatures(s.path for s in sources), _highlights, complete=False)
-    lists = []
-    for kind in (0, 1):
-        items = ((note, item) for note in sources if note.path in found for item in found[note.path][kind])
-        current = islice(((note, text) for note, (item_id, text) in items if item_id not in superseded), ROWS)
-        lists.append([f"- {quote(text)} · {_link(note)}" for note, text in current])
-    return lists
+def _projects(ws: Workspace, latest: list[Summary]) -> dict[str, str]:
+    """Links to the projects that were worked on last, and to others if there is room, by name."""
+    keys = list(dict.fromkeys(map(project_key, latest)))
+    pages = pages_where(ws, "project IN (SELECT value FROM json_each(?)) AND +listed", json_line(keys))
+    pages = {key: pages[key] for key in keys if key in pages} | pages_where(
+        ws, "listed ORDER BY project LIMIT ?", PROJECTS
+    )
+    return {key: pages[key].link for key in sorted(islice(pages, PROJECTS))}

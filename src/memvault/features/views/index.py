@@ -6,7 +6,7 @@ from memvault.core.markdown.escapes import quote
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import layout
 from memvault.core.text.dates import utc_iso, utc_minute
-from memvault.features.views.pages import MARK, write_pages, write_view
+from memvault.features.views.pages import MARK, PAGE_ROWS, page_for, write_pages, write_view
 from memvault.records import Finding, Record, Result
 
 TYPE_CHECKING = False
@@ -86,6 +86,21 @@ def write_indexes(ws: Workspace, sessions: list[Summary]) -> None:
     write_view(
         ws, layout.ARCHIVE_INDEX, f"{MARK}\n# Archive\n\n## COLD (archived)\n\n{_table(cold[:FRONT_ROWS])}{more}"
     )
+
+
+def update_row(ws: Workspace, session: Summary) -> bool:
+    """Put one session's row on its further page. False if the pages have to be laid out anew."""
+    path, prefix = page_for(ws, layout.INDEX_PAGES, session.name) or ("", "")
+    text = (ws.read(path) or b"").decode(errors="replace") if path else ""
+    head, found, table = text.partition(_PAGE_HEADER)
+    rows = {line.partition("/")[2].partition("/")[0]: line for line in table.splitlines()}
+    # A name that is the start of others has a page to itself.
+    apart = [name.casefold() for name in rows] == [prefix] and session.name not in rows
+    rows[session.name] = _cells(session)
+    if not found or not head.startswith(MARK) or "" in rows or apart or len(rows) > PAGE_ROWS:
+        return False
+    write_view(ws, path, head + found + "".join(f"{rows[name]}\n" for name in sorted(rows, key=str.casefold)))
+    return True
 
 
 def _further_pages(ws: Workspace, folder: str, sessions: list[Summary]) -> str:

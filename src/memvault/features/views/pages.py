@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memvault.core.markdown.wikilinks import wikilink
-from memvault.core.store import files
+from memvault.core.store import files, layout
 from memvault.core.store.walk import walk
 from memvault.core.text.digests import digest
 
@@ -14,10 +14,29 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.claims import Claim
 
-MARK = "<!-- memvault view: generated, so edits here are overwritten -->"
+ANY_MARK = "<!-- memvault view"
+MARK = f"{ANY_MARK}: generated, so edits here are overwritten -->"
 PAGE_ROWS = 300
 MORE = "## More"
+
+
+def is_shared(ws: Workspace, path: str) -> bool:
+    """Whether a view may quote the note. In a team everyone reads the views, and a person's memory is their own."""
+    return not ws.team or path == ws.layout.team_note or ws.layout.kind_of(path) != "user"
+
+
+def note_link(ws: Workspace, path: str, fragment: str = "", label: str = "") -> str:
+    """It still works once a session is archived."""
+    owner = "user memory" if path == ws.layout.user_note else layout.owner_of(path)
+    label = label or (f"{owner} memory" if ws.layout.kind_of(path) == "project" else owner)
+    return wikilink(layout.lasting_target(path), label, fragment)
+
+
+def claim_link(ws: Workspace, claim: Claim, label: str = "") -> str:
+    """To the claim's own block. A typed line has no id to link to."""
+    return note_link(ws, claim.path, f"^{claim.id}" if claim.author else "", label)
 
 
 def write_view(ws: Workspace, path: str, text: str) -> None:
@@ -28,7 +47,7 @@ def write_view(ws: Workspace, path: str, text: str) -> None:
     ws.changed.append(path)
     if ws.dry_run:
         return
-    if old and old.strip(b"\0 \n") and MARK in text and MARK.encode() not in old:
+    if old and old.strip(b"\0 \n") and text.startswith(MARK) and MARK.encode() not in old:
         from memvault.core.writing.publication import set_aside
 
         set_aside(ws, path)
@@ -72,13 +91,13 @@ def write_pages(ws: Workspace, folder: str, rows: dict[str, str], render: Callab
     some names. A page holds the names with one prefix, so a new name changes one page, and only
     that one is made again. With no rows, the pages are removed and the section is empty.
     """
-    present = walk(ws, folder).files if ws.exists(folder) else {}
+    present = walk(ws, folder, skip=(ws.layout.project_pages,)).files if ws.exists(folder) else {}
     if not rows and not present:
         return ""
     known = ws.catalog.remembered(folder, "") or {}
     right, links = {}, {}
     for prefix, names in _split(sorted(rows, key=str.casefold), 0) if rows else []:
-        path = f"{folder}/{digest(prefix, 8)}.md"
+        path = _page_path(folder, prefix)
         links[path] = wikilink(path, f"{prefix}…" if prefix else "All")
         stamp = digest("\0".join([present.get(path, ""), *[rows[name] for name in names]]), 16)
         written = len(ws.changed)
@@ -95,6 +114,16 @@ def write_pages(ws: Workspace, folder: str, rows: dict[str, str], render: Callab
         shown = [links.setdefault(path, wikilink(path, "All pages"))]
     clear_copies(ws, [path for path in present if path not in links and MARK.encode() in (ws.read(path) or b"")])
     return f"\n{MORE}\n\nThe full list, by name: {' · '.join(shown)}\n" if shown else ""
+
+
+def page_for(ws: Workspace, folder: str, name: str) -> tuple[str, str] | None:
+    """The path and the prefix of the page that has the name, or that would get it."""
+    prefixes = (name.casefold()[:length] for length in range(len(name.casefold()), -1, -1))
+    return next(((path, prefix) for prefix in prefixes if ws.exists(path := _page_path(folder, prefix))), None)
+
+
+def _page_path(folder: str, prefix: str) -> str:
+    return f"{folder}/{digest(prefix, 8)}.md"
 
 
 def _split(names: list[str], depth: int) -> list[tuple[str, list[str]]]:

@@ -1,28 +1,36 @@
-"""Bringing the views up to date: all of them after a sweep, or only the front pages after a write."""
+"""Bringing the views up to date: all of them after a sweep, or after a write only those that it bears on."""
 
 from __future__ import annotations
 
 from memvault.core.markdown.wikilinks import find_links
 from memvault.core.store import layout
 from memvault.errors import MemvaultError, as_error
+from memvault.features.views import outlines, project_pages
 from memvault.features.views.dashboard import dashboard_is_ours, write_dashboard
 from memvault.features.views.feed import missing_from_feed, write_feed
 from memvault.features.views.home import write_home
-from memvault.features.views.index import FRONT_ROWS, by_recency, render_index, write_indexes
+from memvault.features.views.index import FRONT_ROWS, by_recency, render_index, update_row, write_indexes
 from memvault.features.views.pages import MARK, MORE, clear_copies, view_copies, write_view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
+    from memvault.features.views.outlines import Outlines
+    from memvault.features.views.project_pages import Page
 
-# These can move a session down the index or off it, so a row from beyond the front page may be needed.
-_REORDERING = ("open", "close", "archive", "restore", "undo", "purge")
+# These can change any number of notes, or take one away.
+_SWEEPING = ("archive", "restore", "undo", "purge", "rename")
+# These change a session's row on the further pages of the index too.
+_LISTING = ("open", "close")
 
 
-def refresh_views(ws: Workspace, *, everything: bool = False) -> None:
+def refresh_views(ws: Workspace) -> None:
     """Refresh after a write. That write is already safe, so a view that fails is only a warning."""
     try:
-        (refresh_all if everything else refresh_after_write)(ws)
+        refresh_after_write(ws)
     except (OSError, MemvaultError) as error:
         reason = as_error(error).message
         ws.warn(f"The change is saved, but the views are behind. {reason} `memvault index` refreshes them.")
@@ -33,10 +41,15 @@ def refresh_all(ws: Workspace) -> None:
     """Sweep the sessions and memories, and rewrite each view that differs."""
     ws.settings.require_known_format()
     with ws.lock:
-        sessions = by_recency(ws.catalog.sessions())
+        notes = ws.catalog.summaries()
+        outlines.update_outlines(ws, notes, None)
+        project_pages.check_pages(ws)
+        _draw_stale_pages(ws, swept=True)
+        project_pages.clear_other_pages(ws)
+        sessions = by_recency([note for note in notes if note.kind == "session"])
         write_indexes(ws, sessions)
         front = [session for session in sessions[:FRONT_ROWS] if session.tier != "cold"]
-        write_dashboard(ws, front, ws.catalog.summaries())
+        write_dashboard(ws, front, notes)
         write_feed(ws, missing_from_feed(ws), view_copies(ws, layout.CHANGES_LOG))
         for path in (
             layout.INDEX,
@@ -52,42 +65,98 @@ def refresh_all(ws: Workspace) -> None:
             from memvault.features.views.links import write_links_view
 
             write_links_view(ws)
-        write_home(ws, front, ws.catalog.summaries(), view_copies(ws, layout.MOC))
+        write_home(ws, front, notes, view_copies(ws, layout.MOC))
         ws.views_fresh = True
 
 
 def refresh_after_write(ws: Workspace) -> None:
     """Refresh the views at a cost that does not grow with the vault, where that gives the same bytes."""
     with ws.lock:
-        reorders = any(event.action in _REORDERING for event in ws.committed)
-        if reorders or any(map(layout.is_archived, ws.changed)) or not _refresh_front(ws):
+        actions = {event.action for event in ws.committed}
+        lists = not actions.isdisjoint(_LISTING)
+        if (
+            not actions.isdisjoint(_SWEEPING)
+            or any(map(layout.is_archived, ws.changed))
+            or len(ws.changed) > FRONT_ROWS
+            # In a small vault a sweep costs no more, and it finds the sessions that people have made by hand.
+            or (lists and outlines.outlined(ws, FRONT_ROWS) < FRONT_ROWS)
+            or not (outlines.have_been_swept(ws) and _refresh_front(ws, lists=lists))
+            or not outlines.have_been_swept(ws)  # The cache has failed meanwhile.
+        ):
             refresh_all(ws)
 
 
-def _linked_notes(page: str) -> set[str]:
-    """The sessions and memories that a view links to as a whole."""
-    targets = (link.target for link in find_links(page) if not link.fragment)
-    return {f"{target}.md" for target in targets if target.endswith(("/CONTEXT", "/MEMORY"))}
+def _linked_notes(ws: Workspace, *pages: str) -> set[str]:
+    """The sessions and memories that the texts link to, each session by its live path."""
+    targets = {f"{link.target}.md" for page in pages for link in find_links(page)}
+    named = {path if path.count("/") > 1 or ws.layout.is_managed(path) else f"context/{path}" for path in targets}
+    return {layout.live_path(path) for path in named if path.endswith(("/CONTEXT.md", "/MEMORY.md"))}
 
 
-def _refresh_front(ws: Workspace) -> bool:
-    """A write only moves its session up, so the sessions already shown are the only others to look at."""
-    index = (ws.read(layout.INDEX) or b"").decode(errors="replace")
+def _text(ws: Workspace, path: str) -> str:
+    return (ws.read(path) or b"").decode(errors="replace")
+
+
+def _look_at(ws: Workspace, names: Iterable[str]) -> list[Summary]:
+    """Bring a few notes' outlines up to date. A session may have gone to the archive."""
+    names = {name for name in names if ws.layout.traits_of(name).summarized}
+    notes = ws.catalog.summaries_of(names)
+    if missing := names - {note.path for note in notes}:
+        notes += ws.catalog.summaries_of(map(layout.archived_path, missing))
+    outlines.update_outlines(ws, notes, missing)
+    return notes
+
+
+def _refresh_front(ws: Workspace, *, lists: bool) -> bool:
+    """The views may have come from another device, so what they link to is looked at beside what is known here."""
+    index = _text(ws, layout.INDEX)
     if not index.startswith(MARK) or "\n=======" in index or "](" in index:
         return False
-    pages = b"".join(ws.read(path) or b"" for path in (layout.DASHBOARD, layout.MOC)).decode(errors="replace")
-    listed, others = _linked_notes(index), _linked_notes(pages)
-    notes = ws.catalog.summaries_of({*listed, *others, *ws.changed[:FRONT_ROWS]})
+    written, listed = set(ws.changed), _linked_notes(ws, index)
+    others = _linked_notes(ws, _text(ws, layout.DASHBOARD), _text(ws, layout.MOC))
+    # Each session that is closed may make room for another.
+    next_up = outlines.leading_sessions(ws, FRONT_ROWS + len(written)) if lists else ()
+    notes = _look_at(ws, {*listed, *others, *next_up, *written})
     live = by_recency([note for note in notes if note.kind == "session" and note.tier != "cold"])
     _, heading, more = index.partition(f"\n{MORE}\n")
-    if (
-        len(ws.changed) > FRONT_ROWS
-        or not listed <= {note.path for note in live}
-        or (len(live) > FRONT_ROWS and not more)
-    ):
+    if not listed <= {note.path for note in live} or (len(live) > FRONT_ROWS and not more):
         return False
+    if lists and more and not all(update_row(ws, session) for session in live if session.path in written):
+        return False
+    _draw_stale_pages(ws, swept=False)
     write_view(ws, layout.INDEX, render_index(live[:FRONT_ROWS], heading + more))
     write_dashboard(ws, live[:FRONT_ROWS], notes)
     write_feed(ws, ws.committed, [])
     write_home(ws, live[:FRONT_ROWS], notes, [])
     return True
+
+
+def _draw_stale_pages(ws: Workspace, *, swept: bool) -> None:
+    """Looking at one project's notes can show that another's page is stale too."""
+    drawn: set[str] = set()
+    while stale := {name: page for name, page in project_pages.stale_pages(ws).items() if name not in drawn}:
+        for done, (project, page) in enumerate(stale.items(), 1):
+            if swept:
+                ws.progress("Drawing projects", done, len(stale))
+            known = project_pages.project_outlines(ws, project) if swept else _up_to_date(ws, project, page)
+            for memory in known.notes:
+                if not memory.tier and (memory.generated or any(row[0] in known.tied for row in memory.rows)):
+                    from memvault.features.views.memory_marks import update_marks
+
+                    if update_marks(ws, memory, known):
+                        _look_at(ws, [memory.name])
+            project_pages.draw_page(ws, project, page, known)
+        drawn.update(stale)
+
+
+def _up_to_date(ws: Workspace, project: str, page: Page) -> Outlines:
+    """With what people and sync tools have done to the project's other notes."""
+    names = outlines.notes_of_project(ws, project)
+    if changed := outlines.changed_notes(ws, names):
+        _look_at(ws, changed)
+    known = project_pages.project_outlines(ws, project)
+    generated = (line for note in known.notes for line in note.generated)
+    linked = _linked_notes(ws, _text(ws, page.path) if page.path else "", *generated)
+    memory = [ws.layout.project_note(page.title)] if page.title else []
+    news = outlines.changed_notes(ws, list({*linked, *filter(ws.exists, memory)} - set(names)))
+    return project_pages.project_outlines(ws, project) if news and _look_at(ws, news) else known

@@ -237,13 +237,21 @@ def run_score(call: Call) -> Reply:
     return Reply(result, _score_lines(result, faults), faults)
 
 
+def _health_line(result: Score) -> str:
+    lowest = sorted((health, name) for name, health in result.project_health.items() if health < 100)[:3]
+    projects = f" Lowest: {', '.join(f'{name} {health}' for health, name in lowest)}." if lowest else ""
+    asked = f"`memvault review` has {plural(result.questions, 'question')}." if result.questions else "No questions."
+    return f"Health: {result.health} / 100. {asked}{projects}"
+
+
 def _score_lines(result: Score, faults: str) -> Iterator[str | Table]:
     from memvault.features.score.score import COMPONENTS, shown_score
 
     if result.score is None:
         yield "Governance score: none yet, since there is nothing to measure."
     else:
-        yield f"Governance score: {shown_score(result.score)} / 100\n"
+        yield f"Governance score: {shown_score(result.score)} / 100"
+        yield f"{_health_line(result)}\n"
         rows = [
             (name, f"{part.passed:,} / {part.total:,}" if part.total else "-", COMPONENTS[name])
             for name, part in result.components.items()

@@ -1,0 +1,94 @@
+"""Keeping a lasting memory's generated lines true: a mark under each claim that has fallen, and no stale quotation.
+
+A mark is a nested line whose id is a hash of its text, so every device writes the same one. It never quotes a claim.
+"""
+
+from __future__ import annotations
+
+from memvault.core.markdown.blocks import BLANK, ITEM
+from memvault.core.markdown.generated import is_signed, signed
+from memvault.core.store.events import MARKED
+from memvault.core.writing.transaction import Transaction
+from memvault.errors import MemvaultError
+from memvault.features.knowledge.standing import DISPUTED, RETIRED, SUPERSEDED
+from memvault.features.reflection.quotations import is_outdated
+from memvault.features.views.pages import claim_link
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.markdown.note import Note
+    from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.claims import Claim
+    from memvault.features.views.outlines import Outline, Outlines
+
+_ENDED, _DISPUTED = "- **No longer holds:**", "- **Disputed:**"
+
+
+def update_marks(ws: Workspace, memory: Outline, known: Outlines) -> bool:
+    """Whether the note was written."""
+    claims = (memory.claim(row) for row in memory.rows if row[0] in known.tied)
+    wanted = {claim.id: signed(line) for claim in claims if (line := _mark(ws, known, claim))}
+    present = {line for line in memory.generated if line.startswith((_ENDED, _DISPUTED))}
+    outdated = _outdated_quotations(memory, known)
+    if present == set(wanted.values()) and not outdated:
+        return False
+    try:
+        with Transaction(ws) as tx:
+            draft = tx.draft(memory.name)
+            _place(draft.note, wanted, outdated)
+            if not draft.exists or not (event := tx.record(draft, MARKED, draft.name, "marked what no longer holds")):
+                return False
+            event.agent = event.person = event.authorized = ""
+            tx.commit()
+    except MemvaultError as error:
+        ws.warn(f"{memory.name} may not show which of its lines no longer hold. {error.message}")
+        return False
+    return True
+
+
+def _mark(ws: Workspace, known: Outlines, claim: Claim) -> str:
+    """Nothing where the line shows its own standing, as when it is ticked or struck through."""
+    rulings, standing = known.rulings, known.standing(claim)
+
+    def links(others: list[Claim]) -> str:
+        return ", ".join(sorted({claim_link(ws, other, other.id) for other in others})[:3])
+
+    if claim.verdict or claim.cancelled:
+        return ""
+    if standing.name == SUPERSEDED:
+        return f"{_ENDED} {claim.id} is replaced by {links(rulings.corrections[claim.id])}"
+    if standing.name == RETIRED:
+        return f"{_ENDED} {claim.id} was retired by {links([rulings.retirements[claim.id]])}"
+    if standing.name == DISPUTED and standing.disputed_with:
+        return f"{_DISPUTED} {claim.id} disagrees with {links(rulings.disputes[claim.id])}"
+    return ""
+
+
+def _outdated_quotations(memory: Outline, known: Outlines) -> set[str]:
+    rows = {row[0]: (note, row) for note in known.notes for row in note.rows} if memory.generated else {}
+
+    def find(item_id: str) -> Claim | None:
+        note, row = rows.get(item_id, (None, []))
+        return note.claim(row) if note else known.rulings.by_id.get(item_id)
+
+    quotations = (line for line in memory.generated if not line.startswith((_ENDED, _DISPUTED)))
+    return {line for line in quotations if is_outdated(line, find, known.rulings)}
+
+
+def _place(note: Note, wanted: dict[str, str], outdated: set[str]) -> None:
+    """A line that someone has edited is theirs, and so is one that they have typed under."""
+    content = [block for block in note.blocks if block.kind != BLANK]
+    for block, following in zip(content, [*content[1:], None], strict=True):
+        line = block.text.strip()
+        if block.kind != ITEM or "\n" in line or not is_signed(line):
+            continue
+        if line.startswith((_ENDED, _DISPUTED)):
+            if line not in wanted.values():
+                note.remove(block)
+        elif line in outdated and not (following and following.nested):
+            note.remove(block)
+    for claim_id, line in wanted.items():
+        blocks = note.blocks_with_id(claim_id)
+        if blocks and not note.blocks_with_id(line.rpartition("^")[2]):
+            indent = blocks[0].raw[: len(blocks[0].raw) - len(blocks[0].raw.lstrip(" \t"))]
+            note.insert_after(blocks[0], f"{indent}\t{line}", ITEM, blocks[0].place)
