@@ -34,8 +34,9 @@ ADD = {
     "core.text": "dates digests encoding names patterns tokens",
     "core.writing": "publication rules transaction",
     "features.history": "feed",
+    "features.knowledge": "claims standing",
     "features.sessions": "item_commands items lookup",
-    "features.views": "dashboard feed home index notices pages refresh",
+    "features.views": "dashboard feed home index notices outlines pages project_pages refresh",
     "frontends.cli": "arguments command dispatch output",
     "frontends.cli.commands": "items",
 }

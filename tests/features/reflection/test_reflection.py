@@ -16,7 +16,7 @@ def shop(device):
         return device.ok("add", "auth", *args, now=ago(90))["id"]
 
     device.ok("open", "auth", "--project", "shop", now=ago(90))
-    old = add("facts", "Refresh tokens last 30 days", "--tag", "U")
+    old = add("facts", "Refresh tokens last 30 days", "--tag", "E", "--source", "old docs")
     add("facts", "Refresh tokens last 7 days", "--tag", "E", "--source", "vendor docs", "--supersedes", old)
     add("facts", "The flaky test is a race", "--tag", "I", "--confidence", "low")
     dropped = add("decisions", "Use Redis", "--why", "fast")
@@ -69,6 +69,46 @@ def test_a_guess_disproves_nothing_and_may_have_been_right(device):
     assert texts(device, "Lessons") == [
         'In doubt: "Port 80". Hypothesis to verify: Port 81',
         'Guessed: "A race". Found: It is a race',
+    ]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("edit", "s", "{}", "--tag", "I", "--confidence", "low"),
+        ("edit", "s", "{}", "Nobody owns it"),
+        ("remove", "s", "{}"),
+        ("retire", "{}", "--why", "he left"),
+        ("remember", "Ann took over", "--project", "shop", "--tag", "U", "--supersedes", "{}"),
+    ],
+)
+def test_a_quotation_goes_with_the_write_that_outdates_it(device, change):
+    device.ok("open", "s", "--project", "shop")
+    claim = device.ok("add", "s", "facts", "Bob owns billing", "--tag", "E", "--source", "wiki")["id"]
+    device.ok("add", "s", "todos", "Ask around")
+    device.ok("reflect", "shop")
+    assert "Bob owns billing" in device.read(MEMORY)
+    device.ok(*(word.format(claim) for word in change))
+    assert texts(device, "Hints") == ["Open todo: Ask around"]
+
+
+def test_refuted_guesses_and_repeats_are_listed_below_the_projects_own_lines(device):
+    for name in ("a", "b"):
+        session(
+            device,
+            name,
+            "## Key Facts\n- [U] Run the job twice\n- [U] The job is slow\n" * (name == "a"),
+            project="shop",
+        )
+    device.ok("add", "b", "facts", "Run the job twice.", "--tag", "U")
+    guess = device.ok("add", "b", "facts", "The cache is to blame", "--tag", "I", "--confidence", "low")["id"]
+    device.ok("retire", guess, "--why", "it fails with the cache off")
+    device.ok("reflect", "shop")
+    device.ok("reflect", "shop", "--lesson", "Measure first")
+    assert texts(device, "Patterns") == ["Said in 2 notes: Run the job twice."]
+    assert texts(device, "Lessons") == [
+        "Measure first",
+        'Refuted guess: "The cache is to blame". Why: it fails with the cache off',
     ]
 
 

@@ -20,6 +20,16 @@ BODY = """## Key Facts
 """
 
 
+def test_a_guess_that_has_fallen_is_not_listed(device):
+    device.ok("open", "s", "--project", "shop")
+    guess = device.ok("add", "s", "facts", "Retired", "--tag", "I", "--confidence", "low")["id"]
+    device.ok("retire", guess, "--why", "wrong")
+    device.write(
+        "context/t/CONTEXT.md", "## Key Facts\n- [I] ~~Struck~~ (confidence: low)\n- [I] Open (confidence: low)\n"
+    )
+    assert [each["text"] for each in device.ok("provenance")["hypotheses"]] == ["Open"]
+
+
 def test_each_fault_has_its_line(device):
     path = session(device, "s", BODY)
     result = device.fails(1, "provenance")

@@ -110,3 +110,19 @@ def test_the_page_in_chromium(team, tmp_path):
             )
             assert [page.locator(selector).count() for selector in selectors] == [0, 6, 2, 3, 1, 6]
     assert (len(backgrounds), requests, messages) == (2, {out.as_uri()}, [])
+
+
+def test_health_leads_the_report_and_has_a_trend_by_project(device, tmp_path):
+    device.ok("open", "s", "--project", "shop", now=ago(9))
+    device.ok("add", "s", "facts", "The port is 80", "--tag", "U", now=ago(9))
+    before = device.ok("score", "--record", now=ago(9))
+    for text in ("The port is not 80", "Bob owns billing", "Lunch is at noon"):
+        device.ok("add", "s", "facts", text, "--tag", "U", now=ago(8))
+    after = device.ok("score", now=NOW)
+    assert (before["health"], after["health"], after["project_health"]) == (100, 50, {"shop": 50})
+    assert "Health: 50 / 100. `memvault review` has 1 question. Lowest: shop 50." in device.run("score", now=NOW).out
+    for name in ("r.md", "r.html"):
+        page = report(device, tmp_path / name)
+        assert page.index("The port is not 80") < page.index("Fixes that gain most")
+        assert "Down 50 since" in page
+        assert "50 (-50)" in page
