@@ -105,7 +105,7 @@ def test_refuted_guesses_and_repeats_are_listed_below_the_projects_own_lines(dev
     device.ok("retire", guess, "--why", "it fails with the cache off")
     device.ok("reflect", "shop")
     device.ok("reflect", "shop", "--lesson", "Measure first")
-    assert texts(device, "Patterns") == ["Said in 2 notes: Run the job twice."]
+    assert texts(device, "Patterns") == ["Said in 2 notes: Run the job twice"]
     assert texts(device, "Lessons") == [
         "Measure first",
         'Refuted guess: "The cache is to blame". Why: it fails with the cache off',

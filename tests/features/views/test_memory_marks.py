@@ -34,7 +34,7 @@ def test_a_mark_comes_with_the_correction_and_goes_with_it(shop):
     assert below(shop, shop.old).startswith(f"\t- **No longer holds:** {shop.old} is replaced by [[s/CONTEXT#^{new}|")
     assert [line for line in body(shop).splitlines() if "^memvault-" not in line] == before.splitlines()
     assert shop.ok("sync")["changed"] == []
-    shop.ok("undo", shop.ok("why", new)["events"][0]["id"], "--yes")
+    shop.ok("undo", shop.ok("why", new)["events"][-1]["id"], "--yes")
     assert body(shop) == before
 
 

@@ -16,6 +16,7 @@ from memvault.core.markdown.blocks import (
     parse_blocks,
 )
 from memvault.core.markdown.frontmatter import KEY, Property, parse_property, render_property, trailing_comment
+from memvault.core.markdown.generated import is_mark
 from memvault.core.markdown.items import Item
 from memvault.core.markdown.sections import section_heading, section_order
 
@@ -33,10 +34,10 @@ class Note:
         return [block for block in self.blocks if block.kind == kind]
 
     def items(self) -> list[Item]:
-        """Every item that has text, outside the Change Log. Identical lines in a section count once."""
+        """Every item that has text, but the Change Log and the marks. Identical lines in a section count once."""
         found: dict[tuple[object, ...], Item] = {}
         for block in self.blocks:
-            if block.kind == ITEM and block.place != "changelog" and block.item.text:
+            if block.kind == ITEM and block.place != "changelog" and block.item.text and not is_mark(block.raw):
                 item = block.item
                 found.setdefault(tuple({**item.fields(), "line": 0, "nested": False}.values()), item)
         return list(found.values())

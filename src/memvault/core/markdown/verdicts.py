@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from memvault.records import Record
 
+# Not a known section: those take part in item keys, and the first release would not know this one.
+VERDICTS_PLACE = "\n## Verdicts"
+
 RETIRE = "retire"  # It no longer holds.
 REPLACE = "replace"  # The claim in `others` supersedes it.
 CONFIRM = "confirm"  # It still holds, in spite of the fallen grounds, last day and unauthorized verdicts in `others`.

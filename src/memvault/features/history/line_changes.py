@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM, PROPERTY, Block
+from memvault.core.markdown.generated import is_mark
 from memvault.core.markdown.sections import GENERATED_SECTIONS
 from memvault.core.merge.keys import Entry
 from memvault.core.merge.placement import property_name
@@ -49,7 +50,9 @@ class Swap(Record):
     def dropped(self) -> Item | None:
         """The item, if an agent had written it and nothing took its place."""
         block = self.block
-        gone = not self.new and block.kind == ITEM and block.section not in GENERATED_SECTIONS
+        gone = (
+            not self.new and block.kind == ITEM and block.section not in GENERATED_SECTIONS and not is_mark(block.raw)
+        )
         return block.item if gone and block.item.author else None
 
     @property

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
 
 UNDO = "undo"
-_NAMING_PROPERTIES = ("session", "project", "date")
+_NAMING_PROPERTIES = ("session", "project", "date", "aliases")
 
 
 class Undone(Result):

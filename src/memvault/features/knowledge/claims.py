@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM, PROSE, Block
 from memvault.core.markdown.escapes import without_comments
+from memvault.core.markdown.generated import AUTHOR
 from memvault.core.markdown.items import Item
 from memvault.core.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS
 from memvault.core.merge.keys import flagged_edits
-from memvault.core.store.people import person_key
 from memvault.core.text.dates import timestamp, utc_iso
 from memvault.records import Record
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 CLAIM_KINDS = ("fact", "decision", "todo", "question")
 VERDICT = "verdict"
-GENERATOR = "memvault"  # The author of generated lines. They quote claims, and are never claims themselves.
 
 _KIND_OF_SECTION = {"facts": "fact", "decisions": "decision", "todos": "todo", "questions": "question"}
 
@@ -60,6 +59,8 @@ class Claim(Item):
 
     def speaks_for(self, other: Claim) -> bool:
         """Likewise, but in a team what one person says ends what another said only if they ask for just that."""
+        from memvault.core.store.people import person_key
+
         another_person = self.person and other.person and person_key(self.person) != person_key(other.person)
         return bool(self.authorized) if another_person else self.is_users_word
 
@@ -89,7 +90,8 @@ def kind_of(item: Item, *, in_session: bool) -> str:
     """Empty for an item that says nothing to remember, such as a list under a session's own extra heading."""
     if item.verdict:
         return VERDICT
-    if item.author == GENERATOR or item.section in ("changelog", "related"):
+    # Generated lines quote claims, and are never claims themselves.
+    if item.author == AUTHOR or item.section in ("changelog", "related"):
         return ""
     kind = _KIND_OF_SECTION.get(item.section)
     if not kind and in_session and item.section in SESSION_SECTIONS:

@@ -7,8 +7,10 @@ from functools import lru_cache
 
 from memvault.core.markdown.blocks import HEADING, ITEM, PROSE, heading_parts
 from memvault.core.markdown.escapes import without_comments
+from memvault.core.markdown.generated import is_mark
 from memvault.core.markdown.items import parse_item, split_block_id
 from memvault.core.markdown.sections import GENERATED_SECTIONS
+from memvault.core.markdown.verdicts import VERDICTS_PLACE
 from memvault.core.markdown.wikilinks import replace_links
 from memvault.core.text.patterns import pattern
 from memvault.core.text.stopwords import names_a_subject
@@ -49,6 +51,8 @@ def comparable_texts(notes: Sequence[str], template: str) -> list[str]:
 
 
 def _content(block: Block) -> str:
+    if is_mark(block.raw) or block.place == VERDICTS_PLACE:
+        return ""
     if block.kind == ITEM:
         hidden = (shown := without_comments(block.text)) != block.text
         item = parse_item(shown, block.section) if hidden else block.item

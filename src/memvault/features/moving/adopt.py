@@ -8,7 +8,7 @@ import os
 from memvault.core.markdown.items import Item, render_item
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation
-from memvault.core.markdown.verdicts import RETIRE, Verdict
+from memvault.core.markdown.verdicts import RETIRE, VERDICTS_PLACE, Verdict
 from memvault.core.store import layout
 from memvault.core.store.walk import is_private_place
 from memvault.core.store.workspace import MAX_NOTE_BYTES
@@ -24,7 +24,6 @@ from memvault.features.moving.exported_claims import is_export, read_back
 from memvault.features.moving.json_memory import json_records, read_records
 from memvault.features.moving.markdown_memory import read_markdown
 from memvault.features.moving.memory_files import memory_files, read_memory_file, source_name
-from memvault.features.review.answers import VERDICTS_PLACE
 from memvault.features.sessions.lasting_memories import lasting_memory
 from memvault.records import Finding, Result, Step
 

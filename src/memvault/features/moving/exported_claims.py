@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from memvault.core.markdown.fields import ItemFields
 from memvault.core.markdown.items import CONFIDENCES, TAGS, Item
-from memvault.core.markdown.verdicts import RETIRE, Verdict, read_verdict
+from memvault.core.markdown.verdicts import RETIRE, VERDICTS_PLACE, Verdict, read_verdict
 from memvault.core.text.digests import digest
 from memvault.core.text.patterns import pattern
 from memvault.core.writing.rules import accept_text
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.knowledge import project_knowledge
 from memvault.features.knowledge.standing import RETIRED, SUPERSEDED
-from memvault.features.review.answers import VERDICTS_PLACE
 from memvault.features.sessions.lookup import project_named_in
 from memvault.records import Finding
 

@@ -32,11 +32,16 @@ def without_notes(text: str) -> str:
     return _NOTED.sub("", text)
 
 
-def is_outdated(line: str, find: Callable[[str], Claim | None], rulings: Rulings) -> bool:
+def is_outdated(
+    line: str, find: Callable[[str], Claim | None], is_gone: Callable[[str], bool], rulings: Rulings
+) -> bool:
     """Whether a claim that it quotes has been removed, reworded or rated anew, or has a new standing."""
     if found := _NOTED.search(line):
         stamps = (each.partition("=") for each in found[1].split())
-        return any(not (claim := find(item_id)) or _stamp(claim, rulings) != stamp for item_id, _, stamp in stamps)
+        return any(
+            _stamp(claim, rulings) != stamp if (claim := find(item_id)) else is_gone(item_id)
+            for item_id, _, stamp in stamps
+        )
     # The first release's lines only link to their source, which may be a log.
     claims = filter(None, map(find, _LAST_LINK.findall(line)))
-    return any(rulings.fall_of(claim) for claim in claims)
+    return any(rulings.fall_of(claim) or (claim.tag and f"`[{claim.tag}]`" not in line) for claim in claims)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.items import Item
-from memvault.core.markdown.verdicts import BOTH, CONFIRM, PIN, REPLACE, RETIRE, Verdict, read_verdict
+from memvault.core.markdown.verdicts import BOTH, CONFIRM, PIN, REPLACE, RETIRE, VERDICTS_PLACE, Verdict, read_verdict
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.merge.change_summaries import describe
 from memvault.core.store import layout
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from memvault.features.knowledge.claims import Claim
     from memvault.features.knowledge.knowledge import Knowledge
 
-# Not a known section: those take part in item keys, and the first release would not know this one.
-VERDICTS_PLACE = "\n## Verdicts"
 _PAST = {"retire": "retired", "confirm": "confirmed", "pin": "pinned"}
 
 

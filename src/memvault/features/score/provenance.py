@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.generated import AUTHOR
 from memvault.core.markdown.items import provenance_fault
 from memvault.core.markdown.sections import GENERATED_SECTIONS, TAGGED_SECTIONS
 from memvault.core.store.kinds import SUMMARIZED_KINDS
@@ -59,7 +58,7 @@ def _audit_note(_: str, note: Note) -> object:
         if item.hypothesis and item.section not in GENERATED_SECTIONS:
             marked = bool(item.done or item.cancelled or item.until)
             guesses.append((marked, item.line, item.id, one_line(item.text, 500), item.author, item.confidence))
-        if item.section not in TAGGED_SECTIONS or (item.nested and not item.tag) or item.author == AUTHOR:
+        if item.section not in TAGGED_SECTIONS or (item.nested and not item.tag):
             continue
         fault = provenance_fault(item)
         tally = tallies.setdefault((item.author or "", item.person or ""), [0, 0])

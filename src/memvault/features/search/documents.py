@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE, Block, heading_parts, split_lines
 from memvault.core.markdown.frontmatter import parse_property
+from memvault.core.markdown.generated import is_mark
 from memvault.core.markdown.items import Item, split_block_id
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation, is_quoted_guess
@@ -24,7 +25,7 @@ LINES = (A_LINE, A_QUESTION)
 # Properties that keep the books. Filters read them; as text they would match every session.
 _BOOKKEEPING = frozenset((
     "session", "status", "agent", "updated", "last_access", "access_count", "importance", "repository",
-    "id", "kind", "mode", "approx_tokens", "project", "date", "span", "checkout", "person",
+    "id", "kind", "mode", "approx_tokens", "project", "date", "span", "checkout", "person", "aliases",
 ))  # fmt: skip
 _MAY_HAVE_PROVENANCE = pattern(r"\^|[\[【［][UIEDuied][\]】］\\ ,:/-]|confidence|supersedes")
 
@@ -117,4 +118,6 @@ class Document:
 def _is_generated(block: Block) -> bool:
     if block.place.startswith("reflection"):  # Its evidence repeats items that may have been corrected since.
         return block.kind == HEADING or " ^memvault-" in block.raw
-    return block.place.startswith(("changelog", "related")) or block.raw.startswith(("<!--", "%%"))
+    return (
+        block.place.startswith(("changelog", "related")) or block.raw.startswith(("<!--", "%%")) or is_mark(block.raw)
+    )

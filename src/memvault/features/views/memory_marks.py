@@ -5,8 +5,10 @@ A mark is a nested line whose id is a hash of its text, so every device writes t
 
 from __future__ import annotations
 
+from memvault.core.markdown import generated
 from memvault.core.markdown.blocks import BLANK, ITEM
-from memvault.core.markdown.generated import is_signed, signed
+from memvault.core.markdown.generated import is_mark, is_signed, signed
+from memvault.core.markdown.items import Item
 from memvault.core.store.events import MARKED
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
@@ -21,15 +23,13 @@ if TYPE_CHECKING:
     from memvault.features.knowledge.claims import Claim
     from memvault.features.views.outlines import Outline, Outlines
 
-_ENDED, _DISPUTED = "- **No longer holds:**", "- **Disputed:**"
-
 
 def update_marks(ws: Workspace, memory: Outline, known: Outlines) -> bool:
     """Whether the note was written."""
     claims = (memory.claim(row) for row in memory.rows if row[0] in known.tied)
     wanted = {claim.id: signed(line) for claim in claims if (line := _mark(ws, known, claim))}
-    present = {line for line in memory.generated if line.startswith((_ENDED, _DISPUTED))}
-    outdated = _outdated_quotations(memory, known)
+    present = {line for line in memory.generated if is_mark(line)}
+    outdated = _outdated_quotations(ws, memory, known)
     if present == set(wanted.values()) and not outdated:
         return False
     try:
@@ -56,23 +56,27 @@ def _mark(ws: Workspace, known: Outlines, claim: Claim) -> str:
     if claim.verdict or claim.cancelled:
         return ""
     if standing.name == SUPERSEDED:
-        return f"{_ENDED} {claim.id} is replaced by {links(rulings.corrections[claim.id])}"
+        return f"{generated.ENDED} {claim.id} is replaced by {links(rulings.corrections[claim.id])}"
     if standing.name == RETIRED:
-        return f"{_ENDED} {claim.id} was retired by {links([rulings.retirements[claim.id]])}"
+        return f"{generated.ENDED} {claim.id} was retired by {links([rulings.retirements[claim.id]])}"
     if standing.name == DISPUTED and standing.disputed_with:
-        return f"{_DISPUTED} {claim.id} disagrees with {links(rulings.disputes[claim.id])}"
+        return f"{generated.DISPUTED} {claim.id} disagrees with {links(rulings.disputes[claim.id])}"
     return ""
 
 
-def _outdated_quotations(memory: Outline, known: Outlines) -> set[str]:
+def _outdated_quotations(ws: Workspace, memory: Outline, known: Outlines) -> set[str]:
     rows = {row[0]: (note, row) for note in known.notes for row in note.rows} if memory.generated else {}
 
     def find(item_id: str) -> Claim | None:
         note, row = rows.get(item_id, (None, []))
         return note.claim(row) if note else known.rulings.by_id.get(item_id)
 
-    quotations = (line for line in memory.generated if not line.startswith((_ENDED, _DISPUTED)))
-    return {line for line in quotations if is_outdated(line, find, known.rulings)}
+    def is_gone(item_id: str) -> bool:
+        """An agent's item that no journal here has seen may still be on its way from another device."""
+        return not Item("", item_id).author or bool(ws.journal.notes_holding(item_id))
+
+    quotations = (line for line in memory.generated if not is_mark(line))
+    return {line for line in quotations if is_outdated(line, find, is_gone, known.rulings)}
 
 
 def _place(note: Note, wanted: dict[str, str], outdated: set[str]) -> None:
@@ -82,7 +86,7 @@ def _place(note: Note, wanted: dict[str, str], outdated: set[str]) -> None:
         line = block.text.strip()
         if block.kind != ITEM or "\n" in line or not is_signed(line):
             continue
-        if line.startswith((_ENDED, _DISPUTED)):
+        if is_mark(line):
             if line not in wanted.values():
                 note.remove(block)
         elif line in outdated and not (following and following.nested):
