@@ -29,7 +29,7 @@ def test_open_creates_and_then_inherits_without_rewriting(device):
     text = device.read(NOTE)
     assert text.startswith(
         '---\nsession: auth\ntopic: "plan: repaint"\nstatus: active\nagent: claude\n'
-        "updated: 2031-02-03T14:05:00+01:00\nimportance: 0.9\nproject: auth\n---\n## Goal\n"
+        "updated: 2031-02-03T14:05:00+01:00\nimportance: 0.9\nproject: auth\naliases: [auth]\n---\n## Goal\n"
     )
     assert device.ok("open", "auth", agent="codex")["created"] is False
     assert device.read(NOTE) == text

@@ -48,7 +48,7 @@ def test_marks_and_verdicts_are_no_claims_and_no_faults(shop):
     assert shop.ok("link", "--yes")["changed"] == []
     assert "holds:" not in str([shop.ok("show", "--project", "shop"), shop.ok("search", "no longer holds retired")])
     assert "holds:" not in shop.run("open", "s").out
-    shop.ok("remove", MEMORY, shop.old)
+    shop.ok("remove", MEMORY, shop.old, "--authorized", "drop it")
     assert "^memvault-" not in body(shop).partition("## Related")[0]
     assert shop.ok("doctor")["findings"] == []
 
