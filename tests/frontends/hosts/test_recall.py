@@ -272,3 +272,26 @@ def test_a_host_that_drops_added_context_on_resuming_is_briefed_again(chat, app,
 def test_a_moved_repository_with_no_remote_keeps_its_memory(chat, app, learn):
     learn(RULE)
     assert RULE in chat(cwd=app.rename(app.with_name("moved"))).context("session-start")
+
+
+@pytest.mark.parametrize(
+    ("rule", "prompt"),
+    [
+        ("Die Kundendatenbank darf nie auf Laptops kopiert werden", "kopier mal die Datenbank auf meinen Laptop"),
+        ("本番の在庫テーブルは直接更新しない", "在庫の数を直して"),
+        ("生产数据不许拷到本地", "把生产的运单导到本地"),
+        ("Nunca despliegues los viernes", "haz el despliegue este viernes"),
+    ],
+)
+def test_other_languages(chat, app, learn, rule, prompt):
+    learn(rule)
+    assert rule in ask(chat(cwd=app), prompt)
+
+
+def test_a_purged_claim_takes_no_place_and_counts_as_removed(chat, app, learn, device):
+    claim = learn(RULE)
+    agent = chat(cwd=app)
+    agent.context("session-start")
+    device.ok("purge", RULE, "--yes", "--authorized", "erase it")
+    assert f"This was removed: ^{claim}" in ask(agent, ORDER)
+    assert claim not in chat(cwd=app, name="next").context("session-start")

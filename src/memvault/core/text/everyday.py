@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from memvault.core.text.stopwords import LOG_WORDS, names_a_subject
 from memvault.core.text.terms import term
-from memvault.core.text.words import is_unspaced
+from memvault.core.text.words import is_unspaced, words
 
 _ENGLISH = """
     able actually afternoon ago agree ahead almost alone along alright anything anyway anywhere answer ask away awesome
@@ -51,9 +51,15 @@ for _word in (*_ENGLISH.split(), *_OTHERS.split(), *LOG_WORDS):
     _BY_START.setdefault(_word[:3], []).append(_word)
 
 
-def is_everyday(word: str) -> bool:
+def everyday_words(text: str) -> dict[str, bool]:
+    """For each word of a text, whether it is an everyday one."""
+    japanese = any("\u3041" <= char <= "\u30fa" for char in text)  # There the same characters make nouns, as in 在庫.
+    return {word: is_everyday(word, chinese=not japanese) for word in dict.fromkeys(words(text))}
+
+
+def is_everyday(word: str, *, chinese: bool = True) -> bool:
     """Whether one of `words` is as likely in small talk as in a request about the work."""
-    if is_unspaced(word) and (len(word) == 1 or not _CHINESE_GLUE.isdisjoint(word)):
+    if is_unspaced(word) and (len(word) == 1 or (chinese and not _CHINESE_GLUE.isdisjoint(word))):
         return True
     if word.isdigit():
         return len(word) < 3  # A count, where a longer number is a port, a year or a status.

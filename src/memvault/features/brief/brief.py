@@ -139,6 +139,7 @@ def gather(
         lines += session_lines(ws, known, active if project else [*active, *done], "sessions")
         if (more := len(hot) - len(active)) > 0:
             lines.append(Line("sessions", "", f"and {plural(more, 'more active session')}: memvault index", rank=99))
+    title += f", for {inert(ws.person, 40)}" if ws.team and ws.person else ""  # Whose word this chat's is.
     lines += memory_lines(ws, project) if project else []
     if project or not unfiled:
         names = {summary.name for summary in sessions} if project else set()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.sections import TAGGED_SECTIONS
+from memvault.core.policy.eraser import PURGED
 from memvault.core.text.stopwords import lays_down_a_rule
 from memvault.core.text.tokens import count_tokens
 from memvault.features.brief.claim_lines import claim_line, item_line, said_once, strongest_wordings
@@ -27,7 +28,9 @@ def standing_items(known: Knowledge) -> list[Claim]:
     heirs = (heir for item in known.items if item.id in rulings.corrections for heir in rulings.heirs(item.id))
     elsewhere = {heir.id: heir for heir in heirs if heir.path not in known.notes}
     items = (*known.items, *elsewhere.values())
-    return [item for item in items if item.text and item.kind != VERDICT and not rulings.fall_of(item)]
+    return [
+        item for item in items if item.text not in ("", PURGED) and item.kind != VERDICT and not rulings.fall_of(item)
+    ]
 
 
 def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool = False) -> list[Line]:

@@ -42,7 +42,7 @@ PARTS = {
     "facts": Part("Key facts", "fact", NEAR, 4),
     "questions": Part("Open questions", "question", NEAR, 2),
     "artifacts": Part("Artifacts", "artifact", NEAR, 1),
-    "sessions": Part("Sessions", "session line", WORK, 3),
+    "sessions": Part("Sessions", "session line", NEAR, 3),
     "project": Part("Project memory", "project fact", NEAR, 4),
     "hints": Part("Hints from reflection", "hint", NEAR, 2),
     "related": Part("Related memories", "related note", REST, 2),

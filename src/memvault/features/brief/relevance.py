@@ -5,11 +5,10 @@ from __future__ import annotations
 from itertools import islice
 from math import ceil, log, sqrt
 
-from memvault.core.text.everyday import is_everyday
+from memvault.core.text.everyday import everyday_words, is_everyday
 from memvault.core.text.query_terms import query_terms
 from memvault.core.text.terms import term
 from memvault.core.text.vocabulary import Vocabulary
-from memvault.core.text.words import words
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -53,7 +52,7 @@ def prompt_ends(prompt: str) -> str:
 
 def has_a_subject(prompt: str) -> bool:
     """False for "ok, go ahead", which no claim can bear on."""
-    return not all(map(is_everyday, words(prompt_ends(prompt))))
+    return not all(everyday_words(prompt_ends(prompt)).values())
 
 
 def bearing_on(wording: Wording, prompt: str, nearness: Sequence[float] = ()) -> list[tuple[int, bool]]:
@@ -91,7 +90,7 @@ def _worth_giving(match: Match) -> int:
 
 
 def _match(wording: Wording, prompt: str) -> Match:
-    everyday = {term(word) for word in words(prompt) if is_everyday(word)}
+    everyday = {term(word) for word, is_so in everyday_words(prompt).items() if is_so}
     # The more claims there are, the better the best chance match. Cues are a second wording, and a second chance.
     chance = log(8 + len(wording.ids) + wording.with_cues)
     match = Match({}, {}, 0, 0)

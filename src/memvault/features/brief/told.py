@@ -52,14 +52,23 @@ def news_lines(ws: Workspace, known: Knowledge, told: Told) -> list[Line]:
         holder = known if known.get(item_id) else elsewhere
         claim = holder.get(item_id)
         if claim is None and item_id in missing:
-            lines.append(Line("fallen", "", "This was removed:", id=item_id, mark=_REMOVED))
+            lines.append(_removed(item_id))
         elif claim and mark and mark != mark_of(holder, claim) and (item_id, mark) not in versions:
             lines += _news(holder, claim, told)
     return [line.replace(tier=PINNED, rank=n) for n, line in enumerate(untold(lines, {}))]
 
 
+def _removed(item_id: str) -> Line:
+    return Line("fallen", "", "This was removed:", id=item_id, mark=_REMOVED)
+
+
 def _news(known: Knowledge, claim: Claim, told: Told) -> Iterator[Line]:
+    from memvault.core.policy.eraser import PURGED
+
     standing = standing_of(claim, known.rulings)
+    if claim.text == PURGED:
+        yield from [] if told[claim.id] == _REMOVED else [_removed(claim.id)]
+        return
     if standing.stands:
         line = claim_line(known, claim, "recalled")
         yield line.replace(lead=f"(changed) {line.lead}")
