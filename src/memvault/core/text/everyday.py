@@ -59,7 +59,9 @@ def everyday_words(text: str) -> dict[str, bool]:
 
 def is_everyday(word: str, *, chinese: bool = True) -> bool:
     """Whether one of `words` is as likely in small talk as in a request about the work."""
-    if is_unspaced(word) and (len(word) == 1 or (chinese and not _CHINESE_GLUE.isdisjoint(word))):
+    if is_unspaced(word) and not chinese:  # A Japanese noun is written in kanji or katakana, and has no hiragana.
+        return len(word) == 1 or word in _BY_START or any("\u3041" <= char <= "\u309f" for char in word)
+    if is_unspaced(word) and (len(word) == 1 or not _CHINESE_GLUE.isdisjoint(word)):
         return True
     if word.isdigit():
         return len(word) < 3  # A count, where a longer number is a port, a year or a status.
