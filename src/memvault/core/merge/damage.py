@@ -107,6 +107,7 @@ class _Repair:
         return _with_each_section_once(note, self._material)
 
     def _framed(self, block: Block) -> list[str]:
+        """The block's lines, with the frontmatter cleared of splices and each heading freed of what is stuck to it."""
         if block.kind == PROPERTY and block.key not in self._material.listed:
             return self._property(block)
         if block.kind == HEADING and block.key and block.key not in self._material.listed:
@@ -147,6 +148,7 @@ class _Repair:
             self._strays.append(line)
 
     def _kept(self, block: Block, keyed: dict[str, Block]) -> list[str]:
+        """The block's text, or nothing if it is a splice or an item's double."""
         text = block.text.strip()
         if block.kind == ITEM and keyed[block.key] is not block:
             return []

@@ -20,6 +20,7 @@ def split_sides(text: str, *, in_fences: bool = False) -> list[str]:
 
 
 def _split(text: str) -> tuple[str, str] | None:
+    """The text as each side had it, or None if the markers do not pair up."""
     ours: list[str] = []
     theirs: list[str] = []
     into, depth, conflicts = [ours, theirs], 0, 0

@@ -23,6 +23,8 @@ def rearrange(note: Note, keyed: dict[str, Block], gone: set[str], missing: dict
 
 
 class _Placer:
+    """Inserts each entry where its writer had it: at an item's older version, or after the line that it followed."""
+
     def __init__(self, note: Note, keyed: dict[str, Block], gone: set[str]) -> None:
         self.note = note
         self.gone = gone

@@ -12,6 +12,13 @@ from memvault.core.text.dates import timestamp, utc_iso
 
 
 class Reading:
+    """One file, compared with its `rev`.
+
+    The `rev` is *sound* if there is just one and its checksum holds. The file is *intact* if, besides, no tool has
+    mixed it with another version. Only in an intact file does a missing line mean that a person removed it.
+    `rev` holds the counts as they were written, and `counts` adds the changes `by_hand` to them.
+    """
+
     def __init__(self, text: str, *, side: bool = False, trusted: bool = True) -> None:
         """`side` marks one side of git's markers. Without `trusted`, an absent item proves nothing."""
         self.note = Note(text)

@@ -1,7 +1,10 @@
 """Reconciling: one pure function from a note's files and the journals to the note that loses nothing.
 
 A note is a causal-length set. Each key has a count that only rises; odd is present, even is
-removed; and merging takes the highest count. docs/merging.md gives the rules in full.
+removed; and merging takes the highest count. docs/merging.md has a worked example.
+
+`reading` compares each file with its own `rev`, `damage` mends one that was cut or garbled, and
+`placement` brings the text of the first file, the *base*, in line with the highest counts.
 """
 
 from __future__ import annotations
@@ -141,6 +144,7 @@ def reconcile(
     if len(readings) > 1 or base.merged or base.doubted or counts != base.counts:
         _merge_into_base(result, readings, journaled)
 
+    # What the journals here do not know was either typed into a file, or came in the `rev` of another device's copy.
     unjournaled = {key for key, count in counts.items() if count > journaled.counts.get(key, 0)}
     typed = {key for r in readings for key in r.by_hand if key in unjournaled and r.counts[key] == counts[key]}
     typed -= {key for r in readings for key in typed if r.rev.get(key) == counts[key]}
@@ -151,6 +155,7 @@ def reconcile(
 def _read_primaries(
     live: str | None, archived: str | None, journaled: Journaled, skeleton: Callable[[], str]
 ) -> list[Reading]:
+    """Read the files that have the note's own name, and mend each that does not look as a command left it."""
     texts = {in_archive: text for in_archive, text in ((False, live), (True, archived)) if text and text.strip()}
     readings = []
     for in_archive, text in texts.items():
@@ -166,6 +171,7 @@ def _read_primaries(
 
 
 def _merge_into_base(result: Reconciled, readings: list[Reading], journaled: Journaled) -> None:
+    """Change the base's text until it holds exactly the keys whose count is odd."""
     from memvault.core.merge.placement import drop_doubles, rearrange
 
     base, counts = readings[0], result.counts
@@ -186,6 +192,7 @@ def _merge_into_base(result: Reconciled, readings: list[Reading], journaled: Jou
         drop_doubles(base.note)
     rearrange(base.note, base.keyed, {key for key in base.keyed if not counts[key] % 2}, missing)
 
+    # A write that only a journal has brought gets the Change Log line and the time that its own device gave it.
     only_journaled = (k for k, n in journaled.counts.items() if all(n > r.counts.get(k, 0) for r in readings))
     late = [written for written in map(journaled.find, only_journaled) if written.ts]
     lines = [
@@ -260,6 +267,7 @@ def _revive_if_written(result: Reconciled, readings: list[Reading], journaled: J
 
 
 def _take_latest(base: Reading, times: list[str]) -> None:
+    """Set `updated` to the latest of those times."""
     dated = [(moment, text) for text in times if (moment := timestamp(text)) is not None]
     own = base.note.get(UPDATED)
     own_moment = timestamp(own)

@@ -1,4 +1,10 @@
-"""The `rev` comment: a count for each key that a note has ever held. Odd is present, even is removed."""
+"""The `rev` comment: a count for each key that a note has ever held. Odd is present, even is removed.
+
+    <!-- rev 8521: 08c51cfd95 86e57d79d9=2.e7 log:2ffa.817f -->
+
+After the checksum come a line that is present, a line that was added and then removed, and the checks of the Change
+Log's lines. Because a removal stays listed, an old copy of the note cannot bring the line back.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +21,7 @@ _MARKS = "log:"
 
 Counts = dict[str, int]
 
+# A key, with its count and that count's check if it is above 1: `08c51cfd95`, `86e57d79d9=2.e7` or `@=2.03`.
 _TOKEN = pattern(r"(?<![0-9a-f])([0-9a-f]{10}|@)(?:=([0-9]{1,6})\.([0-9a-f]{2})|(?![0-9a-f]))")
 
 
