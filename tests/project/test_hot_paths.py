@@ -17,9 +17,7 @@ EVERY_CALL = {
     "frontends.cli": "startup",
 }
 IDLE_HOOK = {
-    "core.store": "assets paths",
-    "core.text": "shell_lines",
-    "frontends": "launcher",
+    "core.store": "paths",
     "frontends.hooks": "alarm call dispatch formats guard tools",
 }
 ADD = {

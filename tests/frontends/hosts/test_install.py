@@ -146,6 +146,21 @@ def test_instructions_go_where_they_hide_nothing_and_are_not_hidden(device):
     assert not override.with_name("AGENTS.md").exists()
 
 
+def test_a_host_set_to_read_another_file_gets_no_note(device):
+    Path("RULES.md").write_text("Mine\n")
+    put(".codex/config.toml", 'project_doc_fallback_filenames = ["RULES.md"]\n')
+    put(".gemini/settings.json", '{"context": {"fileName": ["RULES.md"]}}')
+    for host in ("codex", "gemini"):
+        assert "RULES.md" in device.ok("install", "--host", host, "--project", "--no-mcp", "--yes")["warnings"][0]
+    assert [path.name for path in Path().glob("*.md")] == ["RULES.md"]
+
+
+def test_an_ascii_locale_stops_no_install(device, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    assert device.spawn("install", "--host", "codex", "--no-mcp", "--yes").code == 0
+
+
 @pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
 def test_the_first_releases_install_is_replaced_whole(device, first_release, tmp_path, host):
     first_release("install", "--host", host, "--project", os.getcwd(), "--allow", "--yes")

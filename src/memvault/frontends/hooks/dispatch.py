@@ -66,15 +66,14 @@ def _answer(call: HookCall) -> None:
 
 
 def _reply(call: HookCall, handle: Callable[[HookCall], Reply]) -> Reply:
-    from memvault.frontends.launcher import in_installed_skill, in_plugin
-
     if os.environ.get(PROBE):
         return {PROBE: call.root()}
-    if (in_installed_skill() or in_plugin()) and not call.dry_run:
-        from memvault.frontends.hooks.speaker import choose_speaker
+    if _MODULES[call.hook] == "guard":  # It always guards, and takes a turn only when it has a file to speak of.
+        return handle(call)
+    from memvault.frontends.hooks.speaker import speaks
+    from memvault.frontends.launcher import in_plugin
 
-        call.attempt(lambda: choose_speaker(call), None)  # If it fails, twice is better than never.
-    if not call.speaks and call.hook != "pre-tool":
+    if not speaks(call):
         return None
     if call.hook == "session-start" and in_plugin() and call.root() is None:
         return _no_vault(call)

@@ -30,8 +30,10 @@ def handle(call: HookCall) -> dict[str, object] | None:
     texts: list[str] = []
     if places and call.speaks and call.hook == HOSTS[call.host].file_hook:
         from memvault.frontends.hooks.cited_files import context
+        from memvault.frontends.hooks.speaker import speaks
 
-        call.attempt(lambda: texts.append(context(call, places)))
+        if speaks(call):
+            call.attempt(lambda: texts.append(context(call, places)))
     return context_reply(call.host, call.hook, texts[0]) if any(texts) else None
 
 

@@ -17,7 +17,7 @@ from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
 from memvault.frontends.hooks.chats import forget_old
 from memvault.frontends.installs import known_installs
-from memvault.frontends.launcher import own_script
+from memvault.frontends.launcher import in_installed_skill, in_plugin, own_script
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,14 @@ if TYPE_CHECKING:
 _HELD_SECONDS = 45
 
 
-def choose_speaker(call: HookCall) -> None:
+def speaks(call: HookCall) -> bool:
+    """Whether this copy answers. Ask once: it takes the turn, and points the call at the project's vault."""
+    if call.speaks and not call.dry_run and (in_installed_skill() or in_plugin()):
+        call.attempt(lambda: _choose(call), None)  # If it fails, twice is better than never.
+    return call.speaks
+
+
+def _choose(call: HookCall) -> None:
     call.vault = _project_vault(call) or call.vault
     call.speaks = _takes_turn(call, own_script())
     if call.speaks and call.hook in ("session-start", "prompt"):

@@ -169,12 +169,31 @@ class Plan:
         if at.override and candidates[at.override].holds_more_than(markers):
             chosen = at.override
             self.notes += [f"{at.override} hides {at.instructions}, so the note goes there."] if self.root else []
+        if snippet and (clash := self._instructions_clash(chosen)):
+            self.warnings.append(f"{clash}, so memvault's note is left out. The hooks and the skill do not need it.")
+            chosen = ""
         for path, file in candidates.items():
             file.set_block(markers, snippet if path == chosen else None)
         if snippet and host == "cursor" and not chosen:
             self.notes.append(
                 f"Cursor keeps a user's rules in no file. Paste this into Settings > Rules:\n\n{snippet}\n"
             )
+
+    def _instructions_clash(self, path: str) -> str:
+        """Why the host would not read that file, or would stop reading the user's own if it were made."""
+        host, project = self.install.host, self.install.project
+        for settings in dict.fromkeys((self.places.mcp, places(host, None).mcp)):
+            try:
+                if host == "gemini" and (names := JsonSettings(settings).get(["context", "fileName"])):
+                    return "" if os.path.basename(path) in str(names) else f"{settings} has Gemini read only {names}"
+                if host == "codex" and project and not os.path.exists(path):
+                    names = TomlSettings(settings).document.get("project_doc_fallback_filenames")
+                    for name in names if isinstance(names, list) else ():
+                        if os.path.isfile(os.path.join(project, str(name))):
+                            return f"A new {os.path.basename(path)} would stop Codex from reading {name}"
+            except MemvaultError:
+                continue  # The user's own settings, which a project's install does not edit.
+        return ""
 
     def _settle(self, file: SettingsFile) -> None:
         name = self._name(file.path)

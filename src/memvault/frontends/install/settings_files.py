@@ -12,6 +12,7 @@ from memvault.frontends.install import json_text
 from memvault.frontends.install.entries import Entry, is_ours
 
 _BOM = "\ufeff"
+_JSON_HINT = " JSON may hold no comment or trailing comma."
 _COMMAND_KEYS = ("command", "bash", "powershell")
 
 
@@ -31,7 +32,7 @@ class SettingsFile:
         return MemvaultError(
             "bad_host_settings",
             f"{self.path} cannot be edited safely: {reason}.",
-            "Mend the file, then run the command again. JSON may hold no comment or trailing comma.",
+            "Mend the file, then run the command again." + _JSON_HINT * self.path.endswith(".json"),
         )
 
     def render(self) -> bytes:

@@ -20,7 +20,7 @@ def skill_files(install: Install) -> dict[str, bytes]:
     skill = asset_folder("skill")
     spelling = f"Where this skill or a message says `memvault`, type `{launcher_of(install)}`."
     text = with_block(_read(os.path.join(skill, "SKILL.md")).decode(), *_SPELLING, spelling)
-    found = {"SKILL.md": os.fsencode(text), ".gitignore": b"__pycache__/\n"}
+    found = {"SKILL.md": text.encode(errors="surrogateescape"), ".gitignore": b"__pycache__/\n"}
     sources = {
         "references": os.path.join(skill, "references"),
         "scripts": asset_folder("scripts"),
