@@ -33,6 +33,7 @@ RULE, GUESS = "rule", "guess"  # The parts of a page, beside the kinds of claim.
 SAYING_PARTS = (RULE, "decision", "fact", GUESS)
 _TEXT_KEPT = 1000
 _LEFT_OUT = ("id", "line", "nested", "path", "session", "project", "anchor", "cues")
+_BLANK = Claim("").fields()
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -167,7 +168,8 @@ class Outline:
         self.rows, self.generated = parse_json(value)
 
     def claim(self, row: list[Any]) -> Claim:
-        return Claim(id=row[0], path=self.name, session=layout.owner_of(self.name) if self.tier else "", **row[3])
+        place = {"id": row[0], "path": self.name, "session": layout.owner_of(self.name) if self.tier else ""}
+        return Claim(*(_BLANK | row[3] | place).values())  # Every field in its order is the quick way.
 
 
 class Outlines:
