@@ -197,7 +197,7 @@ def _health(ws: Workspace, last: Point | None) -> tuple[str, list[Doubt]]:
     doubts = [
         Doubt(
             each.reason,
-            [(one_line(claim.text, 200), f"{claim.id} in {claim.path}") for claim in each.claims],
+            [(one_line(claim.text, 200), f"{claim.id} in {layout.owner_of(claim.path)}") for claim in each.claims],
             f"memvault review --project {shell_word(each.project)}" if each.project else "memvault review",
         )
         for each in islice(shared, MAX_QUESTIONS)

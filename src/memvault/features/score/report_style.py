@@ -29,6 +29,7 @@ code { font: 12.5px ui-monospace, monospace; }
 #health { display: flex; flex-wrap: wrap; gap: 20px 40px; align-items: flex-start; }
 #health > div { flex: 2 1 400px; min-width: 0; } #health .top { flex: 1 1 280px; }
 #health li + li { margin-top: 12px; } #health li p { color: var(--soft); font-size: 13px; }
+blockquote small { display: inline-block; }
 blockquote { margin: 4px 0 0; padding-left: 10px; border-left: 3px solid var(--fair); }
 .gauge { position: relative; flex: none; width: 148px; height: 148px; display: grid; place-content: center;
   text-align: center; }

@@ -24,13 +24,14 @@ if TYPE_CHECKING:
     Ranked = tuple[int, str]  # The lower the rank, the sooner it should be answered.
     Pairs = tuple[str, list[Any]]  # A digest of the claims that were compared, and the look-alikes among them.
 
-_COMPARED = 100
+_READ = 500
+_COMPARED = 40
 
 
 def questions_about(ws: Workspace, notes: list[Outline], known: Outlines, before: Pairs) -> tuple[list[Ranked], Pairs]:
-    """Only the latest claims are compared, and only when they have changed, so that a todo costs nothing here."""
+    """Few claims are compared, and only when they have changed, so that most writes cost nothing here."""
     rows = ((n, row) for n in notes for part in SAYING_PARTS for row in reversed(known.parts(n).get(part, ())))
-    latest = {row[0]: (note, row) for note, row in islice(rows, _COMPARED)}
+    latest = {row[0]: (note, row) for note, row in _worded_alike(list(islice(rows, _READ)))[:_COMPARED]}
     basis = digest(json_line([row for _, row in latest.values()]), 16)
     pairs = before[1] if basis == before[0] else _look_alikes(ws, [n.claim(row) for n, row in latest.values()], basis)
     questions = list(_doubts(ws, notes, known))
@@ -42,6 +43,17 @@ def questions_about(ws: Workspace, notes: list[Outline], known: Outlines, before
                 (3, f"Said twice? {first} and {second}") if same else (2, f"Which holds? {first} or {second}")
             )
     return sorted(questions, key=lambda question: question[0]), (basis, pairs)
+
+
+def _worded_alike(rows: list[tuple[Outline, Any]]) -> list[tuple[Outline, Any]]:
+    """Those that start or end as another does. A text without spaces goes by its characters."""
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for n, (_, row) in enumerate(rows):
+        text = row[3]["text"].casefold().rstrip(".。")
+        words = text.split() if text.count(" ") > 1 else text
+        groups.setdefault(("start", *words[:2]), []).append(n)
+        groups.setdefault(("end", *words[-2:]), []).append(n)
+    return [rows[n] for n in sorted({n for group in groups.values() if len(group) > 1 for n in group})]
 
 
 def _quoted(ws: Workspace, claim: Claim) -> str:
