@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown import frontmatter
 from memvault.core.markdown.fences import closes_fence, fence_opened_by
-from memvault.core.markdown.items import BULLET, Item, parse_item, split_block_id, stands_alone
+from memvault.core.markdown.items import BULLET, Item, parse_item, split_block_id, split_own, stands_alone
 from memvault.core.markdown.sections import GENERATED_SECTIONS, section_name
 from memvault.core.text.patterns import pattern
 
@@ -17,6 +17,7 @@ PROSE = "prose"  # One line, or a whole code fence or comment.
 BLANK = "blank"
 CHANGE = "change"  # A Change Log line that a command wrote.
 REV = "rev"
+CONTINUATION = "continuation"  # How a line of prose reads that is more of the item above it.
 
 FRONTMATTER = "---"  # The place of a property.
 REV_PREFIX = "<!-- rev "
@@ -57,6 +58,21 @@ class Block:
         return known or heading.strip("# ")
 
     @property
+    def reads_as(self) -> str:
+        """What it is to a reader, where `kind` says what it is to a merge. They differ in loose_items.py."""
+        return self.kind
+
+    @property
+    def item_text(self) -> str:
+        """All the lines of the item that starts here."""
+        return self.text
+
+    @property
+    def parts(self) -> tuple[str, str, str]:
+        """The item's own lines, its block id, and what a person typed after those."""
+        return split_own(self.text)
+
+    @property
     def item(self) -> Item:
         if self._item is None:
             self._item = parse_item(self.text, self.section, self.line, self.nested)
@@ -85,11 +101,23 @@ def heading_parts(line: str) -> tuple[int, str]:
 
 
 def parse_blocks(text: str) -> list[Block]:
-    return _Parser(split_lines(text)).parse()
+    parser = _Parser(split_lines(text))
+    blocks = parser.parse()
+    if parser.suspects:
+        from memvault.core.markdown.loose_items import read_loosely
+
+        read_loosely(blocks, parser.suspects, text)
+    return blocks
 
 
 def _indent(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
+
+
+def _ends_in_id(raw: str) -> bool:
+    """A quick look for an id such as `^claude-3f9a2c`."""
+    last = raw.rstrip().rpartition(" ")[2]
+    return last[:1] == "^" and last[-7:-6] == "-" and last[-6:].isalnum()
 
 
 class _Parser:
@@ -101,6 +129,7 @@ class _Parser:
         self.known = ""  # The enclosing known section, and its heading's level.
         self.level = 0
         self.unclosed: set[str] = set()  # Openers with no closer left, so that none is sought twice.
+        self.suspects: list[int] = []  # The blocks that may be loose items.
 
     def parse(self) -> list[Block]:
         span = frontmatter.locate(self.lines)
@@ -148,7 +177,16 @@ class _Parser:
         elif level := self._underline(stripped):
             self._heading(level, stripped, self.at + 2)
         else:
-            self._take(PROSE, self._closing_line(stripped, self.at) + 1)
+            self._prose(stripped)
+
+    def _prose(self, stripped: str) -> None:
+        last = len(self.blocks) - 1
+        above = last - 1 if last > 0 and self.blocks[last].kind == BLANK else last
+        if above >= 0 and self.blocks[above].kind == ITEM and not _ends_in_id(self.blocks[above].raw):
+            self.suspects.append(above)
+        if stripped[0] in "-*+•" and not stripped[1:2].isascii():
+            self.suspects.append(last + 1)
+        self._take(PROSE, self._closing_line(stripped, self.at) + 1)
 
     def _rev(self, line: str) -> None:
         comment, closer, typed = line.partition("-->")
@@ -214,6 +252,8 @@ class _Parser:
             self._take(CHANGE, self.at + 1)
         else:
             self._take(ITEM, end, nested=indent > 0 and self._follows_item())
+            if "^" in (raw := self.blocks[-1].raw) and not _ends_in_id(raw):
+                self.suspects.append(len(self.blocks) - 1)
 
     def _follows_item(self) -> bool:
         before = next((block for block in reversed(self.blocks) if block.kind != BLANK), None)

@@ -17,9 +17,10 @@ _INLINE = pattern(
 _FIELD = pattern(_RUN + rf"([(（])(?=\s*(?:{labels(FIELDS)})\s*[:：])", re.I)
 # The colon of `%%cues: …`. Escaping the `%%` is not enough: the first release does that to a real field.
 _HIDDEN_FIELD = pattern(rf"(%(?:{labels(FIELDS, hidden=True)}))(\\*+)(:)")
-_BLOCK_ID = pattern(_RUN + r"(\^)(?=[A-Za-z0-9-]+[ \t]*$)", re.M)
+_BLOCK_ID = pattern(_RUN + r"(\^)(?=[A-Za-z0-9-]+[^\S\n]*$)", re.M)
+# Any kind of space can indent, and some readers start a line after U+0085, U+2028 and U+2029.
 _LINE_START = pattern(
-    r"^([ \t]*+(?:\d{1,9}(?=\\*[.)](?:\s|$)))?+)(\\*+)"
+    r"(?:^|(?<=[\x85\u2028\u2029]))([^\S\n\x85\u2028\u2029]*+(?:\d{1,9}(?=\\*[.)](?:\s|$)))?+)(\\*+)"
     r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【［=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``)|~(?=~)|\$(?=\$)"
     r"|[*_`](?=[*_`\\]{0,3}[\[【［][UIEDuied]))",
     re.M,
@@ -44,7 +45,31 @@ def _drop(run: str, mark: str) -> str:
 
 
 def escape_inline(text: str) -> str:
-    """Text that can stand inside a line without opening a comment, an HTML tag or a field."""
+    """Text that can stand inside a line without opening a comment, an HTML tag, an image or a field."""
+    return _defuse(_escape_marks(text), follows_text=True)
+
+
+def unescape_inline(text: str) -> str:
+    return _unescape_marks(_restore(text))
+
+
+def _defuse(text: str, *, follows_text: bool) -> str:
+    if "![" not in text and "&#" not in text and not ("`" in text and "<" in text):
+        return text
+    from memvault.core.markdown.remote_content import defuse, protect
+
+    return defuse(protect(text), in_item=True, follows_text=follows_text)
+
+
+def _restore(text: str) -> str:
+    if "&#" not in text:
+        return text
+    from memvault.core.markdown.remote_content import restore
+
+    return restore(text)
+
+
+def _escape_marks(text: str) -> str:
     if "<" in text or "%" in text or "!--" in text:
         text = _INLINE.sub(lambda m: m[0] if m["ticks"] else _add(m["run"], m["mark"]), text)
         text = _HIDDEN_FIELD.sub(lambda m: m[1] + _add(m[2], m[3]), text)
@@ -53,7 +78,7 @@ def escape_inline(text: str) -> str:
     return text
 
 
-def unescape_inline(text: str) -> str:
+def _unescape_marks(text: str) -> str:
     if "\\" not in text:
         return text
     text = _FIELD.sub(lambda m: _drop(m[1], m[2]), text)
@@ -63,19 +88,20 @@ def unescape_inline(text: str) -> str:
 
 def escape_text(text: str) -> str:
     """An item's text, with no line that could pass for a heading, list entry, tag or block id."""
-    text = escape_inline(text)
+    text = _escape_marks(text)
     if "^" in text:
         text = _BLOCK_ID.sub(lambda m: _add(m[1], m[2]), text)
-    if "\n" in text or not text[:1].isalpha():
+    if not text.isprintable() or not text[:1].isalpha():
         text = _LINE_START.sub(lambda m: m[1] + _add(m[2], m[3]), text)
-    return text
+    return _defuse(text, follows_text=False)
 
 
 def unescape_text(text: str) -> str:
+    text = _restore(text)
     if "\\" not in text:
         return text
     text = _LINE_START.sub(lambda m: m[1] + _drop(m[2], m[3]), text)
-    return unescape_inline(_BLOCK_ID.sub(lambda m: _drop(m[1], m[2]), text))
+    return _unescape_marks(_BLOCK_ID.sub(lambda m: _drop(m[1], m[2]), text))
 
 
 _QUOTED = {ord(char): f"\\{char}" for char in "\\`*[]<>|#^$~%"}

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from memvault.records import Record
 
+CONFIDENCES = ("high", "medium", "low")
+UNREADABLE = "?"  # Stands for a confidence that is written, and is none of the three.
+_CONFIDENCE_WORDS = {"med": "medium", "高": "high", "中": "medium", "低": "low"}
+
 
 class ItemFields(Record):
     """What an item says about itself. A record that shows an item inherits these, and so carries them all."""
@@ -67,7 +71,13 @@ BY_LABEL = {field.label: field for field in FIELDS}
 
 def labels(fields: tuple[Field, ...], *, hidden: bool = False) -> str:
     """The labels as alternatives of a regular expression."""
-    return "|".join(field.label for field in fields if field.hidden == hidden)
+    return "|".join(field.label.replace(" ", r"\s+") for field in fields if field.hidden == hidden)
+
+
+def confidence_named(word: str) -> str:
+    word = word.strip("\u200b\u2060\ufeff ").lower()
+    word = _CONFIDENCE_WORDS.get(word, word)
+    return word if word in CONFIDENCES else UNREADABLE
 
 
 def visible_fields(item: ItemFields) -> list[tuple[str, str]]:

@@ -188,7 +188,12 @@ def render_scalar(value: str) -> str:
     """Text that every YAML reader gives back as the same text."""
     if _PLAIN.fullmatch(value) and value.lower() not in _YAML_WORDS:
         return value
-    return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in json_line(value))
+    quoted = "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in json_line(value))
+    if "![" in quoted or "<" in quoted:
+        from memvault.core.markdown.remote_content import defuse_quoted
+
+        return defuse_quoted(quoted)
+    return quoted
 
 
 def render_property(name: str, value: str | float | list[str], *, bare: bool = False) -> str:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 
-from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_inline, unescape_text
-from memvault.core.markdown.fields import ADDED_FIELDS, BY_LABEL, FIELDS, FIRST_FIELDS, Field, ItemFields, labels
+from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_text
+from memvault.core.markdown.fields import CONFIDENCES, FIELDS, Field, ItemFields, confidence_named
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.markdown.verdicts import read_verdict
-from memvault.core.text.dates import day_of
 from memvault.core.text.digests import digest
 from memvault.core.text.names import HAND
 from memvault.core.text.patterns import pattern
@@ -16,24 +15,16 @@ from memvault.core.text.tokens import one_line
 from memvault.records import Record
 
 TAGS = ("U", "I", "E", "D")
-CONFIDENCES = ("high", "medium", "low")
 
 BULLET = pattern(r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])(?:[ \t\u00a0]+|$)")
 _DETAIL = pattern(r"[ \t]*(?:(?:[-*+•]|\d{1,9}[.)])(?:[ \t\u00a0]|$)|```|~~~|[>|])")
-_CHECKBOX = pattern(r"\[([^\]UIEDuied])\](?:[ \t]+|$)")
+_CHECKBOX = pattern(r"\[([^\]UIEDuied])\](?:[\s\u200b\u2060\ufeff]+|$)")
+_ESCAPED_CHECKBOX = pattern(r"\\\[([\sxX/-])\\\](?:\s+|$)")  # As a formatter that knows no checkboxes leaves it.
 _AS_WRITTEN = {f"`[{tag}]` " for tag in TAGS}
 _TAG = pattern(
     r"(\*\*|__|\*|)(`?)\\?[\[【［]([UIEDuied])(?:[ ,:/-]+((?i:high|medium|low)))?\\?[\]】］](?![(\[])\2:?\1[:：]?\s*"
 )
-_FIELD_START = pattern(rf"(?<!\\)[(（]\s*({labels(FIRST_FIELDS)})\s*[:：]\s*", re.I)
-# `(until: 2031-02-03)`, or `(authorized: "drop it (the rule)")`.
-_ADDED_FIELD = pattern(
-    rf'[ \t]?(?<!\\)[(（]\s*({labels(ADDED_FIELDS)})\s*[:：]\s*+("[^"]*+"|(?:[^()（）]|\(purged\)){{1,80}}+)[)）]', re.I
-)
-# `%%cues: ship, go live%%`. After an edit by the first release, each `%%` is `%\%`.
-_HIDDEN_FIELD = pattern(rf"[ \t]?%\\?%({labels(ADDED_FIELDS, hidden=True)}):([^%]*+)%\\?%")
 _OPEN_BOXES = " /-"  # Empty, in progress and cancelled. Obsidian shows any other as ticked.
-_NEXT_FIELD = pattern(r"\s*[,;]\s*(source|because|confidence)\s*:\s*", re.I)
 _LOOSE_CONFIDENCE = pattern(
     r"(?:\bconf(?:idence)?|置信度|信心)\W{0,4}(high|medium|med|low|高|中|低)|\b(high|medium|low)[ -]confidence"
     r"|^[(\[](high|medium|low)[)\]]",
@@ -41,7 +32,7 @@ _LOOSE_CONFIDENCE = pattern(
 )
 _LOOSE_REASON = pattern(r"(?:\bbecause\b|\b(?:reason|rationale|why)\s*:|因为|(?:原因|理由)[:：])\W*(\w.*)", re.I)
 _LOOSE_SOURCE = pattern(r"(?:\bsource\s*:|来源[:：])\s*(\S.*)|(https?://\S+)", re.I)
-_CONFIDENCE_WORDS = {"med": "medium", "高": "high", "中": "medium", "低": "low"}
+_MOST_EARLIER_IDS = 20
 
 
 class _Entry(Record):
@@ -73,11 +64,21 @@ class Item(ItemFields, _Entry):
         return self.struck or self.box == "-"
 
     @property
+    def earlier_ids(self) -> list[str]:
+        """The ids that a typed item had before more lines were typed under it."""
+        lines = self.text.split("\n", _MOST_EARLIER_IDS) if self.id.startswith(f"{HAND}-") else []
+        return [_hand_id(self.section, " ".join(lines[:n])) for n in range(1, len(lines))]
+
+    @property
     def ruled_ids(self) -> tuple[str, ...]:
         """The ids that it corrects, or that its verdict names."""
         corrected = (self.supersedes,) if self.supersedes else ()
         verdict = read_verdict(self.verdict) if self.verdict else None
         return (*corrected, verdict.claim, *verdict.others) if verdict else corrected
+
+
+def _hand_id(section: str, text: str) -> str:
+    return f"{HAND}-{digest(f'{section} {one_line(text)}', 6)}"
 
 
 def _is_hex(text: str, digits: int) -> bool:
@@ -106,121 +107,101 @@ def stands_alone(content: str) -> bool:
     return bool(split_block_id(content)[1] or _CHECKBOX.match(content) or split_tag(content)[0])
 
 
-def _text_end(lines: list[str]) -> int:
-    """The number of lines above the item's details."""
+def _text_end(raw: str) -> int:
+    """Where the list, code, quote or table starts that someone typed under an item. Commands escape those."""
+    lines = raw.split("\n")
     end = next((n for n in range(1, len(lines)) if _DETAIL.match(lines[n])), len(lines))
     while end > 1 and not lines[end - 1].strip():
         end -= 1
-    return end
+    return len("\n".join(lines[:end]))
 
 
-def split_details(raw: str) -> tuple[str, str]:
-    """An item's own lines, and the list, code, quote or table that someone typed under it. Commands escape those."""
-    head = "\n".join((lines := raw.split("\n"))[: _text_end(lines)])
-    return head, raw[len(head) :]
+def split_own(raw: str, *, cites: bool = False) -> tuple[str, str, str]:
+    """An item's own lines, its block id ("" if it has none), and whatever a person typed after those."""
+    if "\n" not in raw:
+        own, item_id = split_block_id(raw)
+        if "-" in item_id or "^" not in raw:
+            return own, item_id, ""
+    end = _text_end(raw)
+    if "^" in raw:
+        from memvault.core.markdown.displaced import find_block_id
+
+        if found := find_block_id(raw, end, cites=cites):
+            beside, newline, under = raw[found.end() :].partition("\n")
+            return raw[: found.start()].rstrip(), found[1], (beside if beside.strip() else "") + newline + under
+    return raw[:end], "", raw[end:]
 
 
-def _id_line(lines: list[str]) -> int:
-    """Where the block id stands, or should: at the end of the text, before any details."""
-    if len(lines) == 1:
-        return 0
-    end = _text_end(lines)
-    return next((n for n in range(end - 1, -1, -1) if split_block_id(lines[n])[1]), end - 1)
-
-
-def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False) -> Item:
-    """Read an item from its lines, joined by newlines."""
-    lines = raw.split("\n")
-    bullet = BULLET.match(raw if len(lines) == 1 else lines[0])
+def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False, *, cites: bool = False) -> Item:
+    """Read an item from its lines, joined by newlines. Its text includes what a person typed after it."""
+    own, item_id, typed = split_own(raw, cites=cites)
+    bullet = BULLET.match(own.partition("\n")[0])
     assert bullet is not None
-    lines = [lines[0][bullet.end() :], *(_dedent(rest, bullet.end()) for rest in lines[1:])]
-    at = _id_line(lines)
-    lines[at], item_id = split_block_id(lines[at])
-    box = ""
-    if lines[0][:1] == "[" and (checkbox := _CHECKBOX.match(lines[0])):
-        box, lines[0] = checkbox[1], lines[0][checkbox.end() :]
-    struck = _unstrike(lines, at)  # Around the tag and the fields too.
-    tag = confidence = None
-    # Where no tag is needed, an escaped one is how a text that starts like a tag stays text.
-    if section in TAGGED_SECTIONS or not lines[0].startswith("\\"):
-        tag, confidence, lines[0] = split_tag(lines[0])
-    struck = struck or _unstrike(lines, at)
-    fields: dict[str, str] = {}
-    for n in {0, at}:
-        lines[n] = _take_first_fields(_take_added_fields(lines[n], fields), fields)
-    struck = struck or _unstrike(lines, at)
-    body = "\n".join(lines).strip()
-    text = unescape_text(body)
-    item = Item(text, item_id or f"{HAND}-{digest(f'{section} {one_line(text)}', 6)}", section, tag)
-    vars(item).update(fields, line=line, nested=nested, struck=struck, box=box.strip(" xX"))
-    item.done = box not in _OPEN_BOXES if box else None
-    item.confidence = _confidence(fields.get("confidence", confidence), tag, body)
-    item.source = item.source or _loose(_LOOSE_SOURCE, text, tag == "E")
-    item.why = item.why or _loose(_LOOSE_REASON, text, tag == "D")
+    item = Item("", item_id, section)
+    lead, struck_whole, body = _take_leading_marks(item, _dedent(own[bullet.end() :], bullet.end()).lstrip())
+    typed = _dedent(typed, bullet.end())
+    fields = {"confidence": item.confidence} if item.confidence else {}
+    if ":" in raw or "：" in raw:
+        from memvault.core.markdown.written_fields import take_fields
+
+        body = take_fields(body, fields)
+        if typed and item_id:
+            take_fields(typed[: _text_end(typed)], fields)
+    if body.startswith("~~"):
+        from memvault.core.markdown.displaced import unstrike
+
+        # The stroke may end after the id, and else words there are no part of what was struck.
+        body, typed = (body, typed) if "~~" in body[2:] else (body + typed, "")
+        unstruck = unstrike(body, whole=struck_whole)
+        item.struck, body = unstruck is not None, unstruck or body
+    body = f"{lead}{body}{typed}".strip()
+    text = item.text = unescape_text(body)
+    vars(item).update(fields, line=line, nested=nested, id=item_id or _hand_id(section, text))
+    if item.confidence not in (None, *CONFIDENCES):  # A mark that cannot be read lowers trust.
+        item.confidence = None if item.tag == "I" else "low"
+    elif item.tag == "I" and not item.confidence and (word := _loose(_LOOSE_CONFIDENCE, body, True)):
+        item.confidence = confidence_named(word)
+    item.source = item.source or _loose(_LOOSE_SOURCE, text, item.tag == "E")
+    item.why = item.why or _loose(_LOOSE_REASON, text, item.tag == "D")
     item.supersedes = (item.supersedes or "").lstrip("^") or None
     return item
 
 
-def _unstrike(lines: list[str], last: int) -> bool:
-    """Take away a `~~` that encloses all of the lines up to `last`."""
-    if not lines[0].startswith("~~") or not (end := lines[last].rstrip()).endswith("~~"):
-        return False
-    inner = "\n".join([*lines[:last], end])[2:-2]
-    if "~~" in inner or not inner.strip("~ "):
-        return False
-    lines[: last + 1] = inner.split("\n")
-    return True
+def _take_leading_marks(item: Item, text: str) -> tuple[str, bool, str]:
+    """Set the checkbox and the tag. Returns any words before them, whether a `~~` opened before them, and the rest."""
+    stroke = "~~" if text.startswith("~~") else ""
+    rest = text.removeprefix(stroke)
+    checkbox = _CHECKBOX.match(rest) if rest[:1] == "[" else None
+    if checkbox := checkbox or (
+        _ESCAPED_CHECKBOX.match(rest) if rest[:1] == "\\" and item.section == "todos" else None
+    ):
+        box, rest = checkbox[1].strip() or " ", rest[checkbox.end() :]
+        item.done, item.box = box not in _OPEN_BOXES, box.strip(" xX")
+        text = stroke + rest
+    if not stroke and rest.startswith("~~"):
+        stroke, rest = "~~", rest[2:]
+    # Where no tag is needed, an escaped one is how a text that starts like a tag stays text.
+    if item.section in TAGGED_SECTIONS or not rest.startswith("\\"):
+        item.tag, item.confidence, rest = split_tag(rest)
+    if item.tag:
+        return "", bool(stroke), stroke + rest
+    # A command starts each todo with a checkbox, and each fact or decision with a tag.
+    if not checkbox and item.section in ("todos", *TAGGED_SECTIONS) and "[" in text and "verdict:" not in text:
+        from memvault.core.markdown.displaced import split_lead
+
+        lead, marked = split_lead(text, box=item.section == "todos")
+        if lead and item.author:
+            return lead, *_take_leading_marks(item, marked)[1:]
+    return "", False, text
 
 
-def _dedent(line: str, width: int) -> str:
-    if line.startswith("\t"):
-        return line[1:]
-    return line[min(width, len(line) - len(line.lstrip(" "))) :]
-
-
-def _take_added_fields(line: str, fields: dict[str, str]) -> str:
-    """Move each added field that has its proper form into `fields`, and return what is left of the line."""
-
-    def take(found: re.Match[str]) -> str:
-        field, written = BY_LABEL[found[1].lower()], found[2].strip()
-        before, _, after = field.form.partition("{}")
-        value: str | None = unescape_inline(written.removeprefix(before).removesuffix(after))
-        if field.name == "until":
-            value = day_of(written)
-        elif field.name == "dated" and written[:10] != day_of(written):
-            value = None
-        if not value or not written.startswith(before) or not written.endswith(after):
-            return found[0]
-        fields.setdefault(field.name, value)
-        return ""
-
-    if "%" in line:
-        line = _HIDDEN_FIELD.sub(take, line)
-    lower = line.lower()
-    return _ADDED_FIELD.sub(take, line) if any(field.label in lower for field in ADDED_FIELDS) else line
-
-
-def _take_first_fields(line: str, fields: dict[str, str]) -> str:
-    """Likewise for the first release's fields. A value may hold brackets, and ends at its last one."""
-    if ":" not in line and "：" not in line:
-        return line
-    text, *parts = _FIELD_START.split(line)
-    for name, part in zip(parts[::2], parts[1::2], strict=True):
-        closing = max(part.rfind(")"), part.rfind("）"))
-        value, after = (part, "") if closing < 0 else (part[:closing], part[closing + 1 :])
-        name = BY_LABEL[name.lower()].name
-        if name == "confidence" and (more := _NEXT_FIELD.search(value)):
-            fields.setdefault(BY_LABEL[more[1].lower()].name, value[more.end() :].strip())
-            value = value[: more.start()]
-        fields.setdefault(name, unescape_inline(value.strip()))
-        text = text.rstrip() + after.rstrip()
-    return text
-
-
-def _confidence(written: str | None, tag: str | None, body: str) -> str | None:
-    word = (written or _loose(_LOOSE_CONFIDENCE, body, tag == "I") or "").lower()
-    word = _CONFIDENCE_WORDS.get(word, word)
-    return word if word in CONFIDENCES else None
+def _dedent(text: str, width: int) -> str:
+    """Each line after the first, without the item's indentation."""
+    if "\n" not in text:
+        return text
+    first, *rest = text.split("\n")
+    cuts = (1 if line.startswith("\t") else min(width, len(line) - len(line.lstrip(" "))) for line in rest)
+    return "\n".join([first, *(line[cut:] for line, cut in zip(rest, cuts, strict=True))])
 
 
 def _loose(spelling: re.Pattern[str], text: str, needed: bool) -> str | None:
@@ -254,16 +235,19 @@ def _render_field(field: Field, value: str) -> str:
 
 def with_checkbox(raw: str, item_id: str, done: bool) -> str:
     """The item's lines with only the checkbox changed, and the id written out if it was not."""
-    lines = raw.split("\n")
-    bullet = BULLET.match(lines[0])
+    own, written, typed = split_own(raw, cites=f"^{item_id}" not in raw)
+    own, after = (own, raw[len(own) :]) if written else (own.rstrip(), f" ^{item_id}{typed}")
+    bullet = BULLET.match(own.partition("\n")[0])
     assert bullet is not None
-    content = lines[0][bullet.end() :]
-    box = _CHECKBOX.match(content)
-    lines[0] = f"{bullet[0]}[{'x' if done else ' '}]{content[3:] if box else ' ' + content}"
-    at = _id_line(lines)
-    if not split_block_id(lines[at])[1]:
-        lines[at] = f"{lines[at].rstrip()} ^{item_id}"
-    return "\n".join(lines)
+    lead, content = "", own[bullet.end() :]
+    if not _CHECKBOX.match(content) and parse_item(f"{own} ^a-000000", "todos").done is not None:
+        from memvault.core.markdown.displaced import split_lead
+
+        lead, content = split_lead(content, box=True) if content[0] != "\\" else ("", content)
+        lead, content = (f"{lead}~~", content[2:]) if content.startswith("~~") else (lead, content)
+    box = _CHECKBOX.match(content) or _ESCAPED_CHECKBOX.match(content)
+    rest = content[content.index("]") + 1 :] if box else f" {content}"
+    return f"{bullet[0]}{lead}[{'x' if done else ' '}]{rest}{after}"
 
 
 def provenance_fault(item: Item) -> tuple[str, str] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import (
     BLANK,
+    CONTINUATION,
     FRONTMATTER,
     HEADING,
     ITEM,
@@ -33,11 +34,15 @@ class Note:
     def of_kind(self, kind: str) -> list[Block]:
         return [block for block in self.blocks if block.kind == kind]
 
+    def item_blocks(self) -> list[Block]:
+        """The block that each item starts in."""
+        return [block for block in self.blocks if block.reads_as == ITEM]
+
     def items(self) -> list[Item]:
         """Every item that has text, but the Change Log and the marks. Identical lines in a section count once."""
         found: dict[tuple[object, ...], Item] = {}
         for block in self.blocks:
-            if block.kind == ITEM and block.place != "changelog" and block.item.text and not is_mark(block.raw):
+            if block.reads_as == ITEM and block.place != "changelog" and block.item.text and not is_mark(block.raw):
                 item = block.item
                 found.setdefault(tuple({**item.fields(), "line": 0, "nested": False}.values()), item)
         return list(found.values())
@@ -45,12 +50,31 @@ class Note:
     def rulings(self) -> list[Item]:
         """The corrections and the verdicts. What they amount to is for features/knowledge to say."""
         # Parsing an item is slow, and few have these fields.
-        likely = (b for b in self.of_kind(ITEM) if "supersedes" in (lower := b.raw.lower()) or "verdict" in lower)
+        likely = (b for b in self.item_blocks() if "supersedes" in (lower := b.item_text.lower()) or "verdict" in lower)
         return [block.item for block in likely if block.item.ruled_ids]
 
     def blocks_with_id(self, item_id: str) -> list[Block]:
         by_hand = item_id.startswith("hand-")
-        return [b for b in self.blocks if b.kind == ITEM and (by_hand or item_id in b.raw) and b.item.id == item_id]
+        return [b for b in self.item_blocks() if (by_hand or item_id in b.item_text) and b.item.id == item_id]
+
+    def rewrite_items(self, texts: dict[Block, str]) -> None:
+        """Give each item new lines, or none, in the place of all of its own."""
+        if all(type(block) is Block for block in texts):
+            for block, text in texts.items():
+                if text:
+                    self.replace(block, text)
+                else:
+                    self.remove(block)
+            return
+        # Indented again, a loose item may take in the blocks after it, so the note is read anew.
+        raws, rewritten = [], False
+        for block in self.blocks:
+            rewritten = block in texts or (rewritten and block.reads_as == CONTINUATION)
+            if not rewritten:
+                raws.append(block.raw)
+            elif texts.get(block):
+                raws.append(self._block(ITEM, texts[block], block.place).raw)
+        self.blocks = parse_blocks("".join(raws))
 
     def title(self) -> str | None:
         """The first heading, if it is a top-level one."""

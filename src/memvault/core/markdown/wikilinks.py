@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from memvault.core.markdown.note import Note
 
 _LINK = pattern(r"!?(?<!\\)\[\[([^\[\]\n]+)\]\]")  # [[folder/Note#Heading|label]], or an embed: ![[photo.png]]
+_PLACEHOLDER = pattern(r"\{\{|\{%|<%|\$\{")  # `{{date}}`, `{% if … %}`, `<% tp.file.title %>`, `${name}`
 _CONTAINERS = pattern(r"[\s>]*(?:[-*+] +)?")  # What may stand before a fence: `> - `
 _UNSAFE_LABEL = str.maketrans("[]|<>`\\", "()/‹›'/")
 
@@ -61,7 +62,7 @@ def escape_link_pipes(row: str) -> str:
 
 
 def links_in(note: Note) -> list[Link]:
-    """Every link and embed outside code and comments."""
+    """Every link and embed outside code and comments. One with a template's placeholder leads nowhere yet."""
     links, fence = [], ""
     for block in note.blocks:
         if block.kind in (REV, CHANGE) or not any(mark in block.raw for mark in ("[[", *FENCES)):
@@ -75,7 +76,7 @@ def links_in(note: Note) -> list[Link]:
                 links += find_links(CODE_SPAN.sub("", line) if "`" in line else line, number)
         if not block.raw.lstrip().startswith(">"):
             fence = ""
-    return links
+    return [link for link in links if not _PLACEHOLDER.search(link.target)]
 
 
 def wikilink(path: str, label: str, fragment: str = "", *, in_table: bool = False) -> str:

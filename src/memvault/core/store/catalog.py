@@ -40,7 +40,7 @@ CREATE INDEX IF NOT EXISTS ending ON pages (until) WHERE until IS NOT NULL;
 CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
 CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
-_VERSION = 4  # Raise it when any derived value changes its meaning.
+_VERSION = 5  # Raise it when any derived value changes its meaning.
 _ABSENT = object()
 
 

@@ -54,7 +54,7 @@ def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
         for path, (faults, links) in ws.catalog.derive("doctor", part, examine, complete=False).items():
             findings += [Finding(path, *fault) for fault in faults]
             for target, line in links:
-                if not resolver.resolve(target, path) and "{{" not in target and not ws.settings.is_private(target):
+                if not resolver.resolve(target, path) and not ws.settings.is_private(target):
                     broken += 1
                     findings += [_broken(ws, path, line, target)] if broken <= MAX_BROKEN_LINKS else []
     if broken > MAX_BROKEN_LINKS:

@@ -123,7 +123,7 @@ def claims_in(note: Note, path: str, session: str, project: str, added: Mapping[
 def paragraphs_in(note: Note, *, in_session: bool) -> Iterator[Paragraph]:
     run: list[Block] = []
     for block in [*note.blocks, Block(ITEM, "", "")]:
-        if block.kind == PROSE:
+        if block.reads_as == PROSE:
             run.append(block)
         elif run:
             section, text = run[0].section, " ".join(filter(None, map(visible_text, run)))

@@ -134,7 +134,7 @@ def knowledge_of(
     latest = notes
     while latest:
         items = [item for note in latest for item in note.items]
-        ids = {item.id for item in items}
+        ids = {item.id for item in items}.union(*(item.earlier_ids for item in items if "\n" in item.text))
         held |= ids
         missing = {named for item in items for named in named_ids(item)} - held
         holders = (path for item_id in missing for path in ws.journal.notes_holding(item_id))

@@ -128,11 +128,14 @@ class Rulings:
         self.pinned: set[str] = set()
         self._doubts_answered: dict[str, set[str]] = {}  # The grounds, last days and verdicts that a confirm saw.
         self._challenges: list[tuple[Claim, Claim]] = []  # An item, and the claim that it failed to end.
+        self._earlier: dict[str, Claim] = {}  # A ruling still names a typed item once lines are typed under it.
         ruling = []
         for item in items:
             self.by_id.setdefault(item.id, item)
             if item.supersedes or item.verdict:
                 ruling.append(item)
+            if "\n" in item.text:
+                self._earlier.update(dict.fromkeys(item.earlier_ids, item))
         for item in ruling:
             self._take(item)
         self._pass_on_challenges()
@@ -184,11 +187,14 @@ class Rulings:
         enders = [*self.corrections.get(ground_id, ()), *filter(None, [self.retirements.get(ground_id)])]
         return not any(ender.added and claim.added and ender.added < claim.added for ender in enders)
 
+    def _named(self, item_id: str) -> Claim | None:
+        return self.by_id.get(item_id) or self._earlier.get(item_id)
+
     def _take(self, item: Claim) -> None:
-        if item.supersedes and (old := self.by_id.get(item.supersedes)) and old.id != item.id:
+        if item.supersedes and (old := self._named(item.supersedes)) and old.id != item.id:
             self._correct(old, item, item)
         verdict = None if item.cancelled else read_verdict(item.verdict)
-        if verdict is None or (claim := self.by_id.get(verdict.claim)) is None:
+        if verdict is None or (claim := self._named(verdict.claim)) is None:
             return
         if verdict.kind == PIN:
             self.pinned.add(claim.id)

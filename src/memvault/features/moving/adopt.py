@@ -8,6 +8,7 @@ import os
 from memvault.core.markdown.items import Item, render_item
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation
+from memvault.core.markdown.remote_content import defuse
 from memvault.core.markdown.verdicts import RETIRE, VERDICTS_PLACE, Verdict
 from memvault.core.store import layout
 from memvault.core.store.walk import is_private_place
@@ -157,7 +158,7 @@ class _Adoption:
         parts = [self._admitted(part, name, 1, MAX_NOTE_BYTES // 4) for part in reading.whole]
         if not any(parts) and before is None:
             return
-        body = as_quotation("\n\n".join(filter(None, parts))) + "\n"
+        body = defuse(as_quotation("\n\n".join(filter(None, parts)))) + "\n"
         if before is not None:
             old = Note(before.decode(errors="replace"))
             if old.get("digest") == digest(body, 12):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.fields import ItemFields
-from memvault.core.markdown.items import CONFIDENCES, TAGS, Item
+from memvault.core.markdown.fields import CONFIDENCES, ItemFields
+from memvault.core.markdown.items import TAGS, Item
 from memvault.core.markdown.verdicts import RETIRE, VERDICTS_PLACE, Verdict, read_verdict
 from memvault.core.text.digests import digest
 from memvault.core.text.patterns import pattern

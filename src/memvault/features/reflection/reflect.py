@@ -6,7 +6,8 @@ import os
 from contextlib import contextmanager
 
 from memvault.core.markdown.blocks import ITEM
-from memvault.core.markdown.items import CONFIDENCES, Item, render_item
+from memvault.core.markdown.fields import CONFIDENCES
+from memvault.core.markdown.items import Item, render_item
 from memvault.core.markdown.note import Note
 from memvault.core.merge.change_summaries import describe
 from memvault.core.merge.copies import certain_original

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE, Block, heading_parts, split_lines
+from memvault.core.markdown.blocks import (
+    CONTINUATION,
+    HEADING,
+    ITEM,
+    PROPERTY,
+    PROSE,
+    Block,
+    heading_parts,
+    split_lines,
+)
 from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.generated import is_mark
 from memvault.core.markdown.items import Item, split_block_id
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation, is_quoted_guess
+from memvault.core.markdown.remote_content import restore
 from memvault.core.markdown.sections import section_name
 from memvault.core.store import layout
 from memvault.core.store.kinds import KINDS
@@ -58,7 +68,7 @@ class Document:
         self.passages: list[Passage] = []
         self._managed = KINDS[kind].managed
         self._heading = ""
-        note = Note(as_quotation(text) if KINDS[kind].quotes else text)
+        note = Note(as_quotation(restore(text)) if KINDS[kind].quotes else text)
         for block in note.blocks:
             if block.kind == PROPERTY:
                 self._add_property(block)
@@ -97,13 +107,15 @@ class Document:
             self._heading = title or first
             if not (self._managed and (block.raw.startswith("# ") or section_name(self._heading))):  # The template's.
                 self.passages.append(Passage(self._heading, block.line, self._heading, str(level or 1)))
-        elif block.kind == ITEM and KINDS[self.kind].quotes:
-            if is_quoted_guess(block.raw):
+        elif block.reads_as == ITEM and KINDS[self.kind].quotes:
+            if is_quoted_guess(block.item_text):
                 guess = Item(block.item.text, confidence="low")
                 self.passages.append(Passage(guess.text, block.line, self._heading, AN_ITEM, guess))
             else:
                 self._add_lines(block)
-        elif block.kind == ITEM and (self._managed or _MAY_HAVE_PROVENANCE.search(block.raw)):
+        elif block.reads_as == CONTINUATION and self.passages[-1:] and self.passages[-1].item:
+            return  # Its words are in that item's.
+        elif block.reads_as == ITEM and (self._managed or _MAY_HAVE_PROVENANCE.search(block.item_text)):
             if block.item.text and not block.item.verdict:
                 self.passages.append(Passage(block.item.text, block.line, self._heading, AN_ITEM, block.item))
         else:

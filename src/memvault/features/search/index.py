@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-VERSION = 7  # Raise it when the terms or passages of a note change their meaning.
+VERSION = 8  # Raise it when the terms or passages of a note change their meaning.
 
 # `notes` has every Markdown file; `length` is NULL for one that is not searched. `original` names the note
 # that hides this one: a conflict copy's, or an archived twin's. `texts.body` has BREAK between passages.

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 # `chunks` is a JSON list of each row's first passage and the digest of its text.
 _SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (path TEXT PRIMARY KEY, signature TEXT, chunks TEXT, matrix BLOB)"
-_VERSION = 2  # Raise it when passages are numbered or cut up in another way.
+_VERSION = 3  # Raise it when passages are numbered or cut up in another way.
 _SHORT, _LONG = 16, 110  # Tokens. Shorter prose is joined to what follows; longer is cut up.
 _SHARES = np.array([3.0, 2.0, 1.0])  # Of a note's best passages, in its similarity.
 _MAX_CHUNKS = 2000

@@ -115,7 +115,7 @@ def _from_line(line: str, number: int) -> BatchLine:
     if mark != "+" and (mark != "~" or not text):
         return BatchLine(mark, id=subject, where=where)
     text, typed = _take_typed_fields(text)
-    item = parse_item(f"- {text.lstrip(':| ')} ^id").replace(**typed)
+    item = parse_item(f"- {text.lstrip(':| ')} ^no-id").replace(**typed)
     given = ItemFields(**{name: getattr(item, name) for name in GIVEN})
     return BatchLine(
         mark, subject if mark == "+" else "", subject if mark == "~" else "", item.text or None, given, where
@@ -207,7 +207,7 @@ def log_change(ws: Workspace, session: str, line: BatchLine) -> Applied:
     with Transaction(ws) as tx:
         draft = find_session(ws, session, tx)
         text = accept_text(ws, line.text or "", "summary")
-        spellings = {text, parse_item(f"- {text} ^id").text if section in TAGGED_SECTIONS else text}
+        spellings = {text, parse_item(f"- {text} ^no-id").text if section in TAGGED_SECTIONS else text}
         same = [item for item in draft.note.items() if item.section == section and item.text in spellings]
         edit = None
         if line.mark == "+" and same:

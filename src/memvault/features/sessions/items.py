@@ -2,17 +2,8 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.fields import ItemFields
-from memvault.core.markdown.items import (
-    CONFIDENCES,
-    TAGS,
-    Item,
-    parse_item,
-    render_item,
-    split_details,
-    split_tag,
-    with_checkbox,
-)
+from memvault.core.markdown.fields import CONFIDENCES, ItemFields
+from memvault.core.markdown.items import TAGS, Item, render_item, split_tag, with_checkbox
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.merge.change_summaries import describe
 from memvault.core.store.summaries import parse_status
@@ -139,13 +130,12 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given
         raise MemvaultError(
             "nothing_to_edit", "No new text or provenance was given.", "Give TEXT, or a flag such as --confidence high."
         )
+    from memvault.features.sessions.typed_words import own_item, rewritten, typed_inside
+
     blocks = find_item(draft, item_id, single=True)
-    whole = blocks[0].item
-    # What someone typed under the item stays as it was typed, even if the new text repeats it.
-    head, details = split_details(blocks[0].text)
-    old = whole.replace(text=parse_item(head, whole.section).text) if details else whole
-    if details and text:
-        text = text.rstrip().removesuffix(whole.text.removeprefix(old.text))
+    old = own_item(blocks[0])
+    if text:  # What someone typed after the item stays as it was typed, even if the new text repeats it.
+        text = text.rstrip().removesuffix(blocks[0].item.text.removeprefix(old.text))
     new = _build(ws, draft, old, text, given)
     if new == old and not (old.contests and ws.authorized):  # The user may agree to how it was marked down.
         return Edit("edit", old.id, "")
@@ -157,10 +147,9 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given
         new.person = ws.person
     new.edited_by = None if ws.is_self(old.author, old.person) else ws.agent
     new.contests = _contest(ws, old, new)
-    for block in blocks:
-        indent = block.raw[: len(block.raw) - len(block.raw.lstrip(" \t"))]
-        lines = "\n".join(line and indent + line for line in render_item(new).split("\n"))
-        draft.note.replace(block, lines + split_details(block.text)[1])
+    if displaced := typed_inside(ws, draft, blocks[0], unless_in=new):
+        ws.warn(f"Someone typed {one_line(' … '.join(displaced), 120)!r} into {old.id}. That is kept, under its text.")
+    draft.note.rewrite_items({block: rewritten(block, new, displaced) for block in blocks})
     answers_advice = given.supersedes and new.text == old.text
     return Edit("edit", old.id, describe("edit", new), None if answers_advice else old.section)
 
@@ -172,13 +161,14 @@ def tick_item(draft: Draft, item_id: str, done: bool = True) -> Edit:
         raise MemvaultError(
             "not_a_todo", f"{item.id} is under {item.section} and has no checkbox.", "Tick a todo or an open question."
         )
-    for block in blocks:
-        if bool(block.item.done) != done:
-            draft.note.replace(block, with_checkbox(block.text, item.id, done))
+    changing = (block for block in blocks if bool(block.item.done) != done)
+    draft.note.rewrite_items({block: with_checkbox(block.item_text, item.id, done) for block in changing})
     return Edit("tick", item.id, describe("tick" if done else "edit", item))
 
 
 def remove_item(ws: Workspace, draft: Draft, item_id: str) -> Edit:
+    from memvault.features.sessions.typed_words import typed_inside
+
     blocks = find_item(draft, item_id, single=True)
     item = blocks[0].item
     if not draft.session and not ws.authorized:
@@ -188,14 +178,13 @@ def remove_item(ws: Workspace, draft: Draft, item_id: str) -> Edit:
             f'Run `memvault retire {item.id} --why "..."`, or pass the user\'s request with --authorized "...".',
         )
     require_own(ws, item, "remove", draft.session)
-    if not ws.authorized and split_details(blocks[0].text)[1]:
+    if not ws.authorized and (blocks[0].parts[2].strip("~ ") or typed_inside(ws, draft, blocks[0])):
         raise Refused(
             "red_line",
-            f"Someone typed lines under {item.id}, and they would be removed with it.",
+            f"Someone typed words into or under {item.id}, and they would be removed with it.",
             f'Supersede it instead, or pass the user\'s request with --authorized "...". See {draft.path}:{item.line}.',
         )
-    for block in blocks:
-        draft.note.remove(block)
+    draft.note.rewrite_items(dict.fromkeys(blocks, ""))
     return Edit("remove", item.id, describe("remove", item))
 
 

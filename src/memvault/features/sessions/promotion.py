@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
-from memvault.core.markdown.blocks import BLANK, CHANGE, FRONTMATTER, HEADING, REV, Block
+from memvault.core.markdown.blocks import BLANK, CHANGE, CONTINUATION, FRONTMATTER, HEADING, ITEM, REV, Block
 from memvault.core.markdown.escapes import quote
-from memvault.core.markdown.items import parse_item, render_item, split_details
+from memvault.core.markdown.items import render_item
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation
+from memvault.core.markdown.remote_content import defuse
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
@@ -21,6 +22,7 @@ from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
 from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.sessions.lookup import find_session
+from memvault.features.sessions.typed_words import own_item
 from memvault.records import Result
 
 TYPE_CHECKING = False
@@ -44,7 +46,8 @@ def promote(ws: Workspace, source: str, to: str, topic: str | None, text: str | 
         path = _target(ws, to, name)
         require_writable(ws, path)
         topic = one_line(accept_text(ws, topic, "topic", 200)) if topic else _topic_of(path)
-        filed = Note(accept_text(ws, _content(ws, origin, note) if text is None else text, "note", MAX_NOTE_BYTES // 4))
+        text = accept_text(ws, _content(ws, origin, note) if text is None else text, "note", MAX_NOTE_BYTES // 4)
+        filed = Note(defuse(text))
         if layer := _layer_of(path):
             filed.set_property("layer", layer)
         filed.set_property("topic", topic)
@@ -96,24 +99,20 @@ def _content(ws: Workspace, origin: str, note: Note) -> str:
     parts = [f"# {quote(topic)}"] if (topic := note.get("topic")) else []
     heading = ""
     for block in note.blocks:
-        if block.kind in (BLANK, CHANGE, REV) or block.place == FRONTMATTER or block.section == "changelog":
+        if block.reads_as in (BLANK, CHANGE, CONTINUATION, REV) or block.section in (FRONTMATTER, "changelog"):
             continue
         if block.kind == HEADING:
             heading = f"\n{block.text}"
-        elif block.kind != "item" or block.item.id not in left_out:
+        elif block.reads_as != ITEM or block.item.id not in left_out:
             parts += [heading] if heading else []
             heading = ""
-            parts.append(_without_ids(block) if block.kind == "item" else block.text)
+            parts.append(_without_ids(block) if block.reads_as == ITEM else block.text)
     return "\n".join(parts)
 
 
 def _without_ids(block: Block) -> str:
-    head, details = split_details(block.text)
-    text = parse_item(head, block.section).text
-    return (
-        render_item(block.item.replace(text=text, id="", supersedes=None, cues=None, anchor=None, authorized=None))
-        + details
-    )
+    bare = own_item(block).replace(id="", supersedes=None, cues=None, anchor=None, authorized=None)
+    return render_item(bare) + block.parts[2]
 
 
 def _target(ws: Workspace, to: str, name: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from memvault.core.markdown.escapes import unescape_text
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation
+from memvault.core.markdown.remote_content import restore
 from memvault.core.store.events import ACCESS
 from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
@@ -37,7 +38,7 @@ def recall(ws: Workspace, name: str, section: str | None) -> Recalled:
     names = list(dict.fromkeys(each.name for each in sections if each.name))
     if section is None:
         title = [] if note.title() else [f"# {episode.title}"]
-        text = "\n\n".join([*title, *(each.text for each in sections if each.text)])
+        text = "\n\n".join([*title, *(restore(each.text) for each in sections if each.text)])
     else:
         section = _section_named(section, names, episode.id)
         text = "\n\n".join(_alone(each) for each in sections if each.name == section)
@@ -47,7 +48,7 @@ def recall(ws: Workspace, name: str, section: str | None) -> Recalled:
 
 
 def _alone(section: Section) -> str:
-    return unescape_text(section.text) if section.name == DIGEST else section.text
+    return unescape_text(section.text) if section.name == DIGEST else restore(section.text)
 
 
 def _find(ws: Workspace, name: str) -> str:

@@ -7,6 +7,7 @@ import os
 from memvault.core.markdown.escapes import escape_text
 from memvault.core.markdown.frontmatter import render_property
 from memvault.core.markdown.note import Note
+from memvault.core.markdown.remote_content import defuse, protect
 from memvault.core.store import files, layout
 from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
@@ -93,8 +94,8 @@ def put_episode(tx: Transaction, episode_id: str, episode: Submission, sections:
 
 def _body(digest: str, sections: list[Section]) -> str:
     lead, *rest = sections
-    parts = [lead.text, f"## {DIGEST}\n{escape_text(digest)}", *(section.text for section in rest)]
-    body = "\n\n".join(part for part in parts if part)
+    parts = [protect(lead.text), f"## {DIGEST}\n{escape_text(digest)}", *(protect(each.text) for each in rest)]
+    body = defuse("\n\n".join(part for part in parts if part))
     if DIGEST not in (section.name for section in sections_of(Note(f"---\n---\n{body}"))):
         message = "A comment or fence that opens above the body's first heading is never closed."
         raise invalid([Fault("unclosed_block", message, "Close it, or remove it.")])

@@ -1,0 +1,72 @@
+"""Marks that are not where a command put them, since a person has typed around them or a formatter has wrapped them."""
+
+from __future__ import annotations
+
+import re
+
+from memvault.core.markdown.fences import FENCES
+from memvault.core.markdown.fields import FIELDS, labels
+from memvault.core.text.patterns import pattern
+
+_BLOCK_ID = pattern(r"(?<=\s)\^([A-Za-z0-9-]+)(?=[^\S\n]*+$)", re.M)
+# `^claude-3f9a2c`, wherever it stands, but not in a link or in code.
+_AUTHORS_ID = pattern(r"(?<![\\#`\[])\^([a-z0-9][a-z0-9-]{0,80}-[0-9a-f]{6})(?![A-Za-z0-9-])")
+_IN_A_FIELD = pattern(r"[(（]\s*(?:supersedes|source|because)\s*[:：][^()（）]*\Z", re.I)
+_WRITTEN_TAG = pattern(r"(?:~~)?`\[[UIED]\]`")
+_WRITTEN_BOX = pattern(r"(?:~~)?\[[ xX/-]\](?=\s)")
+_MARK = pattern(rf"[(（]\s*(?:{labels(FIELDS)})\s*[:：]|%%(?:{labels(FIELDS, hidden=True)}):|~~", re.I)
+_OBSIDIANS_ID_LENGTH = 6  # It adds `^k3x9ab` to a block that is linked to and does not end in an id.
+
+
+def find_block_id(raw: str, text_end: int, *, cites: bool = False) -> re.Match[str] | None:
+    """An item's id: the last at the end of a line of its text, or else an author's id that words now follow.
+
+    With `cites`, an id among words is known to be another item's.
+    """
+    text = raw[:text_end]
+    last = next(reversed(list(_BLOCK_ID.finditer(text))), None)
+    if cites or (last and len(last[1]) != _OBSIDIANS_ID_LENGTH):
+        return last
+    # A wrap may have put `>` or `|` at the start of a line, but what stands in a fence is code.
+    reach = min((at for fence in FENCES if (at := raw.find(fence, text_end)) >= 0), default=len(raw))
+    for found in (*reversed(list(_AUTHORS_ID.finditer(text))), *_AUTHORS_ID.finditer(raw, text_end, reach)):
+        if not _IN_A_FIELD.search(raw, max(found.start() - 200, 0), found.start()):
+            return found
+    return last
+
+
+def cited_id(raw: str, found: re.Match[str], note: str) -> bool:
+    """Whether an id among words is a mention: the line was typed from scratch, or the id ends another item."""
+    word_before = raw[: found.start()].split()[-1]
+    ending = re.compile(rf"(?<!\S)(\S+)\s+\^{found[1]}[^\S\n]*$", re.M)
+    others = ending.findall(note) if note.count(found[0]) > raw.count(found[0]) else []
+    if others:
+        return word_before not in others  # Else the item was duplicated.
+    typed_tag = re.search(r"^\W*[\[【［][UIEDuied][\]】］]", raw) and not _WRITTEN_TAG.search(raw)
+    return bool(typed_tag) and not found[1].startswith("hand-")
+
+
+def split_lead(text: str, *, box: bool) -> tuple[str, str]:
+    """The words that were typed before a command's checkbox or tag, and the rest."""
+    found = (_WRITTEN_BOX if box else _WRITTEN_TAG).search(text)
+    return (text[: found.start()], text[found.start() :]) if found else ("", text)
+
+
+def holds_mark(text: str) -> bool:
+    return bool(_MARK.search(text))
+
+
+def unstrike(text: str, *, whole: bool) -> str | None:
+    """The text without the `~~` that strikes it out, or None if it is not. `whole`: the stroke began before the tag.
+
+    Words after the stroke are a remark, as in `~~Port is 80~~ no longer`, unless they put something in the place
+    of what was struck, as in `~~80~~ 8443 is the port` or `~~Use Postgres~~ Use SQLite`.
+    """
+    struck, closed, rest = text[2:].partition("~~")
+    if not closed or not struck.strip("~ "):
+        return None
+    if first := rest.split(maxsplit=1)[:1]:
+        replaces = first[0].istitle() or (len(struck.split()) < 3 and len(struck) < len(rest))
+        if replaces and first[0][0].isalnum() and not whole and not rest.lstrip(" ").startswith("\n"):
+            return None
+    return struck + rest.replace("~~", "")
