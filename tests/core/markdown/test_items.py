@@ -3,7 +3,7 @@
 import pytest
 
 from memvault.core.markdown.note import Note
-from memvault.core.markdown.wikilinks import Resolver, links_in, wikilink
+from memvault.core.markdown.wikilinks import LinkTargets, links_in, wikilink
 
 
 def only_item(line, heading="Key Facts"):
@@ -91,19 +91,19 @@ def test_links_resolve_as_in_obsidian():
     note = Note(
         "| [[Pond\\|the pond]] |\n[[Pond.md]] ![[map.png]] [[Pond#^id]] [[pond#A heading|x]] [[#Here]] [[Lake]]"
     )
-    resolver = Resolver(["garden/Pond.md", "_attachments/map.png", "a.md"])
-    found = [resolver.resolve(link.target, "a.md") for link in links_in(note)]
+    targets = LinkTargets(["garden/Pond.md", "_attachments/map.png", "a.md"])
+    found = [targets.follow(link.target, "a.md") for link in links_in(note)]
     pond = "garden/Pond.md"
     assert found == [pond, pond, "_attachments/map.png", pond, pond, "a.md", None]
 
 
 def test_a_shared_name_resolves_by_exact_path_then_folder_then_length():
-    resolver = Resolver(["MEMORY.md", "b/long/Pond.md", "a/Pond.md", "b/MEMORY.md", "x/data/CONTEXT.md"])
-    assert resolver.resolve("MEMORY", "b/n.md") == "MEMORY.md"
-    assert resolver.resolve("Pond", "b/long/n.md") == "b/long/Pond.md"
-    assert resolver.resolve("Pond", "n.md") == "a/Pond.md"
-    assert resolver.resolve("../a/Pond", "b/n.md") == "a/Pond.md"
-    assert resolver.resolve("a/CONTEXT", "n.md") is None
+    targets = LinkTargets(["MEMORY.md", "b/long/Pond.md", "a/Pond.md", "b/MEMORY.md", "x/data/CONTEXT.md"])
+    assert targets.follow("MEMORY", "b/n.md") == "MEMORY.md"
+    assert targets.follow("Pond", "b/long/n.md") == "b/long/Pond.md"
+    assert targets.follow("Pond", "n.md") == "a/Pond.md"
+    assert targets.follow("../a/Pond", "b/n.md") == "a/Pond.md"
+    assert targets.follow("a/CONTEXT", "n.md") is None
 
 
 def test_a_label_cannot_break_out_of_its_link():

@@ -6,7 +6,7 @@ import pytest
 from support import Device, not_on_windows
 
 from memvault.core.markdown.note import Note
-from memvault.core.markdown.wikilinks import Resolver, links_in
+from memvault.core.markdown.wikilinks import LinkTargets, links_in
 
 VIEW = "memory/work/_links.md"
 TEXTS = {
@@ -114,9 +114,9 @@ def test_at_most_five_and_each_resolves(device, method):
     for name in names:
         device.write(path(name), TEXTS["billing"])
     device.ok("link", "--method", method, "--yes")
-    resolver = Resolver(device.snapshot())
+    targets = LinkTargets(device.snapshot())
     for name in names:
-        targets = [resolver.resolve(link.target, path(name)) for link in links_in(Note(device.read(path(name))))]
+        targets = [targets.follow(link.target, path(name)) for link in links_in(Note(device.read(path(name))))]
         assert len(set(targets)) == len(targets) == 5
         assert set(targets) <= {path(other) for other in names if other != name}
     assert device.ok("score")["components"]["linking"]["passed"] == len(names)

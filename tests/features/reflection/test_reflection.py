@@ -5,7 +5,7 @@ from handwritten import NOW, ago, session
 from support import Device, needs_symlinks
 
 from memvault.core.markdown.note import Note
-from memvault.core.markdown.wikilinks import Resolver, links_in
+from memvault.core.markdown.wikilinks import LinkTargets, links_in
 
 MEMORY = "memory/work/shop/MEMORY.md"
 
@@ -120,7 +120,7 @@ def test_links_resolve_before_and_after_archiving_and_a_rerun_changes_nothing(sh
         links = links_in(Note(shop.read(MEMORY)))
         assert len(links) == 9
         for link in links:
-            assert link.fragment.encode() in files[Resolver(files).resolve(link.target, MEMORY)]
+            assert link.fragment.encode() in files[LinkTargets(files).follow(link.target, MEMORY)]
         assert shop.ok("reflect", "shop")["changed"] is False
         assert shop.snapshot() == files
     assert "context/_archive/auth/CONTEXT.md" in files

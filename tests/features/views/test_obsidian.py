@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from memvault.core.markdown.note import Note
-from memvault.core.markdown.wikilinks import Resolver, links_in
+from memvault.core.markdown.wikilinks import LinkTargets, links_in
 from memvault.features.views.home import own_text
 
 COPY = "MOC.sync-conflict-20310203-140500-ABCDEFG.md"
@@ -14,10 +14,10 @@ COPY = "MOC.sync-conflict-20310203-140500-ABCDEFG.md"
 
 def broken_links(device):
     paths = device.snapshot()
-    resolver, broken, count = Resolver(paths), [], 0
+    targets, broken, count = LinkTargets(paths), [], 0
     for path in (path for path in paths if path.endswith(".md")):
         for link in links_in(Note(device.read(path))):
-            target, count = resolver.resolve(link.target, path), count + 1
+            target, count = targets.follow(link.target, path), count + 1
             if not target or (link.fragment and link.fragment not in device.read(target)):
                 broken.append((path, link))
     assert count > 40

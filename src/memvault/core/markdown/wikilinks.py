@@ -1,4 +1,4 @@
-"""Wikilinks: finding them, writing them, and resolving them as Obsidian does."""
+"""Wikilinks: finding them, writing them, and following them as Obsidian does."""
 
 from __future__ import annotations
 
@@ -90,7 +90,7 @@ def wikilink(path: str, label: str, fragment: str = "", *, in_table: bool = Fals
     return f"[[{path.removesuffix('.md')}{'#' if fragment else ''}{fragment}{pipe}{label}]]"
 
 
-class Resolver:
+class LinkTargets:
     """Finds the file that a link means: the exact path, else one in the note's folder, else the shortest."""
 
     def __init__(self, paths: Iterable[str]) -> None:
@@ -101,7 +101,7 @@ class Resolver:
             for ending in {path.rpartition("/")[2], _ending(path)}:
                 self._by_ending.setdefault(ending, []).append(path)
 
-    def resolve(self, target: str, source: str) -> str | None:
+    def follow(self, target: str, source: str) -> str | None:
         if not target:
             return source
         folder, wanted = fold(posixpath.dirname(source)), fold(target)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from memvault.core.markdown.blocks import PROPERTY, PROSE
 from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.nested import yaml_fault
-from memvault.core.markdown.wikilinks import Resolver, links_in
+from memvault.core.markdown.wikilinks import LinkTargets, links_in
 from memvault.core.merge.copies import certain_original
 from memvault.core.policy.gate import scan
 from memvault.core.store import layout
@@ -45,7 +45,7 @@ def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
         links = [] if copy else [(link.target, link.line) for link in links_in(note)]
         return [[*faults, *_secrets(ws, path, note)], links]
 
-    resolver, paths = Resolver(listing.files), sorted(notes)
+    targets, paths = LinkTargets(listing.files), sorted(notes)
     findings: list[Finding] = []
     broken = 0
     for start in range(0, len(paths), _NOTES_AT_ONCE):
@@ -54,7 +54,7 @@ def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
         for path, (faults, links) in ws.catalog.derive("doctor", part, examine, complete=False).items():
             findings += [Finding(path, *fault) for fault in faults]
             for target, line in links:
-                if not resolver.resolve(target, path) and not ws.settings.is_private(target):
+                if not targets.follow(target, path) and not ws.settings.is_private(target):
                     broken += 1
                     findings += [_broken(ws, path, line, target)] if broken <= MAX_BROKEN_LINKS else []
     if broken > MAX_BROKEN_LINKS:

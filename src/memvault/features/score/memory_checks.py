@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.escapes import without_comments
-from memvault.core.markdown.wikilinks import Resolver, links_in
+from memvault.core.markdown.wikilinks import LinkTargets, links_in
 from memvault.core.text.patterns import pattern
 from memvault.features.reflection.placeholders import says_something
 from memvault.records import Record
@@ -49,13 +49,13 @@ class Links:
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
         self._files = ws.catalog.listing().files
-        self._resolver: Resolver | None = None
+        self._targets: LinkTargets | None = None
 
-    def resolve(self, target: str, source: str) -> str | None:
+    def follow(self, target: str, source: str) -> str | None:
         if f"{target}.md" in self._files:
             return f"{target}.md"
-        if self._resolver is None:
+        if self._targets is None:
             from memvault.core.store.walk import walk
 
-            self._resolver = Resolver(walk(self._ws).files)
-        return self._resolver.resolve(target, source)
+            self._targets = LinkTargets(walk(self._ws).files)
+        return self._targets.follow(target, source)

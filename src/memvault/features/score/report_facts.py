@@ -253,7 +253,7 @@ def _link_map(ws: Workspace, memories: dict[str, MemoryCheck]) -> LinkMap:
     near: dict[str, set[str]] = {path: set() for path in memories}
     for path, check in memories.items():
         for target, _ in check.links:
-            if (other := links.resolve(target, path)) and other in near and other != path:
+            if (other := links.follow(target, path)) and other in near and other != path:
                 near[path].add(other)
                 near[other].add(path)
     # Each next project is the one most linked to those chosen, so that neighbours stand together.

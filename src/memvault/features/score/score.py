@@ -150,7 +150,7 @@ def _linking(ws: Workspace, memories: dict[str, MemoryCheck]) -> Measured:
         if not check.related_line:
             message = f"{layout.owner_of(path)} has no Related Memories section."
             faults.append(Finding(path, 1, "no_related", message, "Run: memvault link"))
-        elif broken := [(target, line) for target, line in check.links if not links.resolve(target, path)]:
+        elif broken := [(target, line) for target, line in check.links if not links.follow(target, path)]:
             message = f"No note answers to {', '.join(f'[[{target}]]' for target, _ in broken[:5])}."
             fix = "Correct or remove the link. If it was generated, run: memvault link"
             faults.append(Finding(path, broken[0][1], "broken_link", message, fix))

@@ -91,12 +91,12 @@ def context_reply(host: str, hook: str, text: str) -> dict[str, object]:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 
-def decision_reply(host: str, decision: str, reason: str) -> dict[str, object]:
-    """`decision` is ask or deny. A hook never says allow, which would skip the user's own permission rules."""
+def objection_reply(host: str, answer: str, reason: str) -> dict[str, object]:
+    """`answer` is ask or deny. A hook never says allow, which would skip the user's own permission rules."""
     reason = _fitted(host, reason)
     if host == "cursor":
-        return {"permission": decision, "user_message": reason, "agent_message": reason}
+        return {"permission": answer, "user_message": reason, "agent_message": reason}
     if host == "gemini":
-        return {"decision": decision, "reason": reason, "systemMessage": reason}
-    verdict: dict[str, object] = {"permissionDecision": decision, "permissionDecisionReason": reason}
-    return verdict if host == "copilot" else {"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}}
+        return {"decision": answer, "reason": reason, "systemMessage": reason}
+    fields: dict[str, object] = {"permissionDecision": answer, "permissionDecisionReason": reason}
+    return fields if host == "copilot" else {"hookSpecificOutput": {"hookEventName": "PreToolUse", **fields}}

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 
 from memvault.core.store.paths import ignores_case, relative
-from memvault.frontends.hooks.formats import HOSTS, can_ask, context_reply, decision_reply
+from memvault.frontends.hooks.formats import HOSTS, can_ask, context_reply, objection_reply
 from memvault.frontends.hooks.tools import read_tool_use
 
 TYPE_CHECKING = False
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 def handle(call: HookCall) -> dict[str, object] | None:
     uses: list[ToolUse] = []
-    verdicts: list[tuple[str, str]] = []
+    objections: list[tuple[str, str]] = []
     if not call.attempt(lambda: uses.append(read_tool_use(call))):
         return None
     if call.hook == "pre-tool":
-        call.attempt(lambda: _check(call, uses[0], verdicts))
-    if verdicts:
-        return decision_reply(call.host, *max(verdicts, key=lambda verdict: verdict[0] == "deny"))
+        call.attempt(lambda: _check(call, uses[0], objections))
+    if objections:
+        return objection_reply(call.host, *max(objections, key=lambda objection: objection[0] == "deny"))
     places = [*uses[0].reads, *(change.path for change in uses[0].changes if not change.path.startswith("/dev/"))]
     texts: list[str] = []
     if places and call.speaks and call.hook == HOSTS[call.host].file_hook:
@@ -37,12 +37,12 @@ def handle(call: HookCall) -> dict[str, object] | None:
     return context_reply(call.host, call.hook, texts[0]) if any(texts) else None
 
 
-def _check(call: HookCall, use: ToolUse, verdicts: list[tuple[str, str]]) -> None:
+def _check(call: HookCall, use: ToolUse, objections: list[tuple[str, str]]) -> None:
     for change in use.changes:
         # Both spellings count: a link may lead into a vault, and a vault's folder may be a link out of it.
         for place in dict.fromkeys((os.path.abspath(change.path), os.path.realpath(change.path))):
-            if (root := _vault_above(place)) and (verdict := _judge(call, root, place, change)):
-                verdicts.append(verdict)
+            if (root := _vault_above(place)) and (objection := _judge(call, root, place, change)):
+                objections.append(objection)
     if use.session:
         from memvault.frontends.hooks.chats import chat_of, save_chat
 
