@@ -114,9 +114,9 @@ def test_at_most_five_and_each_resolves(device, method):
     for name in names:
         device.write(path(name), TEXTS["billing"])
     device.ok("link", "--method", method, "--yes")
-    targets = LinkTargets(device.snapshot())
+    files = LinkTargets(device.snapshot())
     for name in names:
-        targets = [targets.follow(link.target, path(name)) for link in links_in(Note(device.read(path(name))))]
+        targets = [files.follow(link.target, path(name)) for link in links_in(Note(device.read(path(name))))]
         assert len(set(targets)) == len(targets) == 5
         assert set(targets) <= {path(other) for other in names if other != name}
     assert device.ok("score")["components"]["linking"]["passed"] == len(names)
