@@ -43,19 +43,20 @@ def shelve(device, slug, body="Move", **options):
 def test_cut_quotations_terms_and_link_reasons_go_and_their_lines_stay_generated(device):
     for padding in (55, 18, 0):
         device.ok("add", "s", "facts", f"{'word ' * padding}{LEAK}", "--tag", "U")
+    device.ok("log", "s", f"Told that {LEAK}")
     device.ok("close", "s")
     for project, fact in (("shop", LEAK), ("post", f"Post: {LEAK}"), ("yard", "Roses need pruning")):
         device.ok("remember", fact, "--project", project, "--tag", "U")
     device.ok("reflect", "shop")
     device.ok("link", "--yes")
     assert "auto: shares" in device.read(MEMORY)
-    assert "comes up" in device.read(MEMORY)
+    assert 'came back to "ada quartz"' in device.read(MEMORY)
 
     assert device.ok("purge", LEAK, "--yes")["findings"] == []
     assert holders(device, "quartz", "springfield", "elm street") == []
     device.ok("reflect", "shop")
     device.ok("link", "--yes")
-    assert f'"{PURGED}" comes up' not in device.read(MEMORY)
+    assert f'came back to "{PURGED}"' not in device.read(MEMORY)
     assert device.read(MEMORY).count("(auto") == 1
 
 

@@ -88,3 +88,10 @@ def test_the_first_release_keeps_a_mark_in_its_place(shop, first_release):
     shop.ok("sync")
     assert below(shop, shop.old) == mark
     assert "Added by an older device" in body(shop)
+
+
+def test_a_mark_goes_below_the_last_line_of_a_wrapped_claim(shop):
+    shop.write(MEMORY, shop.read(MEMORY).replace("The port is 80", "The port\nis 80"))
+    correct(shop, shop.old)
+    assert "The port\nis 80" in body(shop)
+    assert "No longer holds" in below(shop, shop.old)

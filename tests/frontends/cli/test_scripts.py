@@ -37,7 +37,7 @@ def test_reflection_on_logs_outside_any_vault(device, tmp_path):
     )
     (logs / "2031-01-02.md").write_text("- Cache warmup again\n- [ ] Profile it\n")
     printed = device.spawn("--work", logs, script="reflect.py").out
-    for words in ('"cache warmup" comes up 2 times', "Decided to use SQLite", "Open todo: Profile it"):
+    for words in ('came back to "cache warmup" in 2 notes', "Decided to use SQLite", "Open todo: Profile it"):
         assert words in printed
     assert len(list(logs.iterdir())) == 2
     changes = [script(device, "reflect.py", "--work", logs, "--out", logs / "out.md")["changed"] for _ in range(2)]

@@ -18,8 +18,11 @@ _MIN_CUT = 4  # A shorter beginning gives nothing away, and would match by chanc
 _MIN_CUT_SLUG = 8
 _SPACE = r"(?:\s|\\[nrt]|\\)+"
 _HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#x27;"})
-# Where single words of a text end up: `"refund" comes up 4 times`, and `(auto: shares refund, invoice)`.
-_TERMS = pattern(r'(?<=")[^"\\\n]{1,80}(?=\\?" comes up \d)|(?<=\(auto: shares )[^()\n]+(?=\))')
+# Where single words of a text end up: `to "late refund" in 4 notes. Latest`, `(auto: shares refund, invoice)`,
+# and the first release's `"refund" comes up 4 times`.
+_TERMS = pattern(
+    r'(?<=")[^"\\\n]{1,80}(?=\\?" (?:comes up \d|in \d+ notes\. Latest))|(?<=\(auto: shares )[^()\n]+(?=\))'
+)
 _TERM = pattern(r"[^, ][^,]*")
 _LINK_REASON = pattern(r"(?<=\(auto: shares )(?:[^()\n]|\(purged\))+(?=\))")
 # What follows the slug in a name: a number or hash that sets it apart, and the file's type.
@@ -61,7 +64,7 @@ class Eraser:
 
     def term_spans(self, text: str) -> list[Span]:
         """Its words, where a Reflection counts them or a link gives them as its reason."""
-        lists = _TERMS.finditer(text) if " comes up " in text or "(auto: " in text else ()
+        lists = _TERMS.finditer(text) if any(sign in text for sign in (" comes up ", ". Latest", "(auto: ")) else ()
         terms = (term for each in lists for term in _TERM.finditer(text, *each.span()))
         return [term.span() for term in terms if self._gave(term[0])]
 

@@ -28,10 +28,6 @@ def noted(claims: Iterable[Claim], rulings: Rulings) -> str:
     return " ".join(f"{claim.id}={_stamp(claim, rulings)}" for claim in claims)
 
 
-def without_notes(text: str) -> str:
-    return _NOTED.sub("", text)
-
-
 def is_outdated(
     line: str, find: Callable[[str], Claim | None], is_gone: Callable[[str], bool], rulings: Rulings
 ) -> bool:

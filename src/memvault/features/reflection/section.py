@@ -13,7 +13,6 @@ from memvault.core.markdown.generated import AUTHOR, is_signed, signed
 from memvault.core.markdown.items import render_item, split_block_id
 from memvault.core.merge.keys import assign_keys
 from memvault.features.reflection.placeholders import TO_WRITE, says_something
-from memvault.features.reflection.quotations import without_notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,7 +62,10 @@ def unwritten_parts(note: Note) -> list[str]:
 
 def update_section(note: Note, evidence: list[Evidence], call: str, struck_out: Callable[[str], bool]) -> None:
     """`call` is the command that adds a line, if any. `struck_out` tells by its key a line that a person deleted."""
-    lines = [(each.part, signed(render_item(each.item))) for each in evidence]
+    # Only a project's memory is kept true between reruns, so a file elsewhere needs no anchors.
+    lines = [
+        (each.part, signed(render_item(each.item if call else each.item.replace(anchor=None)))) for each in evidence
+    ]
     for part in unwritten_parts(note):
         how = f'Run `{call} --{part.removesuffix("s")} "TEXT"`, or type it here.' if call else "Type it here."
         lines.append((part, signed(f"- {TO_WRITE} {QUESTIONS[part]} {how}")))
@@ -102,4 +104,4 @@ def add_own_line(note: Note, place: str, line: str) -> None:
 
 def section_text(note: Note) -> str:
     lines = (block.text for block in note.blocks if block.section == "reflection" and block.kind != "rev")
-    return without_notes("\n".join(lines)).strip()
+    return "\n".join(lines).strip()

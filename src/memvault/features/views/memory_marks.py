@@ -5,8 +5,10 @@ A mark is a nested line whose id is a hash of its text, so every device writes t
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from memvault.core.markdown import generated
-from memvault.core.markdown.blocks import BLANK, ITEM
+from memvault.core.markdown.blocks import BLANK, CONTINUATION, ITEM
 from memvault.core.markdown.generated import is_mark, is_signed, signed
 from memvault.core.markdown.items import Item
 from memvault.core.store.events import MARKED
@@ -95,4 +97,6 @@ def _place(note: Note, wanted: dict[str, str], outdated: set[str]) -> None:
         blocks = note.blocks_with_id(claim_id)
         if blocks and not note.blocks_with_id(line.rpartition("^")[2]):
             indent = blocks[0].raw[: len(blocks[0].raw) - len(blocks[0].raw.lstrip(" \t"))]
-            note.insert_after(blocks[0], f"{indent}\t{line}", ITEM, blocks[0].place)
+            below = note.blocks[note.blocks.index(blocks[0]) + 1 :]
+            last = [blocks[0], *takewhile(lambda block: block.reads_as == CONTINUATION, below)][-1]
+            note.insert_after(last, f"{indent}\t{line}", ITEM, blocks[0].place)
