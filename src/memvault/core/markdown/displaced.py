@@ -15,6 +15,7 @@ _IN_A_FIELD = pattern(r"[(（]\s*(?:supersedes|source|because)\s*[:：][^()（�
 _WRITTEN_TAG = pattern(r"(?:~~)?`\[[UIED]\]`")
 _WRITTEN_BOX = pattern(r"(?:~~)?\[[ xX/-]\](?=\s)")
 _MARK = pattern(rf"[(（]\s*(?:{labels(FIELDS)})\s*[:：]|%%(?:{labels(FIELDS, hidden=True)}):|~~", re.I)
+_WORD = pattern(r"\w{2,}")
 _OBSIDIANS_ID_LENGTH = 6  # It adds `^k3x9ab` to a block that is linked to and does not end in an id.
 
 
@@ -37,11 +38,12 @@ def find_block_id(raw: str, text_end: int, *, cites: bool = False) -> re.Match[s
 
 def cited_id(raw: str, found: re.Match[str], note: str) -> bool:
     """Whether an id among words is a mention: the line was typed from scratch, or the id ends another item."""
-    word_before = raw[: found.start()].split()[-1]
-    ending = re.compile(rf"(?<!\S)(\S+)\s+\^{found[1]}[^\S\n]*$", re.M)
-    others = ending.findall(note) if note.count(found[0]) > raw.count(found[0]) else []
-    if others:
-        return word_before not in others  # Else the item was duplicated.
+    if note.count(found[0]) > raw.count(found[0]):
+        ends = re.finditer(rf"\^{found[1]}[^\S\n]*$", note, re.M)
+        if others := [note[max(end.start() - 2 * len(raw), 0) : end.start()] for end in ends]:
+            # Unless the item was duplicated, and so has most of its words in common with the other.
+            words = set(_WORD.findall(raw, 0, found.start()))
+            return not any(2 * len(words.intersection(_WORD.findall(other))) > len(words) for other in others)
     typed_tag = re.search(r"^\W*[\[【［][UIEDuied][\]】］]", raw) and not _WRITTEN_TAG.search(raw)
     return bool(typed_tag) and not found[1].startswith("hand-")
 

@@ -25,6 +25,7 @@ _LINE_START = pattern(
     r"|[*_`](?=[*_`\\]{0,3}[\[【［][UIEDuied]))",
     re.M,
 )
+_WIKILINK = pattern(r"\[\[[^\[\]\n]++\]\](?!:)")
 CODE_SPAN = pattern(r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++)++\1")
 _COMMENT = pattern(r"(?s)(?<!\\)(?:<!--(?:(?!<!--).)*?-->|%%.*?%%)")
 
@@ -92,8 +93,13 @@ def escape_text(text: str) -> str:
     if "^" in text:
         text = _BLOCK_ID.sub(lambda m: _add(m[1], m[2]), text)
     if not text.isprintable() or not text[:1].isalpha():
-        text = _LINE_START.sub(lambda m: m[1] + _add(m[2], m[3]), text)
+        text = _LINE_START.sub(_escape_line_start, text)
     return _defuse(text, follows_text=False)
+
+
+def _escape_line_start(found: re.Match[str]) -> str:
+    is_link = found[3] == "[" and not found[2] and _WIKILINK.match(found.string, found.start(3))
+    return found[0] if is_link else found[1] + _add(found[2], found[3])
 
 
 def unescape_text(text: str) -> str:

@@ -92,6 +92,21 @@ def _span(lines: list[str], start: int) -> tuple[int, int, bool] | None:
     return (start, end, False) if end > start + 1 and KEY.match(lines[start + 1]) else None
 
 
+def is_text(blocks: list[str], *, at_top: bool) -> bool:
+    """Whether what `locate` found is a person's text between two rules, such as `Note: …` above a list.
+
+    Keys depend on `locate`, so its lines stay properties to a merge. They are then read as text as well.
+    """
+    keys = [key[1] for block in blocks if (key := KEY.match(block.partition("\n")[0]))]
+    names = {normal_name(key) for key in keys}
+    if not blocks or "updated" in names or "session" in names or (at_top and any(key.islower() for key in keys)):
+        return False
+    # As `Note: one` above `- two`.
+    has_list = any("\n-" in block and not block.partition("\n")[0].rstrip().endswith(":") for block in blocks)
+    is_no_yaml = has_list or len(names) < sum(not block.startswith("#") for block in blocks)
+    return is_no_yaml or not (at_top or any(key.islower() and " " not in key for key in keys))
+
+
 def _is_heading(line: str) -> bool:
     return line.startswith("## ") and section_name(line[3:]) is not None
 

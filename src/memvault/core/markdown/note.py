@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from memvault.core.markdown.blocks import (
     BLANK,
     CONTINUATION,
@@ -16,7 +18,7 @@ from memvault.core.markdown.blocks import (
     heading_parts,
     parse_blocks,
 )
-from memvault.core.markdown.frontmatter import KEY, Property, parse_property, render_property, trailing_comment
+from memvault.core.markdown.frontmatter import KEY, Property, is_text, parse_property, render_property, trailing_comment
 from memvault.core.markdown.generated import is_mark
 from memvault.core.markdown.items import Item
 from memvault.core.markdown.sections import section_heading, section_order
@@ -34,6 +36,23 @@ class Note:
     def of_kind(self, kind: str) -> list[Block]:
         return [block for block in self.blocks if block.kind == kind]
 
+    def has_frontmatter(self) -> bool:
+        """False too where what was taken for it is really text between two horizontal rules."""
+        first = next((block for block in self.blocks if block.kind != BLANK), None)
+        properties = [block.text for block in self.of_kind(PROPERTY)]
+        return bool(self._body_start()) and not is_text(properties, at_top=bool(first and first.kind == RULE))
+
+    def body(self) -> list[Block]:
+        """The blocks of all but the frontmatter."""
+        start = self._body_start()
+        if not start or self.has_frontmatter():
+            return [block for block in self.blocks if block.place != FRONTMATTER]
+        opening = next(block for block in self.blocks if block.kind == RULE)
+        # A rule of stars opens no frontmatter.
+        reread = parse_blocks("".join("***\n" if block is opening else block.raw for block in self.blocks[:start]))
+        reread = [Block(PROSE, opening.raw, b.place, b.line) if b.line == opening.line else b for b in reread]
+        return reread + self.blocks[start:]
+
     def item_blocks(self) -> list[Block]:
         """The block that each item starts in."""
         return [block for block in self.blocks if block.reads_as == ITEM]
@@ -41,7 +60,7 @@ class Note:
     def items(self) -> list[Item]:
         """Every item that has text, but the Change Log and the marks. Identical lines in a section count once."""
         found: dict[tuple[object, ...], Item] = {}
-        for block in self.blocks:
+        for block in self.body():
             if block.reads_as == ITEM and block.place != "changelog" and block.item.text and not is_mark(block.raw):
                 item = block.item
                 found.setdefault(tuple({**item.fields(), "line": 0, "nested": False}.values()), item)
@@ -123,6 +142,9 @@ class Note:
 
     def insert_after(self, anchor: Block, text: str, kind: str, place: str) -> Block:
         """Add a block after `anchor`. A newline at the start of `text` asks for a blank line before it."""
+        if kind == ITEM and anchor.raw and type(anchor) is not Block:  # Not between the lines of one item.
+            after = self.blocks[self.blocks.index(anchor) + 1 :]
+            anchor = [anchor, *takewhile(lambda block: block.reads_as == CONTINUATION, after)][-1]
         spaced = text.startswith("\n") or (kind == PROSE and anchor.kind == ITEM)
         new = [self._block(BLANK, "", place)] if spaced and anchor.kind != BLANK else []
         new.append(self._block(kind, text.lstrip("\n"), place))

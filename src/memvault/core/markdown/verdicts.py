@@ -15,6 +15,7 @@ REPLACE = "replace"  # The claim in `others` supersedes it.
 CONFIRM = "confirm"  # It still holds, in spite of the fallen grounds, last day and unauthorized verdicts in `others`.
 BOTH = "both"  # It and the claim in `others` are both true.
 PIN = "pin"
+_NAMES = {RETIRE: 1, REPLACE: 2, BOTH: 2, PIN: 1}  # How many claims each names.
 
 
 class Verdict(Record):
@@ -30,4 +31,13 @@ class Verdict(Record):
 def read_verdict(written: str | None) -> Verdict | None:
     """A kind that a later release adds is read too, and rules nothing here."""
     words = (written or "").split()
+    if len(words) > 2:
+        words = _without_typed_words(words)
     return Verdict(words[0], words[1], tuple(words[2:])) if len(words) > 1 else None
+
+
+def _without_typed_words(words: list[str]) -> list[str]:
+    """Ids have a hyphen. Where enough words do, the others are a person's."""
+    kind = next((word for word in words if word in _NAMES), "")
+    named = [word for word in words if "-" in word[1:]]
+    return [kind, *named] if kind and len(named) >= _NAMES[kind] else words

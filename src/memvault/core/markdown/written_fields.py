@@ -26,15 +26,19 @@ _ADDED_FIELD = pattern(
 # `%%cues: ship, go live%%`. After an edit by the first release, each `%%` is `%\%`.
 _HIDDEN_FIELD = pattern(rf"\s?%\\?%({labels(ADDED_FIELDS, hidden=True)}):([^%]*+)%\\?%")
 _NEXT_FIELD = pattern(r"\s*[,;]\s*(source|because|confidence)\s*:\s*", re.I)  # `(confidence: high, source: the log)`
-_CLOSER = pattern(r"[)）]")
+_CLOSED = pattern(r"(?:[^()（）]|[(（][^()（）]*+[)）])*+[)）]")
 _RATED_LOW = pattern(r"(?<!\\)[(（]([^():：]{10,90})[:：]\s*low\s*[)）]", re.I)  # `(confidence so far: low)`
-_DAY = pattern(r"\d{4}-\d\d-\d\d")
+# `(until: about 2031-02-03, I think)`
+_DAY_AMONG_WORDS = pattern(r"(?<!\\)[(（]\s*until\s*[:：](?:[^()]|\([^()]*+\)){0,200}?(\d{4}-\d\d-\d\d)", re.I)
 _ID = pattern(r"(?<![A-Za-z0-9-])[a-z0-9][a-z0-9-]*-[0-9a-f]{6}(?![A-Za-z0-9-])")
 
 
 def take_fields(text: str, fields: dict[str, str]) -> str:
     """Move the fields into `fields`, and return what is left. One that holds a person's own words is left too."""
-    text = _take_first_fields(_take_added_fields(text, fields), fields)
+    text = _take_added_fields(text, fields)
+    if "until" in text and (found := _DAY_AMONG_WORDS.search(text)) and day_of(found[1]):
+        fields.setdefault("until", found[1])
+    text = _take_first_fields(text, fields)
     if "confidence" not in fields and "low" in text and any(map(_spells_confidence, _RATED_LOW.findall(text))):
         fields["confidence"] = "low"
     return text
@@ -55,10 +59,8 @@ def _take_added_fields(text: str, fields: dict[str, str]) -> str:
             written = written.replace("\\", "")
         before, _, after = field.form.partition("{}")
         value: str | None = unescape_inline(written.removeprefix(before).removesuffix(after))
-        if field.name == "until" and not (value := day_of(written)):
-            among_words = _DAY.search(written)
-            if among_words and day_of(among_words[0]):
-                fields.setdefault("until", among_words[0])
+        if field.name == "until":
+            value = day_of(written)
         if not value or not written.startswith(before) or not written.endswith(after):
             return found[0]
         fields.setdefault(field.name, value)
@@ -78,7 +80,7 @@ def _take_first_fields(text: str, fields: dict[str, str]) -> str:
     for opening, label, part in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         name = BY_LABEL[one_line(label).lower()].name
         end = _value_end(name, part)
-        value = one_line(part[:end]) if "\n" in part else part[:end].strip()
+        value = one_line(part[:end])
         if name == "confidence" and (more := _NEXT_FIELD.search(value)):
             _keep(fields, BY_LABEL[more[1].lower()].name, value[more.end() :])
             value = value[: more.start()]
@@ -91,12 +93,9 @@ def _take_first_fields(text: str, fields: dict[str, str]) -> str:
 
 def _value_end(name: str, part: str) -> int:
     """A reason or source may hold brackets, so it ends at the last one of the line that closes it."""
-    if (
-        name not in ("why", "source")
-        and (first := _CLOSER.search(part))
-        and not _NEXT_FIELD.search(part[: first.end()])
-    ):
-        return first.start()
+    closed = None if name in ("why", "source") else _CLOSED.match(part)
+    if closed and not _NEXT_FIELD.search(closed[0]):
+        return closed.end() - 1
     end, depth = 0, 1
     for line in part.split("\n") if "\n" in part else (part,):
         end += len(line) + 1

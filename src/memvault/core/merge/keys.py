@@ -107,9 +107,10 @@ def entries_of(note: Note, keys: set[str]) -> dict[str, Entry]:
 def flagged_edits(note: Note) -> dict[str, list[Block]]:
     """The ids that concurrent edits left on more than one item, with one block for each version."""
     versions: dict[str, dict[str, Block]] = {}
-    blocks = [block for block in note.of_kind("item") if "^" in block.raw]
-    endings = [word for block in blocks for word in block.raw.split() if word[0] == "^"]
+    blocks = [block for block in note.item_blocks() if "^" in block.item_text]
+    endings = [word for block in blocks for word in block.item_text.split() if word[0] == "^"]
     for block in blocks if len(set(endings)) < len(endings) else ():  # Seldom, so that few items are parsed.
-        if f"^{block.item.id}" in block.raw:
-            versions.setdefault(block.item.id, {}).setdefault(block.key or block.text, block)
+        if f"^{block.item.id}" in block.item_text:  # Two wrappings of one text are one version.
+            content = " ".join(BULLET.sub("", block.item_text, count=1).split())
+            versions.setdefault(block.item.id, {}).setdefault(_name(block.place, content), block)
     return {item_id: list(blocks.values()) for item_id, blocks in versions.items() if len(blocks) > 1}

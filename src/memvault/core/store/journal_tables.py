@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from zlib import crc32
 
-from memvault.core.markdown.items import split_block_id
+from memvault.core.markdown.items import split_block_id, split_own
 from memvault.core.store.cache import Cache, begin
 from memvault.core.store.events import ACCESS, Event, parse_event
 from memvault.core.store.journal_files import JournalFiles, event_in, finished_end
@@ -200,8 +200,11 @@ def _count_accesses(db: Connection) -> None:
 
 def item_of(change: Change) -> str | None:
     """The block id in the text that a change adds."""
-    lines = change.entry.text.split("\n") if change.entry else []
-    return next((found for line in reversed(lines) if (found := split_block_id(line)[1])), None)
+    if not change.entry or "^" not in change.entry.text:
+        return None
+    lines = change.entry.text.split("\n")
+    at_an_end = next((found for line in reversed(lines) if (found := split_block_id(line)[1])), None)
+    return at_an_end or split_own(change.entry.text.lstrip("\n"))[1] or None
 
 
 def _forget(db: Connection, file_id: int) -> None:

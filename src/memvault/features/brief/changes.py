@@ -38,7 +38,7 @@ def reminder_lines(ws: Workspace, known: Knowledge, draft: Draft, seen: Bookmark
     """Latest first. The chat has no brief beside these, so an item comes with its tag."""
     where = "user memory" if draft.kind == "user" else f"{draft.kind} {layout.owner_of(draft.name)}"
     unseen = since_bookmark(ws, draft, seen, own_too=own_too)[::-1]
-    items = {block.item.id: block.item for block in draft.note.of_kind(ITEM)}
+    items = {block.item.id: block.item for block in draft.note.item_blocks()}
     lines: list[Line] = []
     for each in unseen:
         if not each.line or each.line.kind != ITEM:

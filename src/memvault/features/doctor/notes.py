@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from memvault.core.markdown.blocks import PROPERTY, PROSE
+from memvault.core.markdown.blocks import PROPERTY, PROSE, RULE
 from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.nested import yaml_fault
 from memvault.core.markdown.wikilinks import LinkTargets, links_in
@@ -80,6 +80,8 @@ def _broken(ws: Workspace, path: str, line: int, target: str) -> Finding:
 
 def _frontmatter(ws: Workspace, path: str, note: Note, with_libraries: bool) -> list[Fault]:
     kind = "settings" if path == layout.SETTINGS else ws.layout.kind_of(path)
+    if kind != "session" and note.blocks[:1] and note.blocks[0].kind != RULE and not note.has_frontmatter():
+        return []  # Obsidian too takes it for text between two rules.
     blocks, properties = note.of_kind(PROPERTY), note.properties()
     summary = summarize(path, "session", note) if kind == "session" else None
     faults = summary.faults if summary else frontmatter_faults(note, properties)

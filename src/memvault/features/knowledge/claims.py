@@ -122,7 +122,7 @@ def claims_in(note: Note, path: str, session: str, project: str, added: Mapping[
 
 def paragraphs_in(note: Note, *, in_session: bool) -> Iterator[Paragraph]:
     run: list[Block] = []
-    for block in [*note.blocks, Block(ITEM, "", "")]:
+    for block in [*note.body(), Block(ITEM, "", "")]:
         if block.reads_as == PROSE:
             run.append(block)
         elif run:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import BLANK, FRONTMATTER, HEADING, ITEM, PROSE, Block, heading_parts
+from memvault.core.markdown.blocks import BLANK, HEADING, ITEM, PROSE, Block, heading_parts
 from memvault.core.markdown.escapes import without_comments
 from memvault.core.markdown.fences import fence_after, fence_opened_by
 from memvault.core.markdown.items import BULLET
@@ -59,7 +59,9 @@ class _Reader:
     def __init__(self, text: str, name: str) -> None:
         self._note = Note(_OWN_PART.sub(lambda found: "\n" * found[0].count("\n"), text.replace("\r\n", "\n")))
         self._found = Reading()
-        self._properties = {key: found for key, found in self._note.properties().items() if found.text}
+        self._properties = {
+            key: found for key, found in self._note.properties().items() if found.text and self._note.has_frontmatter()
+        }
         dates = (self._value(key) for key in _DATE_PROPERTIES)
         self._file_day = _day_in(name) or next(filter(None, map(day_of, dates)), None)
         scope = self._value("globs") or self._value("paths")
@@ -73,7 +75,7 @@ class _Reader:
                 self._say(found.text or "", found.line)
             elif key not in _BOOKKEEPING and not found.opaque:
                 self._say(f"{key}: {found.text}", found.line)
-        runs = _runs([block for block in self._note.blocks if block.place != FRONTMATTER])
+        runs = _runs(self._note.body())
         for run, following in zip(runs, [*runs[1:], []], strict=False):
             first = run[0]
             if first.kind == HEADING:

@@ -64,9 +64,9 @@ def log_entries(_: str, note: Note) -> list[Any]:
     for block in reversed(note.blocks):
         if block.section in GENERATED_SECTIONS:
             continue
-        if block.kind == ITEM and block.item.text and not block.item.cancelled:
+        if block.reads_as == ITEM and block.item.text and not block.item.cancelled:
             items.append(block.item)
-        elif block.kind == PROSE and block.text.strip()[:1].isalnum():
+        elif block.reads_as == PROSE and block.text.strip()[:1].isalnum():
             items.append(Item(block.text.strip(), section=block.section))
     return [{name: value for name, value in item.fields().items() if value or name == "done"} for item in items]
 

@@ -69,10 +69,18 @@ class Document:
         self._managed = KINDS[kind].managed
         self._heading = ""
         note = Note(as_quotation(restore(text)) if KINDS[kind].quotes else text)
-        for block in note.blocks:
-            if block.kind == PROPERTY:
-                self._add_property(block)
-            elif block.kind in (PROSE, ITEM, HEADING) and not (self._managed and _is_generated(block)):
+        for block in note.of_kind(PROPERTY):
+            self._add_property(block)
+        if not note.has_frontmatter():
+            self.passages.clear()  # The body has them.
+        self._has_item = False  # Whether the last item was taken whole, with the lines that continue it.
+        for block in note.body():
+            if block.reads_as == CONTINUATION and self._has_item:
+                continue
+            self._has_item = block.reads_as == ITEM and self._managed
+            if self._managed and _is_generated(block):
+                self._add_typed_after(block)
+            elif block.kind in (PROSE, ITEM, HEADING):
                 self._add_body(block)
         #: The ids that its corrections and verdicts name.
         self.ruled_ids = {each for item in note.rulings() for each in item.ruled_ids} if self._managed else set()
@@ -111,15 +119,22 @@ class Document:
             if is_quoted_guess(block.item_text):
                 guess = Item(block.item.text, confidence="low")
                 self.passages.append(Passage(guess.text, block.line, self._heading, AN_ITEM, guess))
+                self._has_item = True
             else:
                 self._add_lines(block)
-        elif block.reads_as == CONTINUATION and self.passages[-1:] and self.passages[-1].item:
-            return  # Its words are in that item's.
         elif block.reads_as == ITEM and (self._managed or _MAY_HAVE_PROVENANCE.search(block.item_text)):
             if block.item.text and not block.item.verdict:
                 self.passages.append(Passage(block.item.text, block.line, self._heading, AN_ITEM, block.item))
+            else:
+                self._add_typed_after(block)
+            self._has_item = True
         else:
             self._add_lines(block)
+
+    def _add_typed_after(self, block: Block) -> None:
+        """A line that memvault wrote is not searched, but what a person typed after it is."""
+        if block.reads_as == ITEM and (typed := block.parts[2].strip()):
+            self.passages.append(Passage(typed.replace("\n", " "), block.line, self._heading))
 
     def _add_lines(self, block: Block) -> None:
         for number, line in enumerate(split_lines(block.raw), block.line):
@@ -129,7 +144,7 @@ class Document:
 
 def _is_generated(block: Block) -> bool:
     if block.place.startswith("reflection"):  # Its evidence repeats items that may have been corrected since.
-        return block.kind == HEADING or " ^memvault-" in block.raw
+        return block.kind == HEADING or "^memvault-" in block.item_text
     return (
         block.place.startswith(("changelog", "related")) or block.raw.startswith(("<!--", "%%")) or is_mark(block.raw)
     )

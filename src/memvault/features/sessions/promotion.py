@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from memvault.core.markdown.blocks import BLANK, CHANGE, CONTINUATION, FRONTMATTER, HEADING, ITEM, REV, Block
+from memvault.core.markdown.blocks import BLANK, CHANGE, CONTINUATION, HEADING, ITEM, REV, Block
 from memvault.core.markdown.escapes import quote
 from memvault.core.markdown.items import render_item
 from memvault.core.markdown.note import Note
@@ -48,6 +48,7 @@ def promote(ws: Workspace, source: str, to: str, topic: str | None, text: str | 
         topic = one_line(accept_text(ws, topic, "topic", 200)) if topic else _topic_of(path)
         text = accept_text(ws, _content(ws, origin, note) if text is None else text, "note", MAX_NOTE_BYTES // 4)
         filed = Note(defuse(text))
+        filed = filed if filed.has_frontmatter() else Note(f"---\n---\n{filed.render()}")
         if layer := _layer_of(path):
             filed.set_property("layer", layer)
         filed.set_property("topic", topic)
@@ -91,15 +92,15 @@ def _read_source(ws: Workspace, source: str) -> tuple[str, Note]:
 def _content(ws: Workspace, origin: str, note: Note) -> str:
     """A person's note as it is. Of a managed one, only what it says: no ids, empty sections or fallen claims."""
     if not ws.layout.is_managed(origin):
-        text = "".join(block.raw for block in note.blocks if block.place != FRONTMATTER)
+        text = "".join(block.raw for block in note.body())
         return as_quotation(text) if ws.layout.traits_of(origin).quotes else text
     known = knowledge_of(ws, [origin], recorded=True)
     # A ticked todo is still part of what the note says.
     left_out = {item.id for item in known.items if item.verdict or not (item.done or known.standing(item).stands)}
     parts = [f"# {quote(topic)}"] if (topic := note.get("topic")) else []
     heading = ""
-    for block in note.blocks:
-        if block.reads_as in (BLANK, CHANGE, CONTINUATION, REV) or block.section in (FRONTMATTER, "changelog"):
+    for block in note.body():
+        if block.reads_as in (BLANK, CHANGE, CONTINUATION, REV) or block.section == "changelog":
             continue
         if block.kind == HEADING:
             heading = f"\n{block.text}"

@@ -88,7 +88,7 @@ def _added_runs(before: str, after: str) -> list[str]:
     old, found = _WORD.findall(before), list(_WORD.finditer(after))
     matcher = difflib.SequenceMatcher(None, old, [word[0] for word in found], len(old) > _MOST_WORDS_COMPARED)
     return [
-        after[found[start].start() : found[end - 1].end()]
+        after[found[start].start() : found[end - 1].end()].lstrip(",;:. ")
         for _, old_start, old_end, start, end in matcher.get_opcodes()
         if end - start > old_end - old_start
     ]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import FRONTMATTER
 from memvault.core.markdown.note import Note
 from memvault.core.text.names import slug
 from memvault.core.text.patterns import pattern
@@ -97,7 +96,7 @@ def accept(ws: Workspace, given: Submission, *, as_found: bool = False) -> tuple
         raise invalid(faults)
     if "\t" in notes or "\n" in notes:
         ws.warn("The notes held tabs or newlines, which became spaces: the ledger has one row for each episode.")
-    if any(block.place == FRONTMATTER for block in body.blocks):
+    if body.has_frontmatter():
         ws.warn("The body's own frontmatter was left out. An episode's properties come from the flags.")
     return clean, [section for section in sections if section.name != DIGEST]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import FRONTMATTER, HEADING, heading_parts
+from memvault.core.markdown.blocks import HEADING, heading_parts
 from memvault.core.markdown.sections import section_name
 from memvault.core.text.patterns import pattern
 from memvault.records import Record
@@ -44,9 +44,7 @@ def sections_of(note: Note) -> list[Section]:
     """The text above the first section, then each section with its subheadings."""
     found: list[tuple[str, str, list[str]]] = [("", "", [])]
     depth = 6  # The deepest heading that ends the present section.
-    for block in note.blocks:
-        if block.place == FRONTMATTER:
-            continue
+    for block in note.body():
         if block.kind == HEADING:
             level, title = heading_parts(block.text.partition("\n")[0])
             level, title = level or 2, title if level else block.text.partition("\n")[0]  # Underlined.
