@@ -205,3 +205,10 @@ def test_open_work_outlives_its_session_and_ticking_does_not_reopen_it(device):
     assert [todo["id"] for todo in device.ok("todos", "--all")["todos"]] == todos[2:]
     assert (device.ok("show", "s")["tier"], device.ok("show", "t")["items"][0]["cues"]) == ("cold", "a, b")
     assert device.fails(2, "todos", "--project", "shpo")["error"]["code"] == "no_project"
+
+
+def test_the_writer_is_told_what_a_correction_has_ended(device):
+    old = fact(device, "The port is 80", *FIRM)
+    lines = (f"+ facts [U] The port is 81 (supersedes: {old})", "+ todos Tell support")
+    receipt, ended = device.run("apply", "t", *lines, "--yes").out.splitlines()
+    assert (receipt.startswith("Applied"), ended) == (True, f"Superseded: {old}")

@@ -49,7 +49,9 @@ def _advise(ws: Workspace, written: tuple[Written, ...], warn: bool) -> tuple[li
     for n, new in list(enumerate(claims.values(), len(compared.claims) - len(claims)))[:_MOST_ANSWERED]:
         ruled_on = {new.supersedes, *(other.id for other in known.rulings.disputes.get(new.id, ()))}
         meaning = _by_meaning(ws, new, compared.claims[:n])
-        nearest = [(old, twin) for old, twin in _nearest(compared, n, meaning) if old.id not in ruled_on][:_SHOWN]
+        nearest = [(old, twin) for old, twin in _nearest(compared, n, meaning) if old.id not in ruled_on]
+        # Whoever says what a claim corrects has looked already, and is shown only what it nearly repeats.
+        nearest = [(old, twin) for old, twin in nearest if twin or not new.supersedes][:_SHOWN]
         for old, twin in nearest:
             # A hash matches only a whole text, so what was purged is hidden before the cut.
             text, command = hide_purged(ws, old.text), supersede(old, new, ws.agent)

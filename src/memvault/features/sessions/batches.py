@@ -27,8 +27,8 @@ from memvault.features.sessions.items import (
     holder_of,
     record_edit,
     remove_item,
+    superseded_by,
     tick_item,
-    warn_if_disputed,
 )
 from memvault.features.sessions.lookup import find_section, find_session, project_named_in
 from memvault.records import Record, Result, Step
@@ -65,6 +65,7 @@ class Applied(Advised):
     ids: list[str]
     path: str
     project: str | None
+    superseded: list[str] = []
     related: list[Related] = []
 
 
@@ -170,9 +171,9 @@ def apply(ws: Workspace, session: str, lines: list[BatchLine]) -> Applied:
             record_edit(tx, draft, whole, in_passing=draft is not own)
         tx.commit()
     ids = [edit.id for _, edit in edits]
-    if any(line.given.supersedes for line in lines):
-        warn_if_disputed(ws, own.path, ids)
     result = Applied(ids, own.path, project_named_in(own))
+    if any(line.given.supersedes for line in lines):
+        result.superseded = superseded_by(ws, own.path, ids)
     result.written = claims_written(made)
     return result
 

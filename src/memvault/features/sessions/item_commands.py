@@ -11,8 +11,8 @@ from memvault.features.sessions.items import (
     edit_item,
     holder_of,
     remove_item,
+    superseded_by,
     tick_item,
-    warn_if_disputed,
 )
 from memvault.features.sessions.lookup import find_section, find_session
 
@@ -27,7 +27,7 @@ def add(ws: Workspace, session: str, section: str, text: str, given: ItemFields)
         draft = find_session(ws, session, tx)
         result = commit_edit(tx, draft, add_item(ws, draft, find_section(section), text, given))
     if given.supersedes:
-        warn_if_disputed(ws, result.path, [result.id])
+        result.superseded = superseded_by(ws, result.path, [result.id])
     return result
 
 
@@ -39,7 +39,7 @@ def edit(ws: Workspace, session: str, item_id: str, text: str | None, given: Ite
         in_passing = draft is not named or text is None
         result = commit_edit(tx, draft, edit_item(ws, draft, item_id, text, given), in_passing=in_passing)
     if given.supersedes:
-        warn_if_disputed(ws, result.path, [result.id])
+        result.superseded = superseded_by(ws, result.path, [result.id])
     return result
 
 

@@ -61,6 +61,7 @@ class ItemChanged(Advised):
     path: str
     changed: bool = True  # False if the note already said so.
     project: str | None = None  # None for a user's or the team's memory.
+    superseded: list[str] = []
     similar: list[Similar] = []
     related: list[Related] = []
 
@@ -209,8 +210,8 @@ def holder_of(tx: Transaction, named: Draft, item_id: str) -> Draft:
     return next((tx.draft(item.path) for item in items if item.id == item_id), named)
 
 
-def warn_if_disputed(ws: Workspace, path: str, item_ids: list[str]) -> None:
-    """Tell the writer of a correction that it has not simply taken the old claim's place."""
+def superseded_by(ws: Workspace, path: str, item_ids: list[str]) -> list[str]:
+    """The ids that these corrections have ended. A correction that has only started a dispute gets a warning."""
     from memvault.features.knowledge.knowledge import knowledge_of
 
     known = knowledge_of(ws, [path], recorded=True)
@@ -220,6 +221,7 @@ def warn_if_disputed(ws: Workspace, path: str, item_ids: list[str]) -> None:
                 f"{claim.id} is disputed, and is briefed beside {', '.join(others)}. Only the user's word ends what "
                 "the user said, a guess ends no firm claim, and two corrections must agree. See: memvault review"
             )
+    return [old for item_id in item_ids for old in known.rulings.replaces.get(item_id, ())]
 
 
 def find_item(draft: Draft, item_id: str, *, single: bool = False) -> list[Block]:

@@ -10,7 +10,7 @@ from memvault.core.store import layout
 from memvault.core.writing.rules import accept_text, require_person
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.sessions.items import ItemChanged, add_item, commit_edit, warn_if_disputed
+from memvault.features.sessions.items import ItemChanged, add_item, commit_edit, superseded_by
 from memvault.features.sessions.lookup import find_session, project_folder, project_of
 
 TYPE_CHECKING = False
@@ -97,5 +97,5 @@ def remember(
         edit = add_item(ws, draft, "decisions" if tag == "D" else "facts", text, given, call)
         result = commit_edit(tx, draft, edit.replace(action="remember"))
     if given.supersedes:
-        warn_if_disputed(ws, result.path, [result.id])
+        result.superseded = superseded_by(ws, result.path, [result.id])
     return result

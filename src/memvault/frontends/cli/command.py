@@ -32,6 +32,7 @@ class Reply(Record):
     result: Record | dict[str, Any]
     lines: Iterable[str | Table] = ()
     faults: str = ""  # What a check found. If it is set, the exit code is 1.
+    shows_plan: bool = True  # Whether the text begins with the steps of the batch.
 
 
 class Call:

@@ -113,7 +113,7 @@ def _print(reply: Reply, call: Call) -> int:
         output.json(fields)
     else:
         shown = isinstance(call.args.yes, str)  # It was, when the user was asked.
-        output.lines([plan_table(plan)] if plan and not shown else [])
+        output.lines([plan_table(plan)] if plan and reply.shows_plan and not shown else [])
         output.lines(reply.lines)
         if dry_run:
             output.note("Dry run: nothing was changed.")

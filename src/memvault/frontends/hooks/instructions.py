@@ -23,7 +23,8 @@ def instructions(ws: Workspace, chat: Chat, session: str, filing: str, last_line
         "Every third turn, record what is new in one call (already agreed):",
         command_line(ws.root, ws.agent, f"apply {name} {_LINES} --yes"),
         '"x ID" ticks a todo. Tag code you read [E] (source: FILE:LINE), inferences [I] (confidence: high/medium/low), '
-        'corrections (supersedes: ID). Likewise `search "WORDS"` before saying you forgot; '
+        'corrections (supersedes: ID), the temporary (until: DATE). Likewise `remember "PREFERENCE" --user --tag U`; '
+        '`search "WORDS"` before saying you forgot; '
         'last, `close SESSION --handoff "WHAT IS NEXT"`.',
         *filter(None, [last_line]),
     ]

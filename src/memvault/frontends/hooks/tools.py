@@ -148,6 +148,8 @@ def _patch(patch: str, cwd: str) -> list[FileChange]:
 def _session_named(simple: Simple) -> str:
     """The SESSION of a memvault command that writes to one."""
     at = next((n for n, word in enumerate(simple.words[:4]) if os.path.basename(word) == "memvault"), None)
+    if at is None and "--vault" in simple.words[1:] and simple.words[0].startswith("$"):
+        at = 0  # Agents put a long path in a variable.
     names: list[str] = []
     rest = iter(simple.words[at + 1 :] if at is not None else ())
     for word in rest:

@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from memvault.features.sessions.batches import Applied
     from memvault.features.sessions.items import ItemChanged, Related
 
 SESSION = arg("session", metavar="SESSION")
@@ -34,7 +35,12 @@ def fields_given(call: Call) -> dict[str, Any]:
 def _receipt(result: ItemChanged, verb: str) -> Reply:
     whose = f"project {result.project}" if result.project else "for every project"
     receipt = f"{verb if result.changed else 'Unchanged:'} {result.id} in {result.path} ({whose})"
-    return Reply(result, [receipt, *related_lines(result.related)])
+    return Reply(result, [receipt, *_consequences(result)])
+
+
+def _consequences(result: ItemChanged | Applied) -> list[str]:
+    ended = [f"Superseded: {' '.join(result.superseded)}"] if result.superseded else []
+    return [*ended, *related_lines(result.related)]
 
 
 def related_lines(related: list[Related]) -> list[str]:
@@ -132,13 +138,9 @@ def _batch_lines(word: str) -> str:
 def run_apply(call: Call) -> Reply:
     """Apply many changes to a session, all or none. More than one change is a batch."""
     result = call.vault.apply(call.args.session, "\n".join(call.args.lines))
-    return Reply(
-        result,
-        [
-            f"Applied to {result.path} (project {result.project}): {' '.join(result.ids) or 'no change'}",
-            *related_lines(result.related),
-        ],
-    )
+    receipt = f"Applied to {result.path} (project {result.project}): {' '.join(result.ids) or 'no change'}"
+    # The writer has just typed these lines, and an agent would pay to read them again.
+    return Reply(result, [receipt, *_consequences(result)], shows_plan=call.args.dry_run)
 
 
 @command(SESSION, TEXT, examples=('memvault log auth "Tried the device flow; the vendor rejects it"',))
