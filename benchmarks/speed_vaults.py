@@ -3,17 +3,23 @@
 A fifth of the notes are sessions, a twentieth project memories, and the rest the user's own. The
 journals hold ten events for each note. Files are written directly, in the real formats, since a
 million real commands would take hours.
+
+On top of that come the two projects that are timed, each with a git checkout beside the vault:
+`large` has 2,500 claims in 300 sessions, and `small` has 100 in 12.
 """
 
 from __future__ import annotations
 
 import argparse
 import random
+import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
+SOURCE = Path(__file__).resolve().parent.parent / "src"
+sys.path.insert(0, str(SOURCE))
 
 from memvault import Vault
 from memvault.core.markdown.items import Item, render_item
@@ -24,11 +30,16 @@ from memvault.core.merge.keys import assign_keys, entries_of
 from memvault.core.merge.reconcile import Change, Reconciled
 from memvault.core.store.events import ACCESS, Event
 from memvault.core.store.journal_files import SEGMENT_BYTES
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import DAY, utc_iso
+from memvault.features.knowledge.anchors import Checkout
+from memvault.features.knowledge.repository import repository_at
 
 AGENTS = ("claude", "codex", "gemini")
 EVENTS_PER_MANAGED_NOTE = 40  # A quarter of the notes are managed, so this is ten for each note.
 SESSION_ITEMS = {"goal": 1, "status": 2, "facts": 10, "decisions": 3, "todos": 4, "questions": 1, "handoff": 1}
+TIMED_SESSION_ITEMS = {"goal": 1, "facts": 5, "decisions": 2, "todos": 1, "handoff": 1}  # Eight are claims.
+TIMED_PROJECTS = {"small": (12, 4), "large": (300, 100)}  # Sessions, and claims in the project's memory.
 
 
 def real_lines(folder: str | None) -> list[str]:
@@ -50,6 +61,8 @@ class Maker:
         self.pending: list[list[str]] = [[] for _ in range(devices)]
         self.sizes = [0] * devices
         self.serial = 0
+        self.sources: list[tuple[str, str | None]] = []  # Places in the checkout, with their anchors.
+        self.earlier: list[str] = []  # The project's facts that nothing has corrected yet.
 
     def passage(self, count: int) -> list[str]:
         """Neighbouring lines, so that a note is about something."""
@@ -87,10 +100,46 @@ class Maker:
     def item(self, section: str, text: str) -> Item:
         item = Item(text[:200].strip(), f"{self.random.choice(AGENTS)}-{self.random.getrandbits(24):06x}")
         if section == "facts":
-            return item.replace(tag="I", confidence="low") if self.random.random() < 0.05 else item.replace(tag="U")
+            return self.fact(item)
         if section == "decisions":
             return item.replace(tag="D", why="it is the simplest")
         return item.replace(done=self.random.random() < 0.7) if section == "todos" else item
+
+    def fact(self, item: Item) -> Item:
+        """One in twenty is a guess, and one in twenty a correction. With a checkout, one in three cites it."""
+        chance = self.random.random()
+        if chance < 0.05:
+            return item.replace(tag="I", confidence="low")
+        item = item.replace(tag="U")
+        if chance < 0.1 and self.earlier:
+            item.supersedes = self.earlier.pop(self.random.randrange(len(self.earlier)))
+        elif chance > 2 / 3 and self.sources:
+            item.source, item.anchor = self.random.choice(self.sources)
+        self.earlier.append(item.id)
+        return item
+
+    def session(self, name: str, number: int, count: int, front: str, sections: dict[str, int]) -> None:
+        """One of `count`, spread over the last year."""
+        when = time.time() - (1 - number / count) * 365 * DAY
+        status = "done" if number % 10 else "active"
+        head = f"session: {name}\ntopic: Task {number}\nstatus: {status}\nagent: claude\nupdated: {utc_iso(when)}\n"
+        self.managed(f"context/{name}/CONTEXT.md", head + front, sections, when, name)
+
+    def timed_project(self, name: str, sessions: int, facts: int) -> None:
+        """Its checkout holds memvault's own source."""
+        top = self.root.parent / name
+        shutil.copytree(SOURCE, top / "src", ignore=shutil.ignore_patterns("__pycache__"))
+        for words in ("init -q", f"remote add origin https://example.com/{name}", "add .", f"commit -qm {name}"):
+            author = ("-c", "user.name=bench", "-c", "user.email=bench@example.com")
+            subprocess.run(["git", "-C", top, *author, *words.split()], check=True)
+        checkout, repository = Checkout(Workspace(str(self.root), cwd=top)), repository_at(str(top))
+        long_files = sorted(path for path in top.glob("src/**/*.py") if path.stat().st_size > 4000)
+        places = [f"{path.relative_to(top).as_posix()}:{line}-{line + 8}" for path in long_files for line in (20, 50)]
+        self.sources, self.earlier = [(place, checkout.anchor_for(place)) for place in places], []
+        self.managed(f"memory/work/{name}/MEMORY.md", f"project: {name}\n", {"facts": facts}, time.time() - 400 * DAY)
+        front = f"project: {name}\nrepository: {repository.label}\ncheckout: {repository.folder}\n"
+        for n in range(sessions):
+            self.session(f"{name}-{n}", n, sessions, front, TIMED_SESSION_ITEMS)
 
     def event(self, when: float, session: str, action: str, target: str, summary: str) -> Event:
         self.serial += 1
@@ -127,14 +176,14 @@ def main() -> None:
     projects, sessions = args.projects or args.notes // 20, args.notes // 5
     for n in range(projects):
         path, sections = f"memory/work/project-{n}/MEMORY.md", {"facts": args.facts, "decisions": 3}
+        maker.earlier = []
         maker.managed(path, f"project: project-{n}\n", sections, now - 400 * DAY)
     for n in range(sessions):
-        when = now - (1 - n / sessions) * 365 * DAY
-        front = (
-            f"session: session-{n}\ntopic: Task {n}\nstatus: {'done' if n % 10 else 'active'}\nagent: claude\n"
-            f"updated: {utc_iso(when)}\nproject: project-{n % projects}\n"
-        )
-        maker.managed(f"context/session-{n}/CONTEXT.md", front, SESSION_ITEMS, when, f"session-{n}")
+        project, maker.earlier = n % projects, []
+        front = f"project: project-{project}\nrepository: example.com/project-{project} {project:012x}\n"
+        maker.session(f"session-{n}", n, sessions, front, SESSION_ITEMS)
+    for name, size in TIMED_PROJECTS.items() if args.notes else ():
+        maker.timed_project(name, *size)
     for n in range(args.notes - projects - sessions):
         maker.write(
             f"references/notes/{n // 200}/note-{n}.md", f"# Note {n}\n\n" + "\n\n".join(maker.passage(14)) + "\n"
