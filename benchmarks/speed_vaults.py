@@ -18,8 +18,7 @@ import sys
 import time
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parent.parent / "src"
-sys.path.insert(0, str(SOURCE))
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
 
 from memvault import Vault
 from memvault.core.markdown.items import Item, render_item
@@ -28,6 +27,7 @@ from memvault.core.markdown.sections import SESSION_SECTIONS, section_heading
 from memvault.core.merge.changelog import change_line, merge_changes
 from memvault.core.merge.keys import assign_keys, entries_of
 from memvault.core.merge.reconcile import Change, Reconciled
+from memvault.core.store.assets import PACKAGE
 from memvault.core.store.events import ACCESS, Event
 from memvault.core.store.journal_files import SEGMENT_BYTES
 from memvault.core.store.workspace import Workspace
@@ -128,11 +128,12 @@ class Maker:
     def timed_project(self, name: str, sessions: int, facts: int) -> None:
         """Its checkout holds memvault's own source."""
         top = self.root.parent / name
-        shutil.copytree(SOURCE, top / "src", ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(PACKAGE, top / "src/memvault", ignore=shutil.ignore_patterns("__pycache__"))
         for words in ("init -q", f"remote add origin https://example.com/{name}", "add .", f"commit -qm {name}"):
             author = ("-c", "user.name=bench", "-c", "user.email=bench@example.com")
             subprocess.run(["git", "-C", top, *author, *words.split()], check=True)
-        checkout, repository = Checkout(Workspace(str(self.root), cwd=top)), repository_at(str(top))
+        ws = Workspace(str(self.root), cwd=top)
+        checkout, repository = Checkout(ws), repository_at(ws, str(top))
         long_files = sorted(path for path in top.glob("src/**/*.py") if path.stat().st_size > 4000)
         places = [f"{path.relative_to(top).as_posix()}:{line}-{line + 8}" for path in long_files for line in (20, 50)]
         self.sources, self.earlier = [(place, checkout.anchor_for(place)) for place in places], []

@@ -36,6 +36,17 @@ class Record:
                     default = getattr(type(self), name)
                     values[name] = default.copy() if isinstance(default, list | dict) else default
 
+    @classmethod
+    def from_sparse(cls, values: dict[str, Any]) -> Self:
+        """Undoes `sparse`, for a record with no list or dict among its defaults. It keeps `values` itself."""
+        record = object.__new__(cls)
+        record.__dict__ = values
+        return record
+
+    def sparse(self) -> dict[str, Any]:
+        """The fields that differ from their defaults. A cache of these loads much faster than one of all."""
+        return {name: value for name, value in self.fields().items() if value != getattr(type(self), name, ...)}
+
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self.fields() == other.fields()
 
@@ -44,8 +55,7 @@ class Record:
 
     def fields(self) -> dict[str, Any]:
         """The fields by name, with any records inside them left as they are."""
-        values = self.__dict__
-        return {name: values[name] for name in self._fields}
+        return {name: getattr(self, name) for name in self._fields}
 
     def replace(self, **changes: Any) -> Self:
         return type(self)(**{**self.fields(), **changes})

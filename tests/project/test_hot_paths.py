@@ -27,7 +27,7 @@ ADD = {
     "core.policy": "gate secrets",
     "core.store": """
         cache catalog drafts events files journal journal_files journal_tables kinds layout locks paths
-        renames settings state state_folder summaries walk workspace
+        renames settings state state_folder summaries summary_index walk workspace
     """,
     "core.text": "dates digests encoding names patterns tokens",
     "core.writing": "publication rules transaction",

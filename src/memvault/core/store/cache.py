@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 else:
     import _sqlite3 as sqlite3  # The package adds only adapters for dates, at the cost of three imports.
 
+AMONG = "IN (SELECT value FROM json_each(?))"  # Takes a JSON list, where `?, ?, ?` has a limit.
+
 
 class Cache:
     """A database that may be emptied at any moment.
@@ -28,7 +30,7 @@ class Cache:
         self.fresh: set[str] = set()
         self._schema = schema
         self._version = version
-        self._patience = patience
+        self.patience = patience  # How long to wait for another writer, before doing without the file.
         self._db: sqlite3.Connection | None = None
 
     def use(self, work: Callable[[sqlite3.Connection], T]) -> T:
@@ -58,7 +60,7 @@ class Cache:
                 os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             except OSError as error:
                 raise sqlite3.OperationalError(str(error)) from None
-        db = self._db = sqlite3.connect(path, timeout=self._patience, isolation_level="IMMEDIATE")
+        db = self._db = sqlite3.connect(path, timeout=self.patience, isolation_level="IMMEDIATE")
         db.execute("PRAGMA synchronous=NORMAL" if path == self.path else "PRAGMA temp_store=MEMORY")
         found = db.execute("PRAGMA user_version").fetchone()[0]
         if not found:

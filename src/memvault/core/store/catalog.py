@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import time
 
 from memvault.core.markdown.note import Note
-from memvault.core.store import files, layout
-from memvault.core.store.cache import Cache
+from memvault.core.store import files, layout, summary_index
+from memvault.core.store.cache import AMONG, Cache
 from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.store.summaries import Summary, summarize
 from memvault.core.store.walk import Listing, notes_named, walk
@@ -17,16 +18,18 @@ from memvault.records import Finding
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
     from sqlite3 import Connection
-    from typing import Any
+    from typing import Any, TypeVar
 
     from memvault.core.store.drafts import Draft
     from memvault.core.store.kinds import Kind
     from memvault.core.store.workspace import Workspace
 
-_SCHEMA = """CREATE TABLE IF NOT EXISTS derived (
-    name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path)) WITHOUT ROWID;
+    T = TypeVar("T")
+
+_SCHEMA = f"""{summary_index.SCHEMA};
+CREATE TABLE IF NOT EXISTS derived (name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path));
 -- The rest is for features/views: see outlines.py and project_pages.py there.
 CREATE TABLE IF NOT EXISTS outlines (name TEXT PRIMARY KEY, signature, project, title, tier, updated, value);
 CREATE INDEX IF NOT EXISTS by_project ON outlines (project, tier);
@@ -40,7 +43,8 @@ CREATE INDEX IF NOT EXISTS ending ON pages (until) WHERE until IS NOT NULL;
 CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
 CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
-_VERSION = 5  # Raise it when any derived value changes its meaning.
+_VERSION = 6  # Raise it when any derived value changes its meaning.
+_PART = 100  # This many notes are read between two commits.
 _ABSENT = object()
 
 
@@ -48,6 +52,8 @@ class Catalog:
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
         self.cache = Cache(os.path.join(ws.cache_folder, "catalog.sqlite"), _SCHEMA, _VERSION)
+        self.cache.patience = ws.patience
+        self._index = summary_index.SummaryIndex(ws, self)
         self.unreadable: dict[str, Finding] = {}
         self._listing: Listing | None = None
         self._by_kind: dict[Kind, dict[str, str]] = {}
@@ -59,6 +65,7 @@ class Catalog:
         """Forget the last sweep. The write path calls this after each change."""
         self._listing = self._summaries = None
         self._by_kind, self._names = {}, {}
+        self.cache.fresh.clear()
 
     def names(self, folder: str) -> list[str]:
         if folder not in self._names:
@@ -128,12 +135,12 @@ class Catalog:
         return sorted([*unlisted, *self.unreadable.values(), *faults], key=lambda f: (f.path, f.line))
 
     def summaries(self) -> list[Summary]:
-        """Every session, project memory and the user memory, by path."""
+        """Every session, project memory and the user memory, by path. It sweeps, so it is not for a hook or a write."""
         if self._summaries is None:
             from memvault.core.store.renamed_folders import examine_all
 
             examine_all(self._ws, self._ws.layout.work)
-            self._summaries = self._summarize(self.files(*SUMMARIZED_KINDS), complete=True)
+            self._summaries = self._named_today(self._index.of_notes(self.files(*SUMMARIZED_KINDS), swept=True))
         return self._summaries
 
     def sessions(self) -> list[Summary]:
@@ -152,12 +159,45 @@ class Catalog:
 
     def notes_ruling_on(self, ids: set[str]) -> list[str]:
         """The paths of the notes that have a correction of one of those items, or a verdict on it."""
-        return [summary.path for summary in self.summaries() if not ids.isdisjoint(summary.rules_on)]
+        return self._index.paths_having(ids)
+
+    def notes_of_project(self, name: str) -> list[Summary]:
+        """The notes that give their project that name or a former one, in any spelling, by path."""
+        self._notice_renamed_projects()
+        keys, renamed = summary_index.project_keys(name), self._ws.journal.renames().projects
+        former = [old for old, new in renamed.items() if keys & summary_index.project_keys(new)]
+        return self._named_today(self._index.having(keys.union(*map(summary_index.project_keys, former))))
+
+    def notes_of_repository(self, label: str) -> list[Summary]:
+        """The notes whose `repository` has any word of that label, by path."""
+        self._notice_renamed_projects()
+        return self._named_today(self._index.having(summary_index.repository_keys(label)))
+
+    def unfiled_sessions(self) -> list[Summary]:
+        """Those that name no project and no repository, by path."""
+        return self._index.having([summary_index.UNFILED])
+
+    def latest_notes(self, count: int) -> list[str]:
+        """The paths of the sessions and memories that were last seen to change, here or by sync."""
+        return self._index.latest(count)
+
+    def _notice_renamed_projects(self) -> None:
+        """That takes a look at every project's folder, so it is done only when one has come or gone."""
+        work = self._ws.layout.work
+        if "projects examined" in self.cache.fresh:
+            return
+        basis = digest("\0".join([*self._index.missing(work), *self._index.names(work)]), 16)
+        if not (self.remembered("projects examined", basis) or self._ws.behind):
+            from memvault.core.store.renamed_folders import examine_all
+
+            examine_all(self._ws, work)
+            self.remember("projects examined", basis, True)
+        self.cache.fresh.add("projects examined")
 
     def summaries_of(self, paths: Iterable[str]) -> list[Summary]:
         """The summaries of a few notes, with no sweep."""
         chosen = (path for path in paths if self._ws.layout.traits_of(path).summarized)
-        return self._summarize(self.signatures(chosen), complete=False)
+        return self._named_today(self._index.of_notes(self.signatures(chosen)))
 
     def summary_of(self, draft: Draft) -> Summary:
         """Of a note as it stands once reconciled."""
@@ -192,45 +232,63 @@ class Catalog:
         return self.cached(name, signatures, from_file, complete=complete)
 
     def cached(
-        self, name: str, signatures: dict[str, str], compute: Callable[[str], object], *, complete: bool = True
-    ) -> dict[str, Any]:
+        self, name: str, signatures: dict[str, str], compute: Callable[[str], object], *, complete: bool = True,
+        hurried: bool = False,
+    ) -> dict[str, Any]:  # fmt: skip
         """As `derive`, for a value that `compute` gets by itself. Each signature must end as a file's does."""
+
+        def as_json(path: str) -> str | None:
+            return None if (value := compute(path)) is _ABSENT else json_line(value)
 
         def work(db: Connection) -> dict[str, str]:
             sql = "SELECT path, signature, value FROM derived WHERE name = ?"
-            each = (row for path in signatures for row in db.execute(f"{sql} AND path = ?", (name, path)))
-            rows = db.execute(sql, (name,)) if complete else each
+            asked = (name,) if complete else (name, json_line([*signatures]))
             values, gone = {}, []
-            for path, signature, value in rows:
+            for path, signature, value in db.execute(sql if complete else f"{sql} AND path {AMONG}", asked):
                 if path not in signatures:
                     gone.append((name, path))
                 elif signatures[path] == signature:
                     values[path] = value
-            stale = {path: files.trusted(seen) for path, seen in signatures.items() if path not in values}
-            computed = self._compute(list(stale), compute, report=complete)
+            stale = {path: seen for path, seen in signatures.items() if path not in values}
+            for part in self.in_parts(stale, as_json, report=complete, hurried=hurried):
+                values.update((path, value) for path, (_, value) in part.items() if value)
+                if storable := [(name, path, *row) for path, row in part.items() if all(row)]:
+                    db.executemany("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)", storable)
+                    db.commit()
             if gone:
                 db.executemany("DELETE FROM derived WHERE name = ? AND path = ?", gone)
-            if storable := [(name, path, stale[path], value) for path, value in computed.items() if stale[path]]:
-                db.executemany("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)", storable)
-            return values | computed
+            return values
 
         values = self.cache.use(work)
         paths = sorted(values)
         return dict(zip(paths, parse_json(f"[{','.join([values[path] for path in paths])}]"), strict=True))
 
-    def _compute(self, paths: list[str], compute: Callable[[str], object], *, report: bool) -> dict[str, str]:
-        values = {}
-        for done, path in enumerate(paths, 1):
+    def in_parts(
+        self, stale: dict[str, str], compute: Callable[[str], T], *, report: bool = False, hurried: bool = False
+    ) -> Iterator[dict[str, tuple[str, T | None]]]:
+        """For each of those notes, the signature to cache and its value, which is None if it cannot be read.
+
+        The caller commits each part, so that it keeps its progress and never holds the cache for long.
+        With `hurried`, a hook spends at most half of its time here, and the last notes are left for the next one.
+        """
+        ws = self._ws
+        part: dict[str, tuple[str, T | None]] = {}
+        until = (time.monotonic() + ws.deadline) / 2 if hurried and ws.deadline else float("inf")
+        for done, (path, seen) in enumerate([(path, files.trusted(seen)) for path, seen in stale.items()], 1):
+            if time.monotonic() > until:
+                ws.left_unread = True
+                break
             if report:
-                self._ws.progress("Reading notes", done, len(paths))
+                ws.progress("Reading notes", done, len(stale))
             try:
-                value = compute(path)
+                part[path] = seen, compute(path)
             except MemvaultError as error:
                 self.unreadable[path] = Finding(path, 1, error.code, error.message, error.hint)
-                continue
-            if value is not _ABSENT:
-                values[path] = json_line(value)
-        return values
+                part[path] = "", None
+            if len(part) == _PART:
+                yield part
+                part = {}
+        yield part
 
     def parsed(self, text: str) -> Note:
         """After a write, several views ask about the one note that changed."""
@@ -238,12 +296,8 @@ class Catalog:
             self._last_read = text, Note(text)
         return self._last_read[1]
 
-    def _summarize(self, signatures: dict[str, str], *, complete: bool) -> list[Summary]:
-        def compute(path: str, note: Note) -> object:
-            return list(summarize(path, self._ws.layout.kind_of(path), note).as_dict().values())
-
-        rows = self.derive("summary", signatures, compute, complete=complete)
-        summaries, renames = [Summary(*fields) for fields in rows.values()], self._ws.journal.renames()
+    def _named_today(self, summaries: list[Summary]) -> list[Summary]:
+        renames = self._ws.journal.renames()
         for summary in summaries if renames.projects else ():
             if summary.kind == "session":  # It keeps the name that its project had when it was opened.
                 summary.project = renames.project(summary.project)

@@ -23,6 +23,15 @@ def changed_at(stat: os.stat_result) -> int:
     return stat.st_mtime_ns if os.name == "nt" else stat.st_ctime_ns
 
 
+def size_in(signature: str) -> int:
+    return int(signature.partition(":")[0])
+
+
+def last_change(signature: str) -> float:
+    """When the file that has this signature last changed, or 0 for an empty one."""
+    return int(signature.split(":")[-2 if os.name == "nt" else -1]) / 1e9 if signature else 0
+
+
 def trusted(signature: str) -> str:
     """The signature to cache: none if the file is so new that another write could leave it the same."""
     # On Windows `ctime` is when the file was made, and only `mtime` shows an edit in place.

@@ -2,9 +2,22 @@
 
 from __future__ import annotations
 
+import time
+
 from memvault.core.merge.changelog import change_line
 from memvault.core.merge.reconcile import Journaled, Write, Written
-from memvault.core.store.events import ACCESS, FOUND, HAND_EDIT, PURGE, RECEIVED, SEEN, Event, parse_event
+from memvault.core.store.cache import AMONG
+from memvault.core.store.events import (
+    ACCESS,
+    FOUND,
+    HAND_EDIT,
+    PURGE,
+    RECEIVED,
+    SEEN,
+    Event,
+    next_event_id,
+    parse_event,
+)
 from memvault.core.store.journal_files import JournalFiles
 from memvault.core.store.journal_tables import JournalTables, item_of
 from memvault.core.store.renames import RENAME, UNRECORDED, Renames, rename_in
@@ -40,9 +53,9 @@ class Bookmark(Record):
 
 
 class Journal:
-    def __init__(self, root: str, cache_folder: str) -> None:
+    def __init__(self, root: str, cache_folder: str, *, hurried: bool = False) -> None:
         self.files = JournalFiles(root)
-        self._tables = JournalTables(self.files, cache_folder)
+        self._tables = JournalTables(self.files, cache_folder, hurried=hurried)
         self._query = self._tables.query
         self.cache = self._tables.cache
         self._scanned_renames: Renames | None = None
@@ -56,8 +69,14 @@ class Journal:
         """If not, most questions will first read every journal."""
         return self._tables.exist
 
+    @property
+    def behind(self) -> bool:
+        """Whether some journals have been left for later. It is as if they had not arrived yet."""
+        return self._tables.behind
+
     def look_again(self) -> None:
-        """Make the next question check the files, which is otherwise done once."""
+        """Make the next question check the files, which is otherwise done once, and leave none for later."""
+        self._tables.hurried = False
         self.cache.fresh.clear()
 
     def _events(self, where: str, *parameters: object, limit: int = -1) -> list[Event]:
@@ -104,7 +123,7 @@ class Journal:
     def accesses(self) -> dict[str, tuple[float, int]]:
         """By a session's live path or an episode's path: the time of its latest access, and their number."""
         rows = self._query("SELECT * FROM accesses")
-        return {path: (time, count) for target, time, count in rows for path in spellings(target)}
+        return {path: (when, count) for target, when, count in rows for path in spellings(target)}
 
     def dropping_edits(self, since: float, limit: int) -> list[Event]:
         return self._events(_DROPPING_EDITS, HAND_EDIT, since, limit=limit)
@@ -121,7 +140,21 @@ class Journal:
 
     def bookmark(self) -> Bookmark:
         """Where the journals stand now."""
-        return Bookmark(self.latest_id() or "0", self._column("SELECT max(row) FROM events")[0] or 0)
+        latest = self.latest_id()
+        if self.behind:  # What is still to be taken in is no news.
+            return Bookmark(next_event_id(time.time(), latest))
+        return Bookmark(latest or "0", self._column("SELECT max(row) FROM events")[0] or 0)
+
+    def notes_since(self, mark: str | None) -> tuple[str | None, list[str] | None]:
+        """A mark for now, and the notes whose events have arrived since an earlier one. None if that is not known."""
+        if not self._tables.exist:
+            return None, None
+        row, _, event_id = (mark or "0 ").partition(" ")
+        now = self._query("SELECT row || ' ' || id FROM events ORDER BY row DESC LIMIT 1") or [("0 ",)]
+        # Tables that were built anew number their rows anew.
+        if not mark or (event_id and self._column("SELECT id FROM events WHERE row = ?", row) != [event_id]):
+            return now[0][0], None
+        return now[0][0], self._column("SELECT DISTINCT +note FROM events WHERE row > ? AND +note != ''", int(row))
 
     def writes_after(
         self, seen: Bookmark, *, not_by: str | None = None, notes: Collection[str] | None = None, limit: int = -1
@@ -184,16 +217,16 @@ class Journal:
         """When a command first wrote each of those items. A search asks this, so it builds no tables either."""
         if self._tables.exist:
             sql = f"SELECT min(time) FROM {_ENTRIES} WHERE item = ? AND +action NOT IN (?, ?) AND time"
-            return {item: time for item in item_ids if (time := self._column(sql, item, *FOUND)[0])}
+            return {item: when for item in item_ids if (when := self._column(sql, item, *FOUND)[0])}
         import re
 
         times: dict[str, float] = {}
         mentions = re.compile(rf"\^(?:{'|'.join(map(re.escape, item_ids))})".encode())
         for event in self.files.scan(mentions.search) if item_ids else ():
-            if event.action not in FOUND and (time := timestamp(event.ts)):
+            if event.action not in FOUND and (when := timestamp(event.ts)):
                 for item in map(item_of, event.changes):
                     if item and item in item_ids:
-                        times[item] = min(time, times.get(item, time))
+                        times[item] = min(when, times.get(item, when))
         return times
 
     # Renamed folders.
@@ -231,9 +264,11 @@ class Journal:
 
     def note_stamps(self, notes: Iterable[str]) -> dict[str, str]:
         """For each note, a value that changes whenever its events do. A rewritten journal gets new rows."""
-        last_id = "SELECT id FROM events WHERE note = ? ORDER BY row DESC"
-        sql = f"SELECT count(*), max(row), ({last_id}) FROM events WHERE note = ?"
-        return {note: "{}-{}-{}".format(*self._query(sql, note, note)[0]) for note in notes}
+        names = {note: nfc(note) for note in notes}
+        counts = f"SELECT note, count(*) AS n, max(row) AS last FROM events WHERE note {AMONG} GROUP BY note"
+        sql = f"SELECT counts.note, printf('%d-%d-%s', n, last, id) FROM ({counts}) AS counts JOIN events ON row = last"
+        stamps = dict(self._query(sql, json_line(list(names.values()))))
+        return {note: stamps.get(name, "0") for note, name in names.items()}
 
     def actions_behind(self, note: str, key: str, count: int) -> list[str]:
         """The actions of the events that gave the key that count."""
@@ -252,9 +287,9 @@ class Journal:
         )  # fmt: skip
         return {(key, count): owner for key, count, owner in rows}
 
-    def settled(self) -> dict[str, str]:
+    def settled(self, notes: Iterable[str]) -> dict[str, str]:
         """The signature that each note had when it last agreed with these journals."""
-        return dict(self._query("SELECT note, signature FROM settled"))
+        return dict(self._query(f"SELECT note, signature FROM settled WHERE note {AMONG}", json_line(list(notes))))
 
     def mark_settled(self, signatures: dict[str, str], seen: Bookmark) -> None:
         """Skips a note that has gained an event since the bookmark was taken, before it was reconciled."""

@@ -7,9 +7,10 @@ from zlib import crc32
 
 from memvault.core.markdown.items import split_block_id, split_own
 from memvault.core.store.cache import Cache, begin
-from memvault.core.store.events import ACCESS, Event, parse_event
+from memvault.core.store.events import ACCESS, PURGE, Event, parse_event
+from memvault.core.store.files import size_in
 from memvault.core.store.journal_files import JournalFiles, event_in, finished_end
-from memvault.core.store.renames import Rename, Renames, is_session, name_of, rename_in
+from memvault.core.store.renames import RENAME, Rename, Renames, is_session, name_of, rename_in
 from memvault.core.text.dates import timestamp
 from memvault.core.text.names import nfc
 
@@ -22,7 +23,12 @@ if TYPE_CHECKING:
     from memvault.core.merge.reconcile import Change
 
     T = TypeVar("T")
+    Known = tuple[int, str, int, int]  # A file's id, signature, the offset up to which it is read, and a CRC of that.
 
+PART_BYTES = 1024 * 1024  # About this much is taken in between two commits,
+HURRIED_BYTES = 3 * PART_BYTES  # and by one hook.
+# Without these a hook could give a purged text away, or take a renamed folder for another.
+_NEVER_LEFT = (f'"{PURGE}"'.encode(), f'"{RENAME}"'.encode())
 _IS_ACCESS = f"action IN ('{ACCESS}', 'restore')"
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS files (
@@ -55,10 +61,12 @@ class JournalTables:
     Sessions and notes stand under the names that they have today. Only `events.line` has them as they were written.
     """
 
-    def __init__(self, files: JournalFiles, cache_folder: str) -> None:
+    def __init__(self, files: JournalFiles, cache_folder: str, *, hurried: bool) -> None:
         self._files = files
         self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 5)
         self.appended = ""  # The device whose folder is all that this process has changed since it looked.
+        self.hurried = hurried
+        self.behind = False
         self._renames: Renames | None = None
 
     @property
@@ -105,26 +113,45 @@ class JournalTables:
         """Take in what has changed in one device's folder, or in all of them if none is named."""
         version = db.execute("PRAGMA data_version").fetchone()
         on_disk, known = self._files.signatures(device), _known_files(db, device)
-        if on_disk == {path: row[1] for path, row in known.items()}:
-            return
-        begin(db)
-        if db.execute("PRAGMA data_version").fetchone() != version:  # Another process has taken in newer files.
-            on_disk, known = self._files.signatures(device), _known_files(db, device)
-        renames = _read_renames(db)
-        forgotten = known.keys() - on_disk.keys()
-        for path in forgotten:
-            _forget(db, known[path][0])
-        for path, signature in sorted(on_disk.items()):
-            changed = path not in known or known[path][1] != signature
-            if changed and self._ingest(db, path, signature, known.get(path), renames):
-                forgotten.add(path)
-        if forgotten:
+        self.behind, taken = False, 0
+        passed: set[str] = set()
+        while pending := _differing(on_disk, known, passed):
+            if self.hurried and taken >= HURRIED_BYTES and not self.behind:
+                passed.update(path for path in pending if path in on_disk and self._can_wait(path))
+                self.behind = True
+                continue
+            begin(db)
+            if (now := db.execute("PRAGMA data_version").fetchone()) != version:  # Another process has taken in files.
+                version, on_disk, known = now, self._files.signatures(device), _known_files(db, device)
+                pending = _differing(on_disk, known, passed)
+            taken += self._take_part(db, pending, on_disk, known, passed)
+            db.commit()
+
+    def _can_wait(self, path: str) -> bool:
+        data = self._files.read(path) or b""
+        return not any(mark in data for mark in _NEVER_LEFT)
+
+    def _take_part(
+        self, db: Connection, pending: list[str], on_disk: dict[str, str], known: dict[str, Known], passed: set[str]
+    ) -> int:
+        """Take in the first of those files, and add them to `passed`. Returns about how many bytes that was."""
+        renames, taken, forgot = _read_renames(db), 0, False
+        for path in pending:
+            passed.add(path)
+            if path not in on_disk:
+                _forget(db, known[path][0])
+                forgot = True
+                continue
+            forgot |= self._ingest(db, path, on_disk[path], known.get(path), renames)
+            taken += max(0, size_in(on_disk[path]) - (known[path][2] if path in known else 0))
+            if taken >= PART_BYTES:
+                break
+        if forgot:
             _count_accesses(db)
         _refile(db, renames)
+        return taken
 
-    def _ingest(
-        self, db: Connection, path: str, signature: str, known: tuple[int, str, int, int] | None, renames: Renames
-    ) -> bool:
+    def _ingest(self, db: Connection, path: str, signature: str, known: Known | None, renames: Renames) -> bool:
         """Take in what is new in a file. Returns whether it had been rolled back or rewritten."""
         file_id, _, offset, crc = known or (None, "", 0, 0)
         if (data := self._files.read(path)) is None:
@@ -144,7 +171,13 @@ class JournalTables:
         return rewritten
 
 
-def _known_files(db: Connection, device: str) -> dict[str, tuple[int, str, int, int]]:
+def _differing(on_disk: dict[str, str], known: dict[str, Known], passed: set[str]) -> list[str]:
+    """The files that have gone, then those that have changed."""
+    changed = {path for path, seen in on_disk.items() if path not in known or known[path][1] != seen}
+    return [*(known.keys() - on_disk.keys() - passed), *sorted(changed - passed)]
+
+
+def _known_files(db: Connection, device: str) -> dict[str, Known]:
     prefix = os.fsencode(device and f"{device}/")
     rows = db.execute("SELECT path, id, signature, offset, crc FROM files")
     return {os.fsdecode(row[0]): row[1:] for row in rows if row[0].startswith(prefix)}

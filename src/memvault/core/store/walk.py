@@ -55,7 +55,7 @@ def walk(
         for entry in entries:
             name = entry.name
             path = prefix + name
-            if not name.isascii() and not _is_unicode(name):
+            if not name.isascii() and not is_unicode(name):
                 shown = os.fsencode(path).decode(errors="replace")
                 listing.findings.append(Finding(shown, 1, "bad_name", "The name is not UTF-8.", "Rename it."))
             elif name[0] == ".":
@@ -75,7 +75,7 @@ def walk(
     return listing
 
 
-def _is_unicode(name: str) -> bool:
+def is_unicode(name: str) -> bool:
     return not any("\ud800" <= char <= "\udfff" for char in name)
 
 

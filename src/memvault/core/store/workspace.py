@@ -93,6 +93,9 @@ class Workspace:
         self.policy_read = False
         self.purges: Purges | None = None
         self.purges_read = False
+        # A hook's, by `time.monotonic`. With one, a read makes do with what there is time to take in.
+        self.deadline: float | None = None
+        self.left_unread = False
         self._lock_timeout = lock_timeout
         self._person: str | None = None
         self._settings: Settings | None = None
@@ -142,6 +145,16 @@ class Workspace:
 
         return person_key(person) == person_key(self.person)
 
+    @property
+    def behind(self) -> bool:
+        """Whether notes or journals have been left for later, so that what is known here is not all there is."""
+        return self.left_unread or bool(self._journal and self._journal.behind)
+
+    @property
+    def patience(self) -> float:
+        """How long to wait for a cache that another process is writing."""
+        return 0.5 if self.deadline else 2.0
+
     @cached_property
     def lock(self) -> Lock:
         file = os.path.join(self.state, "locks", digest(self.root, 16))
@@ -152,7 +165,8 @@ class Workspace:
         if self._journal is None:
             from memvault.core.store.journal import Journal
 
-            self._journal = Journal(self.root, self.cache_folder)
+            self._journal = Journal(self.root, self.cache_folder, hurried=bool(self.deadline))
+            self._journal.cache.patience = self.patience
         return self._journal
 
     @property

@@ -109,9 +109,9 @@ def gather(
     """With neither session nor project, the vault's latest sessions; with `unfiled`, only those of no project."""
     project = _project_name(ws, draft, project)
     session = draft.session if draft else ""
-    sessions = sessions_of(ws, project) if project else ws.catalog.sessions()
-    if unfiled and not project:
-        sessions = [summary for summary in sessions if summary.project == summary.name and not summary.repository]
+    sessions = (
+        sessions_of(ws, project) if project else ws.catalog.unfiled_sessions() if unfiled else ws.catalog.sessions()
+    )
     others = sorted((each for each in sessions if each.name != session), key=lambda each: -(each.updated or 0))
     hot = [summary for summary in others if summary.tier == "hot"]
     active = hot[: _SIBLINGS if draft else _ACTIVE_LISTED]

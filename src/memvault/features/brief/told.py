@@ -51,7 +51,7 @@ def news_lines(ws: Workspace, known: Knowledge, told: Told) -> list[Line]:
     for item_id, mark in told.items():
         holder = known if known.get(item_id) else elsewhere
         claim = holder.get(item_id)
-        if claim is None and item_id in missing:
+        if claim is None and item_id in missing and not ws.behind:
             lines.append(_removed(item_id))
         elif claim and mark and mark != mark_of(holder, claim) and (item_id, mark) not in versions:
             lines += _news(holder, claim, told)

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections import Counter
 
 from memvault.core.text import bm25
-from memvault.core.text.dates import utc_iso
 from memvault.core.text.terms import terms
-from memvault.features.knowledge.knowledge import project_knowledge
-from memvault.features.knowledge.projects import notes_of, user_notes
+from memvault.features.knowledge.knowledge import project_memo
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -17,6 +15,7 @@ if TYPE_CHECKING:
 
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.claims import Claim, KnownNote
+    from memvault.features.knowledge.knowledge import Knowledge
 
 _UNSEEN = 50  # A few claims cannot show what is rare, so rarity is counted as if there were this many more.
 
@@ -53,18 +52,12 @@ class Wording(Record):
 
 
 def project_wording(ws: Workspace, project: str | None) -> Wording:
-    """It is made again after any write, a change in one of its notes or in one that rules on claims, or a day."""
-    own = [*user_notes(ws), *(notes_of(ws, project) if project else ())]
-    ruling = (summary.path for summary in ws.catalog.summaries() if summary.rules_on)
-    seen = ws.journal.bookmark()
-    basis = {f"{seen.event} {seen.row} {utc_iso(ws.time)[:10]}": "0", **ws.catalog.signatures([*own, *ruling])}
-    return Wording(*ws.catalog.memoized(f"wording of {project}", basis, lambda: _indexed(ws, project)))
+    return Wording(*project_memo(ws, project, "wording", _indexed))
 
 
-def _indexed(ws: Workspace, project: str | None) -> list[object]:
+def _indexed(known: Knowledge) -> list[object]:
     from memvault.features.brief.known_lines import standing_items
 
-    known = project_knowledge(ws, project)
     claims = [claim for claim in standing_items(known) if claim.is_claim]
     cached = known.derive("wording", _terms_of_note)
     held = {

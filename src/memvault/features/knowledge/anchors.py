@@ -189,7 +189,7 @@ class Checkout:
     @cached_property
     def _identity(self) -> str:
         """Marks of the first commit, the remote and the folder. A shallow clone has only the second in common."""
-        found = repository_at(self._top) if self._top else None
+        found = repository_at(self._ws, self._top) if self._top else None
         return (
             "".join(digest(part, 4) for part in (found.origin, found.remote or found.origin, found.folder))
             if found

@@ -84,6 +84,7 @@ class KnownNote(Record):
     items: list[Claim]
     paragraphs: list[Paragraph]
     stamp: str = ""  # Changes whenever the rest could.
+    named_ids: list[str] = []  # Those that its items rule on or rest on.
 
 
 def kind_of(item: Item, *, in_session: bool) -> str:

@@ -34,6 +34,7 @@ class Knowledge:
         self._recorded = recorded
         self._checkout: Checkout | None = None
         self.notes = {note.path: note for note in notes}
+        self.stamps: dict[str, str] = {}  # Of every note that was looked for, by its live path.
         self.items = [item for note in notes for item in note.items]
         others = (item for note in beyond for item in note.items)
         # The day is UTC's, so that every device agrees on what has expired.
@@ -107,12 +108,43 @@ def project_knowledge(ws: Workspace, project: str | None, *, recorded: bool = Fa
 
     `recorded` leaves out what depends on the checkout. Use it for whatever goes into a note, a view or the journal.
     """
-    return knowledge_of(ws, [*user_notes(ws), *(notes_of(ws, project) if project else ())], recorded=recorded)
+    return knowledge_of(ws, _project_notes(ws, project), recorded=recorded)
+
+
+def _project_notes(ws: Workspace, project: str | None) -> list[str]:
+    return [*user_notes(ws), *(notes_of(ws, project) if project else ())]
+
+
+def project_memo(ws: Workspace, project: str | None, name: str, compute: Callable[[Knowledge], object]) -> Any:
+    """`compute` of the project's recorded knowledge, which must be plain JSON data. It is kept while its basis stays.
+
+    That is the day, the project's notes, and the notes elsewhere that rule on its items or are named by them.
+    """
+    own, name = _project_notes(ws, project), f"{name} of {project}"
+
+    def basis(stamps: dict[str, str]) -> str:
+        settled = all(map(files.trusted, stamps.values()))
+        return digest(f"{utc_iso(ws.time)[:10]} {sorted(stamps.items())}", 32) if settled else ""
+
+    if kept := ws.catalog.remembered(f"basis of {name}", ""):
+        ruling = ws.catalog.notes_ruling_on(set(kept["ids"].split()))
+        if (now := basis(_stamps(ws, [*own, *kept["beyond"], *ruling]))) and (
+            value := ws.catalog.remembered(name, now)
+        ):
+            return value
+    known = knowledge_of(ws, own, recorded=True)
+    value = compute(known)
+    if (now := basis(known.stamps)) and not (ws.left_unread or ws.catalog.unreadable):
+        beyond = list(known.stamps.keys() - set(map(layout.live_path, own)))
+        ids = " ".join(_ids_of(list(known.rulings.by_id.values())))
+        ws.catalog.remember(f"basis of {name}", "", {"ids": ids, "beyond": beyond})
+        ws.catalog.remember(name, now, value)
+    return value
 
 
 def vault_knowledge(ws: Workspace) -> Knowledge:
     """Every project and the user's memory, as recorded. Its cost grows with the vault."""
-    return Knowledge(ws, _read(ws, ws.catalog.files(*KNOWING_KINDS)), [], recorded=True)
+    return Knowledge(ws, _read(ws, _stamps(ws, ws.catalog.files(*KNOWING_KINDS))), [], recorded=True)
 
 
 def knowledge_of(
@@ -124,43 +156,53 @@ def knowledge_of(
 ) -> Knowledge:
     """Of just these notes. A claim has the same standing here as in its project's knowledge.
 
-    `ruling_on` stands in for `Catalog.notes_ruling_on`, which sweeps the vault, when the caller has just done so.
+    `ruling_on` stands in for `Catalog.notes_ruling_on`, when the caller has an index of its own.
     """
     ruling_on = ruling_on or ws.catalog.notes_ruling_on
-    notes = _read(ws, paths)
+    stamps = _stamps(ws, paths)
+    notes = _read(ws, stamps)
     beyond: list[KnownNote] = []
-    seen = {layout.live_path(note.path) for note in notes}
     held: set[str] = set()
     latest = notes
     while latest:
-        items = [item for note in latest for item in note.items]
-        ids = {item.id for item in items}.union(*(item.earlier_ids for item in items if "\n" in item.text))
+        ids = _ids_of([item for note in latest for item in note.items])
         held |= ids
-        missing = {named for item in items for named in named_ids(item)} - held
+        missing = {item_id for note in latest for item_id in note.named_ids} - held
         holders = (path for item_id in missing for path in ws.journal.notes_holding(item_id))
-        wanted = {layout.live_path(path) for path in (*ruling_on(ids), *holders)} - seen
-        seen |= wanted
-        latest = _read(ws, wanted)
+        wanted = {layout.live_path(path) for path in (*ruling_on(ids), *holders)} - stamps.keys()
+        further = _stamps(ws, wanted) if wanted else {}
+        stamps |= further
+        latest = _read(ws, further) if further else []
         beyond += latest
-    return Knowledge(ws, notes, beyond, recorded=recorded)
+    known = Knowledge(ws, notes, beyond, recorded=recorded)
+    known.stamps = stamps
+    return known
 
 
-def _read(ws: Workspace, paths: Iterable[str]) -> list[KnownNote]:
-    """A session may be named by its live path, archived or not. A note that cannot be read is left out."""
-    names = {layout.live_path(path) for path in paths}
-    names = {name for name in names if ws.layout.kind_of(name) in KNOWING_KINDS and not ws.settings.is_private(name)}
+def _ids_of(items: list[Claim]) -> set[str]:
+    return {item.id for item in items}.union(*(item.earlier_ids for item in items if "\n" in item.text))
+
+
+def _stamps(ws: Workspace, paths: Iterable[str]) -> dict[str, str]:
+    """By each note's live path, a value that changes whenever what the note says could."""
+    live = dict.fromkeys(map(layout.live_path, paths))
+    names = [name for name in live if ws.layout.kind_of(name) in KNOWING_KINDS and not ws.settings.is_private(name)]
     renamed = digest(str(ws.journal.renames().projects), 8)  # A claim names its project.
-    journaled = ws.journal.note_stamps(names)
-    stamps = {name: f"{renamed}-{stamp}:{_on_disk(ws, name)}" for name, stamp in journaled.items()}
-    rows = ws.catalog.cached("knowledge", stamps, lambda name: _as_row(ws, name), complete=False)
-    for finding in filter(None, map(ws.catalog.unreadable.get, sorted(names - rows.keys()))):
+    return {name: f"{renamed}-{stamp}:{_on_disk(ws, name)}" for name, stamp in ws.journal.note_stamps(names).items()}
+
+
+def _read(ws: Workspace, stamps: dict[str, str]) -> list[KnownNote]:
+    """A note that cannot be read is left out. So are the last ones, where a hook has no time for them all."""
+    rows = ws.catalog.cached("knowledge", stamps, lambda name: _as_row(ws, name), complete=False, hurried=True)
+    for finding in filter(None, map(ws.catalog.unreadable.get, sorted(stamps.keys() - rows.keys()))):
         ws.warn(f"{finding.message} What it holds is left out. {finding.fix}")
     return [_from_row(row, stamps[name]) for name, row in rows.items() if row]
 
 
 def _from_row(row: list[Any], stamp: str) -> KnownNote:
-    *head, items, paragraphs = row
-    fields: list[Any] = [*head, [Claim(*each) for each in items], [Paragraph(*each) for each in paragraphs], stamp]
+    *head, items, paragraphs, named = row
+    claims = list(map(Claim.from_sparse, items))
+    fields: list[Any] = [*head, claims, [Paragraph(*each) for each in paragraphs], stamp, named]
     return KnownNote(*fields)
 
 
@@ -169,10 +211,11 @@ def _on_disk(ws: Workspace, name: str) -> str:
     for path in (name, layout.archived_path(name)) if name.endswith(layout.SESSION_NOTE) else (name,):
         place = f"{ws.root}/{path}"
         try:
-            stats = os.lstat(place), os.lstat(place.rpartition("/")[0])
+            note, folder = os.lstat(place), os.lstat(place.rpartition("/")[0])
         except OSError:
             continue
-        return ":".join(map(files.signature, sorted(stats, key=files.changed_at)))
+        older, newer = (folder, note) if files.changed_at(folder) < files.changed_at(note) else (note, folder)
+        return f"{files.signature(older)}:{files.signature(newer)}"
     return "0"
 
 
@@ -184,4 +227,5 @@ def _as_row(ws: Workspace, name: str) -> list[object] | None:
     items = claims_in(draft.note, draft.path, draft.session, summary.project, ws.journal.item_times(draft.name))
     paragraphs = paragraphs_in(draft.note, in_session=bool(draft.session))
     head = (draft.path, draft.kind, draft.session, summary.project, summary.topic, summary.status, summary.updated)
-    return [*head, *([list(record.fields().values()) for record in records] for records in (items, paragraphs))]
+    named = [item_id for item in items for item_id in named_ids(item)]
+    return [*head, [item.sparse() for item in items], [list(each.fields().values()) for each in paragraphs], named]

@@ -67,8 +67,8 @@ def project_names(ws: Workspace, name: str) -> list[str]:
 
 def sessions_of(ws: Workspace, project: str) -> list[Summary]:
     """A project's sessions, archived ones too, by path."""
-    sessions = ws.catalog.sessions()
     project = current_project(ws, project)
+    sessions = [summary for summary in ws.catalog.notes_of_project(project) if summary.kind == "session"]
     names = {name for name in {summary.project for summary in sessions} if same_project(name, project)}
     return [summary for summary in sessions if summary.project in names]
 
@@ -83,12 +83,13 @@ def memory_of(ws: Workspace, project: str) -> str:
 
 
 def notes_of(ws: Workspace, project: str) -> list[str]:
-    """The paths of the notes that hold a project's claims."""
+    """The paths of the notes that hold a project's claims: its memory, then its sessions with the latest first."""
     try:
-        memory = memory_of(ws, project)
+        memory = [memory_of(ws, project)]
     except MemvaultError:  # No folder can have the name that someone typed, and its sessions still count.
-        return [summary.path for summary in sessions_of(ws, project)]
-    return [memory, *(summary.path for summary in sessions_of(ws, layout.owner_of(memory)))]
+        memory = []
+    sessions = sessions_of(ws, layout.owner_of(memory[0]) if memory else project)
+    return [*memory, *(summary.path for summary in sorted(sessions, key=lambda summary: -(summary.updated or 0)))]
 
 
 def user_notes(ws: Workspace) -> list[str]:

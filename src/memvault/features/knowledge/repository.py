@@ -6,8 +6,16 @@ import os
 import re
 
 from memvault.core.policy.gate import redact
+from memvault.core.store import files
 from memvault.core.text.digests import digest
 from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memvault.core.store.workspace import Workspace
+
+# With the branch's own file, these hold all that `_describe` asks git for.
+_TELLING_FILES = ("config", "HEAD", "packed-refs", "shallow", "reftable/tables.list")
 
 
 class Repository(Record):
@@ -43,21 +51,45 @@ def checkout_root(folder: str) -> str | None:
     return top
 
 
-def repository_at(top: str) -> Repository | None:
-    """None if git is missing, or does not take the folder for a repository."""
+def repository_at(ws: Workspace, top: str) -> Repository | None:
+    """None if git is missing, or does not take the folder for a repository. Git is asked once for each commit."""
+    name = f"repository {digest(top, 16)}"
+    kept = ws.catalog.remembered(name, "")
+    if kept and kept["stamp"] and kept["stamp"] == _stamp(top, kept["folders"]):
+        return Repository(**kept["repository"])
     from memvault.core.store.git import git_output
 
-    common = git_output(top, "rev-parse", "--git-common-dir")
-    return _describe(os.path.realpath(os.path.join(top, common)), hops=3) if common else None
+    if not (common := git_output(top, "rev-parse", "--git-common-dir")):
+        return None
+    folders: list[str] = []
+    found = _describe(os.path.realpath(os.path.join(top, common)), folders)
+    ws.catalog.remember(name, "", {"repository": found, "folders": folders, "stamp": _stamp(top, folders)})
+    return found
 
 
-def _describe(git_folder: str, hops: int) -> Repository:
+def _stamp(top: str, git_folders: list[str]) -> str:
+    """Changes whenever the remote or the first commit could. Empty if a file is too new to tell."""
+    link = os.path.join(top, ".git")  # In a worktree it is a file, which says where the rest is.
+    places = [link] if os.path.isfile(link) else []
+    try:
+        for folder in git_folders:
+            branch = os.fsdecode(files.read_bytes(os.path.join(folder, "HEAD")) or b"").removeprefix("ref:").strip()
+            places += [os.path.join(folder, name) for name in (*_TELLING_FILES, branch)]
+        seen = [files.trusted(files.signature(os.stat(place))) if os.path.exists(place) else "-" for place in places]
+    except OSError:
+        return ""
+    return " ".join([os.path.realpath(link), *seen]) if all(seen) else ""
+
+
+def _describe(git_folder: str, folders: list[str]) -> Repository:
+    """`folders` gains each git folder that was asked."""
     from memvault.core.store.git import git_output
 
     def ask(*words: str) -> str | None:
         # With safe.bareRepository=explicit, which Copilot CLI sets, git works in that folder only if told to.
         return git_output(git_folder, "--git-dir=.", *words)
 
+    folders.append(git_folder)
     home = os.path.dirname(git_folder) if os.path.basename(git_folder) == ".git" else git_folder
     remotes = (ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
     url = min(remotes, key=lambda line: not line.startswith("remote.origin."), default="").partition(" ")[2]
@@ -68,10 +100,10 @@ def _describe(git_folder: str, hops: int) -> Repository:
     if address:
         path = redact(None, address[3].partition("?")[0]).strip("/").removesuffix(".git")
         name, remote = path.rpartition("/")[2], f"{address[1] or address[2]}/{path}".lower()
-    elif url and hops:  # A clone of a local folder is whatever that folder is.
+    elif url and len(folders) <= 3:  # A clone of a local folder is whatever that folder is.
         source = os.path.join(home, url.removeprefix("file://"))
         if os.path.isdir(source) and (common := git_output(source, "rev-parse", "--git-common-dir")):
-            parent = _describe(os.path.realpath(os.path.join(source, common)), hops - 1)
+            parent = _describe(os.path.realpath(os.path.join(source, common)), folders)
             name, remote = parent.name, parent.remote
     roots = (ask("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--") or "").split()
     name = name.removesuffix(".git").lstrip("._") or "project"

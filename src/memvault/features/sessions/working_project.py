@@ -15,6 +15,7 @@ from memvault.features.sessions.lookup import project_folder
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.markdown.note import Note
+    from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
 
 
@@ -40,21 +41,26 @@ def find_repository(ws: Workspace) -> Repository | None:
     top = checkout_root(ws.cwd)
     if top is None or (top == _home() and top != os.path.realpath(ws.cwd)):
         return None
-    return None if ws.root == top or ws.root.startswith(top + os.sep) else repository_at(top)
+    return None if ws.root == top or ws.root.startswith(top + os.sep) else repository_at(ws, top)
 
 
 def project_for(ws: Workspace, repository: Repository) -> str:
     """The project that earlier notes gave this repository, else its name, made distinct if it is taken."""
-    known = [summary for summary in ws.catalog.summaries() if summary.repository]
+    known = notes_naming(ws, repository)
     same = [summary.project for summary in known if repository.matches(summary.repository)]
     if same := same or [
         summary.project for summary in known if repository.has_moved(summary.repository, summary.checkout)
     ]:
         return max(sorted(set(same)), key=same.count)
     name = current_project(ws, safe_name(repository.name, "project"))
-    if any(fold(summary.project) == fold(name) for summary in known):
+    if any(summary.repository and fold(summary.project) == fold(name) for summary in ws.catalog.notes_of_project(name)):
         return f"{name}-{digest(repository.remote or repository.origin, 6)}"
     return name
+
+
+def notes_naming(ws: Workspace, repository: Repository) -> list[Summary]:
+    """The notes that record its remote, its first commit or its folder."""
+    return ws.catalog.notes_of_repository(f"{repository.label} {repository.folder}")
 
 
 def project_named_like_folder(ws: Workspace) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.core.merge.copies import certain_original, is_temporary, possible_originals
 from memvault.core.store import files, layout
+from memvault.core.store.walk import walk
 from memvault.core.text.tokens import one_line
 from memvault.core.writing.batches import commit_in_parts
 from memvault.core.writing.transaction import Transaction
@@ -69,15 +70,17 @@ def report(ws: Workspace, findings: list[Finding]) -> Synced:
     return Synced(sorted(set(ws.changed)), unsettled_conflicts(ws), [*findings, *overruled])
 
 
-def reconcile_vault(ws: Workspace) -> list[Finding]:
+def reconcile_vault(ws: Workspace, folders: list[str] | None = None) -> list[Finding]:
     """Reconcile each managed note whose files or journal entries have changed since it last agreed with them."""
+    ws.journal.look_again()
+    listing = ws.catalog.listing() if folders is None else walk(ws, *folders)
     signatures: dict[str, str] = {}
-    for path, signature in sorted(ws.catalog.listing().files.items()):
+    for path, signature in sorted(listing.files.items()):
         for name in _notes_behind(ws, path):
             # A note with a copy or a twin gets no signature, and so is never skipped.
             alone = name not in signatures and layout.live_path(path) == name
             signatures[name] = f"{path}:{signature}" if alone else ""
-    bookmark, settled = ws.journal.bookmark(), ws.journal.settled()
+    bookmark, settled = ws.journal.bookmark(), ws.journal.settled(signatures)
     pending = [name for name, signature in signatures.items() if not signature or settled.get(name) != signature]
     findings: list[Finding] = []
 
@@ -127,18 +130,22 @@ def enforce_purges(ws: Workspace) -> None:
         enforce(ws)
 
 
-def reconcile_unless_busy(ws: Workspace, note: str | None = None) -> None:
-    """Record hand edits in one note or all, so that a sync tool cannot lose them. It never waits for the lock."""
+def reconcile_unless_busy(ws: Workspace, note: str | None = None, *, latest: int = 0) -> None:
+    """Record hand edits, so that a sync tool cannot lose them: in one note, in the `latest` to change, or in all.
 
-    if ws.dry_run:
+    It never waits for the lock. Only for all notes does it wait for a new device to read the journals.
+    """
+    if ws.dry_run or ((note or latest) and ws.behind):
         return
     try:
-        if note is None:
-            reconcile_vault(ws)
-        else:
+        if note:
             with Transaction(ws) as tx:
                 tx.draft(note)
                 tx.commit()
+        elif latest and len(notes := ws.catalog.latest_notes(latest)) == latest:
+            reconcile_vault(ws, [path.rpartition("/")[0] for path in notes])
+        else:
+            reconcile_vault(ws)
     except MemvaultError as error:
         if error.code not in ("locked", "newer_format"):
             raise

@@ -101,6 +101,7 @@ class HookCall:
         options["person"] = self._person
 
         def unless_off(ws: Workspace) -> T | None:
+            ws.deadline = self.deadline
             self.off = bool(ws.settings.names("projects_off")) and _project_is_off(ws)
             return None if self.off else operation(ws)
 

@@ -18,13 +18,18 @@ def from_chat_folder(call: HookCall) -> str:
 
 def find_project(call: HookCall, ws: Workspace, chat: Chat) -> str:
     """Set the chat's project. Returns the flags with which `open` files a session under it."""
-    from memvault.features.sessions.working_project import find_repository, project_for, project_named_like_folder
+    from memvault.features.sessions.working_project import (
+        find_repository,
+        notes_naming,
+        project_for,
+        project_named_like_folder,
+    )
 
     repository = find_repository(ws)
     chat.folder, chat.repository = call.cwd, repository.label if repository else ""
     chat.project = project_for(ws, repository) if repository else project_named_like_folder(ws) or ""
     # Run from another folder, `open --project` would not record which repository this is.
-    if repository and not any(s.repository and repository.matches(s.repository) for s in ws.catalog.summaries()):
+    if repository and not any(repository.matches(note.repository) for note in notes_naming(ws, repository)):
         return from_chat_folder(call)
     return f" --project {word(chat.project)}" if chat.project else ""
 

@@ -102,8 +102,11 @@ def current_session(ws: Workspace, chat: Chat) -> str:
 
 def recalled_project(ws: Workspace, chat: Chat) -> str:
     """The project of the session that the chat writes to, else of its folder."""
-    named = (summary.project for summary in ws.catalog.sessions() if summary.name == chat.session)
-    return next(named, chat.project) if chat.session else chat.project
+    from memvault.core.store.layout import archived_path, session_note
+
+    live = session_note(chat.session)
+    own = (ws.catalog.summaries_of([live]) or ws.catalog.summaries_of([archived_path(live)])) if chat.session else []
+    return own[0].project if own else chat.project
 
 
 def heard(ws: Workspace, known: Knowledge, chat: Chat) -> dict[str, str]:

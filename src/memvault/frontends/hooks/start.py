@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from memvault.features.brief.brief import Gathered
     from memvault.frontends.hooks.call import HookCall
 
+_RECONCILED = 50  # Notes. The rest of a large vault waits for the chat's end, when the user does not.
+
 
 def handle(call: HookCall) -> dict[str, object] | None:
     if not call.dry_run:
@@ -41,7 +43,7 @@ def _begin(call: HookCall, ws: Workspace) -> str:
     if text is None:
         text = introduction(call, ws, chat)
     # Last and briefly, since the user is waiting. The brief has already seen the hand edits, in memory.
-    if call.attempt(lambda: reconcile_unless_busy(ws), 0.15) and ws.committed:
+    if call.attempt(lambda: reconcile_unless_busy(ws, latest=_RECONCILED), 0.15) and ws.committed:
         call.attempt(lambda: mark_beginning(ws, chat))
     call.attempt(lambda: save_chat(call, chat))
     return text
@@ -83,8 +85,11 @@ def introduction(call: HookCall, ws: Workspace, chat: Chat) -> str:
     call.attempt(offer_dialogues, 0.3)
     if call.attempt(read, 0.9):
         call.attempt(offer_review, 0.3)
+    again = command_line(ws.root, ws.agent, f"brief {word(session)}" if session else "brief")
+    if gathered is not None and ws.left_unread:
+        partial = f"This device is still reading the vault, so the brief is not whole. Fetch it with: {again}"
+        offer = "\n".join(filter(None, (partial, offer)))
     if gathered is None or not call.attempt(recall, 0.9):
-        again = command_line(ws.root, ws.agent, f"brief {word(session)}" if session else "brief")
         brief = f"The brief could not be made just now, so do not take the memory for empty. Fetch it with: {again}"
     chat.needs_brief = False
     return "\n\n".join(filter(None, (brief, instructions(ws, chat, session, filing, review), offer)))
