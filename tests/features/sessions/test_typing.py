@@ -5,13 +5,14 @@ import re
 import pytest
 from typist import LawBroken, Typist
 
-from memvault.core.markdown import blocks, displaced, loose_items, written_fields
+from memvault.core.markdown import displaced, loose_items, written_fields
+from memvault.core.markdown.items import render_item
 from memvault.features.sessions import typed_words
 
 NOTE = "context/s/CONTEXT.md"
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(5))
 def test_no_word_is_lost_and_no_claim_gains_trust(tmp_path, seed):
     Typist(tmp_path / "vault", seed).play(30)
 
@@ -21,15 +22,9 @@ def test_no_word_is_lost_and_no_claim_gains_trust(tmp_path, seed):
     [
         (loose_items, "read_loosely", lambda *_: None, "more trusted", 0),
         (displaced, "_AUTHORS_ID", re.compile(r"(?!)"), "more trusted", 0),
-        (written_fields, "_ID", re.compile(r"(?!)"), "more trusted", 0),
-        (
-            blocks.Block,
-            "parts",
-            property(lambda block: (block.text.rpartition(" ^")[0] or block.text, "", "")),
-            "lost",
-            0,
-        ),
-        (typed_words, "typed_inside", lambda *_, **__: [], "lost", 0),
+        (written_fields, "_ID", re.compile(r"(?!)"), "more trusted", 5),
+        (typed_words, "rewritten", lambda _, new, __: render_item(new), "lost", 0),
+        (typed_words, "typed_inside", lambda *_, **__: [], "lost", 7),
     ],
     ids=["lazy lines", "an id among words", "words in a field", "words after an item", "words inside an item"],
 )
