@@ -23,7 +23,7 @@ def test_no_word_is_lost_and_no_claim_gains_trust(tmp_path, seed):
         (loose_items, "read_loosely", lambda *_: None, "more trusted", 0),
         (displaced, "_AUTHORS_ID", re.compile(r"(?!)"), "more trusted", 0),
         (written_fields, "_ID", re.compile(r"(?!)"), "more trusted", 5),
-        (typed_words, "rewritten", lambda _, new, __: render_item(new), "lost", 0),
+        (typed_words, "rewritten", lambda _, new, __: render_item(new), "lost", 3),
         (typed_words, "typed_inside", lambda *_, **__: [], "lost", 7),
     ],
     ids=["lazy lines", "an id among words", "words in a field", "words after an item", "words inside an item"],
@@ -34,9 +34,8 @@ def test_with_a_rule_switched_off_a_law_is_broken(tmp_path, monkeypatch, owner, 
             Typist(tmp_path / f"vault{each}", each).play(30)
 
     monkeypatch.setattr(owner, rule, off)
-    with pytest.raises(LawBroken, match=f"^{law}") as broken:
+    with pytest.raises(LawBroken, match=f"^{law}"):
         play_until_broken()
-    print(str(broken.value).split("\n")[1][:9])
 
 
 @pytest.fixture
@@ -81,6 +80,20 @@ def test_a_typed_claim_stays_superseded_when_a_line_is_typed_under_it(device, to
     device.ok("add", "s", "facts", "Port is 8443", "--tag", "U", "--supersedes", old)
     type_in(device, "Port is 80\n", "Port is 80\n  or it was\n")
     assert "Port is 80" not in device.ok("brief", "s")["text"].partition("## Changed by")[0]
+
+
+def test_a_mark_that_a_formatter_wrapped_is_no_part_of_its_claim_and_is_not_doubled(device):
+    path = device.ok("remember", "Unrelated", "--project", "shop", "--tag", "U")["path"]
+    device.write(path, device.read(path).replace("## Key Facts\n", "## Key Facts\n- [U] Port is 80\n"))
+    old = device.ok("show", "--project", "shop")["items"][0]
+    device.ok("remember", "Port is 8443", "--project", "shop", "--tag", "U", "--supersedes", old["id"])
+    device.ok("sync")
+    device.write(path, device.read(path).replace(" is replaced by ", " is\n    replaced by "))
+    assert "\n    replaced by " in device.read(path)
+    now = device.ok("show", "--project", "shop")["items"][0]
+    assert (now["id"], now["text"]) == (old["id"], "Port is 80")
+    device.ok("sync")
+    assert device.read(path).count("No longer holds") == 1
 
 
 def test_text_between_two_rules_is_read_as_text(device):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from memvault.core.markdown.fences import FENCES
 from memvault.core.markdown.fields import FIELDS, labels
 from memvault.core.text.patterns import pattern
 
@@ -15,6 +14,7 @@ _IN_A_FIELD = pattern(r"[(（]\s*(?:supersedes|source|because)\s*[:：][^()（�
 _WRITTEN_TAG = pattern(r"(?:~~)?`\[[UIED]\]`")
 _WRITTEN_BOX = pattern(r"(?:~~)?\[[ xX/-]\](?=\s)")
 _MARK = pattern(rf"[(（]\s*(?:{labels(FIELDS)})\s*[:：]|%%(?:{labels(FIELDS, hidden=True)}):|~~", re.I)
+_NESTED = pattern(r"\n[ \t]*+(?:```|~~~|[-*+]\s)")
 _WORD = pattern(r"\w{2,}")
 _OBSIDIANS_ID_LENGTH = 6  # It adds `^k3x9ab` to a block that is linked to and does not end in an id.
 
@@ -28,8 +28,8 @@ def find_block_id(raw: str, text_end: int, *, cites: bool = False) -> re.Match[s
     last = next(reversed(list(_BLOCK_ID.finditer(text))), None)
     if cites or (last and len(last[1]) != _OBSIDIANS_ID_LENGTH):
         return last
-    # A wrap may have put `>` or `|` at the start of a line, but what stands in a fence is code.
-    reach = min((at for fence in FENCES if (at := raw.find(fence, text_end)) >= 0), default=len(raw))
+    # A wrap may have put `>` or `|` at the start of a line. But a fence holds code, and a nested bullet its own id.
+    reach = nested.start() if (nested := _NESTED.search(raw, text_end)) else len(raw)
     for found in (*reversed(list(_AUTHORS_ID.finditer(text))), *_AUTHORS_ID.finditer(raw, text_end, reach)):
         if not _IN_A_FIELD.search(raw, max(found.start() - 200, 0), found.start()):
             return found

@@ -135,6 +135,10 @@ def split_own(raw: str, *, cites: bool = False) -> tuple[str, str, str]:
 def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False, *, cites: bool = False) -> Item:
     """Read an item from its lines, joined by newlines. Its text includes what a person typed after it."""
     own, item_id, typed = split_own(raw, cites=cites)
+    if "^memvault-" in typed:
+        from memvault.core.markdown.generated import without_wrapped_marks
+
+        typed = without_wrapped_marks(typed)
     bullet = BULLET.match(own.partition("\n")[0])
     assert bullet is not None
     item = Item("", item_id, section)

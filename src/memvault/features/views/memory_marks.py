@@ -83,6 +83,8 @@ def _outdated_quotations(ws: Workspace, memory: Outline, known: Outlines) -> set
 
 def _place(note: Note, wanted: dict[str, str], outdated: set[str]) -> None:
     """A line that someone has edited is theirs, and so is one that they have typed under."""
+    wrapped = (block for block in note.item_blocks() if f"^{generated.AUTHOR}-" in block.parts[2])
+    note.rewrite_items({block: generated.without_wrapped_marks(block.item_text) for block in wrapped})
     content = [block for block in note.blocks if block.kind != BLANK]
     for block, following in zip(content, [*content[1:], None], strict=True):
         line = block.text.strip()
