@@ -252,7 +252,9 @@ class _Parser:
             self._take(CHANGE, self.at + 1)
         else:
             self._take(ITEM, end, nested=indent > 0 and self._follows_item())
-            if "^" in (raw := self.blocks[-1].raw) and not _ends_in_id(raw):
+            raw = self.blocks[-1].raw
+            # As a command writes it, it ends in a hyphen, six digits and a newline.
+            if raw[-8:-7] != "-" and "^" in raw and not _ends_in_id(raw):
                 self.suspects.append(len(self.blocks) - 1)
 
     def _follows_item(self) -> bool:

@@ -16,6 +16,7 @@ _WRITTEN_BOX = pattern(r"(?:~~)?\[[ xX/-]\](?=\s)")
 _MARK = pattern(rf"[(（]\s*(?:{labels(FIELDS)})\s*[:：]|%%(?:{labels(FIELDS, hidden=True)}):|~~", re.I)
 _NESTED = pattern(r"\n[ \t]*+(?:```|~~~|[-*+]\s)")
 _WORD = pattern(r"\w{2,}")
+_COMPARED = 300
 _OBSIDIANS_ID_LENGTH = 6  # It adds `^k3x9ab` to a block that is linked to and does not end in an id.
 
 
@@ -36,14 +37,20 @@ def find_block_id(raw: str, text_end: int, *, cites: bool = False) -> re.Match[s
     return last
 
 
-def cited_id(raw: str, found: re.Match[str], note: str) -> bool:
-    """Whether an id among words is a mention: the line was typed from scratch, or the id ends another item."""
-    if note.count(found[0]) > raw.count(found[0]):
-        ends = re.finditer(rf"\^{found[1]}[^\S\n]*$", note, re.M)
-        if others := [note[max(end.start() - 2 * len(raw), 0) : end.start()] for end in ends]:
-            # Unless the item was duplicated, and so has most of its words in common with the other.
-            words = set(_WORD.findall(raw, 0, found.start()))
-            return not any(2 * len(words.intersection(_WORD.findall(other))) > len(words) for other in others)
+def line_endings(note: str) -> dict[str, list[str]]:
+    """For each id that ends a line, the text just before it."""
+    endings: dict[str, list[str]] = {}
+    for found in _BLOCK_ID.finditer(note):
+        endings.setdefault(found[1], []).append(note[max(found.start() - _COMPARED, 0) : found.start()])
+    return endings
+
+
+def is_mention(raw: str, found: re.Match[str], endings: dict[str, list[str]]) -> bool:
+    """Whether an id among words is another item's: it ends that item, or this one was typed from scratch."""
+    if others := endings.get(found[1]):
+        # Unless this item is a duplicate, and so has most of its words in common with the other.
+        words = set(_WORD.findall(raw, max(found.start() - _COMPARED, 0), found.start()))
+        return not any(2 * len(words.intersection(_WORD.findall(other))) > len(words) for other in others[:5])
     typed_tag = re.search(r"^\W*[\[【［][UIEDuied][\]】］]", raw) and not _WRITTEN_TAG.search(raw)
     return bool(typed_tag) and not found[1].startswith("hand-")
 

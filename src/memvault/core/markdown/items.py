@@ -135,7 +135,7 @@ def split_own(raw: str, *, cites: bool = False) -> tuple[str, str, str]:
 def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False, *, cites: bool = False) -> Item:
     """Read an item from its lines, joined by newlines. Its text includes what a person typed after it."""
     own, item_id, typed = split_own(raw, cites=cites)
-    if "^memvault-" in typed:
+    if typed and "^memvault-" in typed:
         from memvault.core.markdown.generated import without_wrapped_marks
 
         typed = without_wrapped_marks(typed)
@@ -143,7 +143,7 @@ def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False,
     assert bullet is not None
     item = Item("", item_id, section)
     lead, struck_whole, body = _take_leading_marks(item, _dedent(own[bullet.end() :], bullet.end()).lstrip())
-    typed = _dedent(typed, bullet.end())
+    typed = typed and _dedent(typed, bullet.end())
     fields = {"confidence": item.confidence} if item.confidence else {}
     if ":" in raw or "：" in raw:
         from memvault.core.markdown.written_fields import take_fields

@@ -7,7 +7,7 @@ indentation, and the marks are at its end. So such lines stay blocks of prose fo
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import BLANK, CONTINUATION, ITEM, PROSE, Block
-from memvault.core.markdown.displaced import cited_id, find_block_id, holds_mark
+from memvault.core.markdown.displaced import find_block_id, holds_mark, is_mention, line_endings
 from memvault.core.markdown.fences import FENCES
 from memvault.core.markdown.items import Item, parse_item, split_own, stands_alone
 from memvault.core.text.patterns import pattern
@@ -51,6 +51,7 @@ class Continuation(Block):
 
 def read_loosely(blocks: list[Block], suspects: list[int], note: str) -> None:
     """Replace those of the suspected blocks that are loose items, and the blocks that continue them."""
+    endings = line_endings(note)
     for at in dict.fromkeys(suspects):
         block = blocks[at]
         if block.reads_as == CONTINUATION or (head := _head(block)) is None:
@@ -61,7 +62,7 @@ def read_loosely(blocks: list[Block], suspects: list[int], note: str) -> None:
         lines = "\n".join([head, *(line.strip() and indent + line.lstrip() for line in rest)])
         found = find_block_id(lines, len(lines)) if "^" in lines else None
         among_words = bool(found and lines[found.end() :].partition("\n")[0].strip())
-        cites = bool(found and among_words and cited_id(lines, found, note))
+        cites = bool(found and among_words and is_mention(lines, found, endings))
         if tail or cites or block.kind != ITEM:
             loose = blocks[at] = LooseItem(block.kind, block.raw, block.place, block.line, block.nested)
             loose.lines, loose.cites = lines, cites

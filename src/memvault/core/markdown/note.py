@@ -24,6 +24,10 @@ from memvault.core.markdown.items import Item
 from memvault.core.markdown.sections import section_heading, section_order
 
 
+def _content(item: Item) -> tuple[object, ...]:
+    return tuple({**item.fields(), "line": 0, "nested": False}.values())
+
+
 class Note:
     def __init__(self, text: str) -> None:
         self.blocks = parse_blocks(text)
@@ -59,11 +63,13 @@ class Note:
 
     def items(self) -> list[Item]:
         """Every item that has text, but the Change Log and the marks. Identical lines in a section count once."""
-        found: dict[tuple[object, ...], Item] = {}
+        found: dict[object, Item] = {}
         for block in self.body():
             if block.reads_as == ITEM and block.place != "changelog" and block.item.text and not is_mark(block.raw):
                 item = block.item
-                found.setdefault(tuple({**item.fields(), "line": 0, "nested": False}.values()), item)
+                first = found.setdefault(item.id, item)
+                if first is not item and _content(first) != _content(item):  # Seldom, and slow to compare.
+                    found.setdefault(_content(item), item)
         return list(found.values())
 
     def rulings(self) -> list[Item]:

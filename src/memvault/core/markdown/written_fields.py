@@ -25,6 +25,7 @@ _ADDED_FIELD = pattern(
 )
 # `%%cues: ship, go live%%`. After an edit by the first release, each `%%` is `%\%`.
 _HIDDEN_FIELD = pattern(rf"\s?%\\?%({labels(ADDED_FIELDS, hidden=True)}):([^%]*+)%\\?%")
+_ADDED_LABELS = tuple(field.label for field in ADDED_FIELDS if not field.hidden)
 _NEXT_FIELD = pattern(r"\s*[,;]\s*(source|because|confidence)\s*:\s*", re.I)  # `(confidence: high, source: the log)`
 _CLOSED = pattern(r"(?:[^()（）]|[(（][^()（）]*+[)）])*+[)）]")
 _RATED_LOW = pattern(r"(?<!\\)[(（]([^():：]{10,90})[:：]\s*low\s*[)）]", re.I)  # `(confidence so far: low)`
@@ -69,7 +70,7 @@ def _take_added_fields(text: str, fields: dict[str, str]) -> str:
     if "%" in text:
         text = _HIDDEN_FIELD.sub(take, text)
     lower = text.lower()
-    return _ADDED_FIELD.sub(take, text) if any(field.label in lower for field in ADDED_FIELDS) else text
+    return _ADDED_FIELD.sub(take, text) if any(map(lower.__contains__, _ADDED_LABELS)) else text
 
 
 def _take_first_fields(text: str, fields: dict[str, str]) -> str:
@@ -93,6 +94,8 @@ def _take_first_fields(text: str, fields: dict[str, str]) -> str:
 
 def _value_end(name: str, part: str) -> int:
     """A reason or source may hold brackets, so it ends at the last one of the line that closes it."""
+    if (last := len(part) - 1) >= 0 and part[last] == ")" and part[:last].isalpha():  # As in `low)`.
+        return last
     closed = None if name in ("why", "source") else _CLOSED.match(part)
     if closed and not _NEXT_FIELD.search(closed[0]):
         return closed.end() - 1
@@ -110,7 +113,7 @@ def _keep(fields: dict[str, str], name: str, value: str) -> bool:
     """Returns whether `fields` now says all that the value did."""
     if name == "confidence":  # Of two, the lower counts.
         word = confidence_named(value)
-        fields[name] = max(word, fields.get(name, word), key=(*CONFIDENCES, UNREADABLE).index)
+        fields[name] = max(word, fields[name], key=(*CONFIDENCES, UNREADABLE).index) if name in fields else word
         return word != UNREADABLE
     if name == "supersedes" and (named := _ID.search(value)):
         return fields.setdefault(name, named[0]) == value.lstrip("^")

@@ -119,7 +119,8 @@ def absent_ids(ws: Workspace, note: str, ids: list[str]) -> list[str] | None:
         text = ws.read_text(note) or (note.startswith(layout.CONTEXT) and ws.read_text(layout.archived_path(note)))
     except MemvaultError:
         return None
-    return [item_id for item_id in ids if f" ^{item_id}" not in text] if text else None
+    # Any space may stand before an id, and a `#` stands before one in a link.
+    return [each for each in ids if text.count(f"^{each}") == text.count(f"#^{each}")] if text else None
 
 
 def restoring_command(event: Event, swaps: list[Swap]) -> str:
