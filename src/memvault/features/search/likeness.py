@@ -1,10 +1,8 @@
-"""How alike in meaning a question is to each of some short texts. `main` does it for a process without the extra."""
+"""How alike in meaning a question is to each of some short texts."""
 
 from __future__ import annotations
 
-import json
 import os
-import sys
 import time
 from sqlite3 import Connection
 
@@ -12,7 +10,6 @@ from memvault.core.store import files
 from memvault.core.store.cache import Cache
 from memvault.core.store.workspace import Workspace
 from memvault.core.text.digests import digest
-from memvault.errors import MemvaultError
 from memvault.features.search.models import find_weights
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (digest TEXT PRIMARY KEY, vector BLOB)"
@@ -50,12 +47,3 @@ def likeness(ws: Workspace, question: str, texts: list[str], until: float) -> li
     finally:
         cache.close()
     return [float(np.frombuffer(held[key], np.float16) @ asked) if key in held else None for key in keys]
-
-
-def main() -> None:
-    """Reads the vault's `root` and the other arguments of `likeness` as JSON, and prints the result."""
-    asked = json.load(sys.stdin)
-    try:
-        print(json.dumps(likeness(Workspace(asked.pop("root")), **asked)))
-    except MemvaultError as error:
-        raise SystemExit(error.message) from None

@@ -29,7 +29,7 @@ from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 spec = PathFinder.find_spec("memvault", [sys.argv[1]])
 spec.loader.exec_module(sys.modules.setdefault("memvault", module_from_spec(spec)))
-from memvault.features.search.likeness import main
+from memvault.frontends.model_process import main
 main()
 """
 # Models differ in what a likeness means, so it is judged in standard deviations above the project's mean.
