@@ -89,10 +89,7 @@ def _starting_files(ws: Workspace) -> dict[str, str]:
     for parent, _, names in sorted(os.walk(source)):
         for name in sorted(names):
             path = os.path.relpath(os.path.join(parent, name), source).replace(os.sep, "/")
-            text = template(path)
-            for standard, actual in (("memory/user", ws.layout.user), ("memory/work", ws.layout.work)):
-                path, text = path.replace(standard, actual), text.replace(standard, actual)
-            texts[path] = text
+            texts[ws.layout.from_standard(path)] = ws.layout.from_standard(template(path))
     own = _taken(ws, layout.DASHBOARD) and MARK.encode() not in (
         files.read_bytes(os.path.join(ws.root, layout.DASHBOARD)) or b""
     )

@@ -72,6 +72,10 @@ class Layout:
     def daily_log(self, project: str, day: str) -> str:
         return f"{self.work}/{project}/{day}.md"
 
+    def from_standard(self, text: str) -> str:
+        """A template's path or text, with this layout's folders in place of the standard ones."""
+        return text.replace("memory/user", self.user).replace("memory/work", self.work)
+
     def respelled(self, path: str) -> str:
         """`Context/a` as `context/a`: what the path is called here, on a disk that ignores case."""
         lower = f"{path.lower()}/"

@@ -18,7 +18,7 @@ from memvault.core.text.tokens import plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.doctor import schemas
+from memvault.features.doctor import protocol_notes, schemas
 from memvault.features.doctor.journals import (
     UNDERSCORES_SKIPPED,
     WRITE_OFF,
@@ -51,13 +51,17 @@ def doctor(ws: Workspace, fix: bool) -> Diagnosis:
         return Diagnosis([Finding(layout.SETTINGS, 1, error.code, error.message, error.hint)], [], [])
     with ws.lock:  # Else another process's temporary file would pass for a leftover.
         found = _examine(ws)
-        if fix and (repairs := [(finding, action) for finding in found if (action := _repair_for(ws, finding))]):
+        repairs = [(finding, action) for finding in found if (action := _repair_for(ws, finding))] if fix else []
+        if fix and (repairs or ws.yes or ws.dry_run):  # An offer is no fault, so alone it never makes --fix exit 3.
+            repairs += [(finding, "update") for finding in protocol_notes.old_notes(ws)]
+        if repairs:
             ws.settings.require_known_format()
             confirm(ws, [Step(action, finding.path, finding.message) for finding, action in repairs])
             if not ws.dry_run:
                 _repair(ws, repairs)
                 left = _examine(ws)
-                return Diagnosis(left, [finding for finding, _ in repairs if finding not in left], _notes(ws))
+                unmended = [*left, *protocol_notes.old_notes(ws)]
+                return Diagnosis(left, [finding for finding, _ in repairs if finding not in unmended], _notes(ws))
     return Diagnosis(found, [], _notes(ws))
 
 
@@ -84,6 +88,7 @@ def _notes(ws: Workspace) -> list[str]:
         notes.append("jsonschema or PyYAML is not installed, so the schema checks were skipped. The others ran.")
     if missing := [name for name in (*layout.PROTOCOL_NOTES, layout.SETTINGS, layout.POLICY) if not ws.exists(name)]:
         notes.append(f"This vault has no {', '.join(missing)}. `memvault init` adds what is missing.")
+    notes += protocol_notes.offers(ws)
     with suppress(Unreadable):  # That is a finding.
         if not own_text((ws.read(layout.MOC) or b"").decode(errors="replace")):
             notes.append(f"MOC.md has no generated part. To get one, add a line {BEGIN} and a line {END}.")
@@ -113,6 +118,7 @@ def _repair(ws: Workspace, repairs: list[tuple[Finding, str]]) -> None:
     for finding, action in repairs:
         if action == "delete":
             files.remove(os.path.join(ws.root, finding.path))
+    protocol_notes.renew(ws, [finding.path for finding, action in repairs if action == "update"])
     ws.catalog.look_again()
     sync(ws)
 

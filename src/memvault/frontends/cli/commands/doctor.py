@@ -16,7 +16,7 @@ def run_doctor(call: Call) -> Reply:
     """Check frontmatter, settings, links, names, conflict copies, journals and secrets. Exits 1 on a fault.
 
     It also runs each hook and MCP server that `install` set up for this vault. `--fix` installs a dead or
-    outdated one again.
+    outdated one again. `--fix --yes` also updates the protocol notes that nobody has edited.
     """
     from memvault.frontends.install.checkup import doctor_with_hosts
 
