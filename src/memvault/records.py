@@ -16,11 +16,13 @@ class Record:
     """A value whose annotated fields are its constructor's arguments."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
+    _names: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls, kw_only: bool = False) -> None:
         """Fields are ordered as in a dataclass. `kw_only` tells mypy that required ones may follow defaults."""
         inherited = (name for base in reversed(cls.__bases__) for name in getattr(base, "_fields", ()))
         cls._fields = tuple(dict.fromkeys((*inherited, *cls.__annotations__)))
+        cls._names = frozenset(cls._fields)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if len(args) == len(self._fields) and not kwargs:  # How the cached ones are made, by the thousand.
@@ -28,13 +30,12 @@ class Record:
             return
         values = self.__dict__
         values.update(zip(self._fields, args, strict=False), **kwargs)
-        if len(values) != len(args) + len(kwargs) or not all(name in self._fields for name in kwargs):
+        if len(values) != len(args) + len(kwargs) or (kwargs and not kwargs.keys() <= self._names):
             raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
-        if len(values) < len(self._fields):
-            for name in self._fields[len(args) :]:
-                if name not in values:
-                    default = getattr(type(self), name)
-                    values[name] = default.copy() if isinstance(default, list | dict) else default
+        for name in self._fields[len(args) :] if len(values) < len(self._fields) else ():
+            if name not in values:
+                default = getattr(type(self), name)
+                values[name] = default.copy() if type(default) in (list, dict) else default
 
     @classmethod
     def from_sparse(cls, values: dict[str, Any]) -> Self:

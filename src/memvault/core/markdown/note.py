@@ -31,6 +31,7 @@ def _content(item: Item) -> tuple[object, ...]:
 class Note:
     def __init__(self, text: str) -> None:
         self.blocks = parse_blocks(text)
+        self._appended: tuple[Block | None, list[Block]] = None, []  # The last item added, and the blocks just after.
         first = next((block.raw for block in self.blocks if block.raw[-1] in "\r\n"), "\n")
         self.newline = "\r\n" if first.endswith("\r\n") else first[-1]
 
@@ -80,7 +81,9 @@ class Note:
 
     def blocks_with_id(self, item_id: str) -> list[Block]:
         by_hand = item_id.startswith("hand-")
-        return [b for b in self.item_blocks() if (by_hand or item_id in b.item_text) and b.item.id == item_id]
+        # A batch asks for each of its lines, so most blocks get only a glance. A loose item's id may be in a later one.
+        likely = [b for b in self.blocks if item_id in b.raw or by_hand or type(b) is not Block]
+        return [b for b in likely if b.reads_as == ITEM and b.item.id == item_id]
 
     def rewrite_items(self, texts: dict[Block, str]) -> None:
         """Give each item new lines, or none, in the place of all of its own."""
@@ -144,7 +147,12 @@ class Note:
 
     def append(self, place: str, text: str, kind: str = ITEM) -> Block:
         """Add a block at the end of the first section of that place, which is made if it is missing."""
-        return self.insert_after(self.last_of(place), text, kind, place)
+        # A batch adds many items to one section, and need not look for its end each time.
+        last, before = self._appended
+        anchor = last if last and last.place == place and before == self.blocks else self.last_of(place)
+        new = self.insert_after(anchor, text, kind, place)
+        self._appended = new if kind == ITEM else None, self.blocks.copy()
+        return new
 
     def insert_after(self, anchor: Block, text: str, kind: str, place: str) -> Block:
         """Add a block after `anchor`. A newline at the start of `text` asks for a blank line before it."""

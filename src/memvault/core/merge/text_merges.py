@@ -73,7 +73,7 @@ class Evidence:
             return False
         if self._is_behind():
             return True
-        broken = self._lacks_a_property() or any(_is_broken(line, self._gone) for line in self._new)
+        broken = self._lacks_a_property() or _any_is_broken(self._new, self._gone)
         return broken and self._has_two_writers
 
     # Proof that needs no second writer in the journals, because it shows one.
@@ -228,14 +228,13 @@ def _has_foreign_text(line: str, gone: list[str], unseen: list[Written]) -> bool
     return False
 
 
-def _is_broken(line: str, gone: list[str]) -> bool:
+def _any_is_broken(lines: list[str], gone: list[str]) -> bool:
     """Whether a checkbox or the id of a line that is gone has been cut, or has run into other words."""
-    if _BROKEN.search(line):
-        return True
-    for old in gone:
-        if item_id := split_block_id(old)[1]:
-            cut = old.startswith(line) and len(old) - len(item_id) < len(line) < len(old)
-            glued = line.endswith(f"^{item_id}") and not split_block_id(line)[1]
-            if cut or glued or (len(line) > 1 and item_id.endswith(line)):
-                return True
-    return False
+    ids = {old: item_id for old in gone if (item_id := split_block_id(old)[1])}
+    cut = {old[:-n] for old, item_id in ids.items() for n in range(1, len(item_id))}
+    cut.update(item_id[n:] for item_id in ids.values() for n in range(len(item_id) - 1))
+    marks = {f"^{item_id}" for item_id in ids.values()}
+    return any(
+        _BROKEN.search(line) or line in cut or (line[line.rfind("^") :] in marks and not split_block_id(line)[1])
+        for line in lines
+    )

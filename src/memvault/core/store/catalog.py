@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import time
+from zlib import crc32
 
+from memvault.core.markdown.items import Item
 from memvault.core.markdown.note import Note
 from memvault.core.store import files, layout, summary_index
 from memvault.core.store.cache import AMONG, Cache
@@ -43,7 +45,8 @@ CREATE INDEX IF NOT EXISTS ending ON pages (until) WHERE until IS NOT NULL;
 CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
 CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
-_VERSION = 6  # Raise it when any derived value changes its meaning.
+# Raise the first number when any derived value changes its meaning. A new field needs no word here.
+_VERSION = crc32(f"6 {Summary._fields} {Item._fields}".encode()) >> 1
 _PART = 100  # This many notes are read between two commits.
 _ABSENT = object()
 

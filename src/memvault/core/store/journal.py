@@ -307,7 +307,7 @@ class Journal:
             "GROUP BY key ORDER BY min(id || printf('%06d', position))",
             note,
         )
-        parsed: dict[str, Event] = {}
+        parsed: dict[int, Event | None] = {}
         return Journaled(dict(rows), lambda key: self._written(note, key, parsed), lambda: self._writes(note))
 
     def _writes(self, note: str) -> list[Write]:
@@ -316,16 +316,19 @@ class Journal:
             for e in self._events("note = ?", note)
         ]
 
-    def _written(self, note: str, key: str, parsed: dict[str, Event]) -> Written:
+    def _written(self, note: str, key: str, parsed: dict[int, Event | None]) -> Written:
         rows = self._query(
-            "SELECT count, position, line FROM entries JOIN events ON row = event "
+            "SELECT count, position, row FROM entries JOIN events ON row = event "
             "WHERE entries.note = ? AND key = ? ORDER BY count DESC, id",
             note,
             key,
         )
         written = Written(None)
-        for count, position, line in rows:
-            event = parsed.get(line) or parsed.setdefault(line, parse_event(line))
+        for count, position, row in rows:
+            if row not in parsed:  # One event may hold thousands of keys, so its line is fetched only once.
+                parsed[row] = next(map(parse_event, self._column("SELECT line FROM events WHERE row = ?", row)), None)
+            if (event := parsed[row]) is None:
+                continue
             written.entry = written.entry or event.changes[position].entry
             if count == rows[0][0] and not written.ts and event.action not in FOUND:
                 written.ts = event.ts

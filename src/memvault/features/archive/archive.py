@@ -10,7 +10,7 @@ from memvault.core.writing.batches import commit_in_parts, confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.archive.decay import ArchiveRule, due_rule
-from memvault.features.knowledge.knowledge import knowledge_of
+from memvault.features.knowledge.knowledge import knowledge_of, stamps_of
 from memvault.features.sessions.lookup import find_session
 from memvault.features.sessions.todos import first_todos, open_todos
 from memvault.records import Finding, Result, Step
@@ -18,8 +18,10 @@ from memvault.records import Finding, Result, Step
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.claims import Claim
 
 _TODOS = "; keeps "
+_READ_AT_ONCE = 200
 
 
 class Archived(Result):
@@ -47,28 +49,34 @@ def _archive(ws: Workspace, rule: ArchiveRule) -> Archived:
     findings = ws.catalog.findings()  # First, so that the sessions come from the same sweep.
     candidates = [summary for summary in ws.catalog.sessions() if rule.chooses(summary)]
     steps = []
-    for done, listed in enumerate(candidates, 1):
-        ws.progress("Checking sessions", done, len(candidates))
-        try:
-            # A journal or a conflict copy may know of work that the note does not show yet.
-            summary = _reconciled(Draft(ws, listed.path))
-        except MemvaultError as error:
-            findings.append(Finding(listed.path, 1, error.code, error.message, error.hint))
-            continue
+    # A journal or a conflict copy may know of work that the note does not show yet.
+    for path, summary in _reconciled_summaries(ws, [listed.path for listed in candidates], findings).items():
         if rule.chooses(summary):
-            steps.append(Step("archive", listed.path, rule.reason(summary)))
+            steps.append(Step("archive", path, rule.reason(summary)))
     _name_open_todos(ws, steps)
     confirm(ws, steps)
     archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps, findings)
     return Archived(archived, findings)
 
 
+def _reconciled_summaries(ws: Workspace, paths: list[str], findings: list[Finding]) -> dict[str, Summary]:
+    twins = ws.catalog.signatures(filter(ws.catalog.listing().files.__contains__, map(layout.archived_path, paths)))
+    stamps = {path: f"{twins.get(layout.archived_path(path))} {stamp}" for path, stamp in stamps_of(ws, paths).items()}
+    rows = ws.catalog.cached("reconciled", stamps, lambda path: list(_reconciled(Draft(ws, path)).as_dict().values()))
+    findings += [ws.catalog.unreadable[path] for path in stamps if path not in rows]
+    return {path: Summary(*fields) for path, fields in rows.items()}
+
+
 def _name_open_todos(ws: Workspace, steps: list[Step]) -> None:
     """They stay open, and in `todos` and the briefs. Whoever agrees to the plan should still know of them."""
     ruling_on = ws.catalog.rulings_index()
-    for step in steps:
-        if todos := open_todos(knowledge_of(ws, [step.path], recorded=True, ruling_on=ruling_on)):
-            step.detail += f"{_TODOS}{plural(len(todos), 'open todo')}: {first_todos(ws, todos)}"
+    for start in range(0, len(steps), _READ_AT_ONCE):
+        part = {step.path: step for step in steps[start : start + _READ_AT_ONCE]}
+        todos: dict[str, list[Claim]] = {}
+        for todo in open_todos(knowledge_of(ws, part, recorded=True, ruling_on=ruling_on)):
+            todos.setdefault(todo.path, []).append(todo)
+        for path in todos.keys() & part.keys():
+            part[path].detail += f"{_TODOS}{plural(len(todos[path]), 'open todo')}: {first_todos(ws, todos[path])}"
 
 
 def _reconciled(draft: Draft) -> Summary:

@@ -46,7 +46,8 @@ def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool 
         or item.id in known.rulings.pinned
         or (item.kind == "handoff" and item.session in handoffs)
     ]
-    placed = {id(item): _place(known, item, session, handoffs) for item in wanted}
+    rules = {item_id for ids in known.derive("rules", _rules_in).values() for item_id in ids}
+    placed = {id(item): _place(known, item, session, handoffs, rules) for item in wanted}
     ranked = sorted(strongest_wordings(known, wanted), key=lambda item: placed[id(item)][1])
     lines: list[tuple[tuple[float, ...], Line]] = []
     spent: dict[tuple[str, int], int] = {}
@@ -55,7 +56,8 @@ def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool 
         fetch = f"memvault show {argument(session)}" if session and item.session == session else ""
         used = spent[part, int(tier)] = spent.get((part, int(tier)), 0) + min(count_tokens(item.text), 24) + 4
         if used > budget + 100:
-            line = item_line(item, part, fetch=fetch).replace(tier=COUNTED, added=item.added)
+            line = item_line(item, part, fetch=fetch)
+            line.tier, line.added = COUNTED, item.added
         else:
             line = claim_line(known, item, part, rank, _origin(known, item, session, work_only), fetch)
             line.tier = int(tier)
@@ -70,7 +72,13 @@ def _is_work(known: Knowledge, item: Claim) -> bool:
     return item.kind in ("todo", "handoff") or not item.session or item.path not in known.notes
 
 
-def _place(known: Knowledge, item: Claim, session: str, handoffs: list[str]) -> tuple[str, tuple[float, ...]]:
+def _rules_in(note: KnownNote) -> list[str]:
+    return [item.id for item in note.items if lays_down_a_rule(item.text)]
+
+
+def _place(
+    known: Knowledge, item: Claim, session: str, handoffs: list[str], rules: set[str]
+) -> tuple[str, tuple[float, ...]]:
     """An item's part, and a key that orders it, tier first. A correction gets the best of those that it replaced."""
     line = _with_forebears(known, item)
     own = bool(session) and any(each.session == session for each in line)
@@ -88,7 +96,9 @@ def _place(known: Knowledge, item: Claim, session: str, handoffs: list[str]) -> 
         tier = REST
     # An order that breaks a rule seldom shares a word with it, while a question about a fact names the fact.
     # So a prompt can be left to find a fact, and the rules come first here.
-    is_rule = part == "user" and any(lays_down_a_rule(each.text) for each in line)
+    is_rule = part == "user" and any(
+        each.id in rules if each.path in known.notes else lays_down_a_rule(each.text) for each in line
+    )
     if part == "handoff" and item.session in handoffs and not own:
         order = (handoffs.index(item.session), -item.line)
     elif own and part in _OLDEST_FIRST:

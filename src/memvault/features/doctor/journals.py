@@ -36,14 +36,14 @@ def line_mark(finding: Finding) -> str:
 
 
 def check_journals(ws: Workspace) -> list[Finding]:
-    names = sorted(ws.journal.files.signatures())
+    names = dict(sorted(ws.journal.files.signatures().items()))
     findings: list[Finding] = []
     last_write: dict[tuple[str, str], float] = {}
     shapes: dict[object, str | None] | None = {} if schemas.available() else None
-    for done, name in enumerate(names, 1):
+    for done, (name, signature) in enumerate(names.items(), 1):
         ws.progress("Checking journals", done, len(names))
         device, _, file = name.partition("/")
-        faults, latest = _check_file(ws, name, shapes)
+        faults, latest = _checked(ws, name, signature, shapes)
         findings += faults
         writer = (device, file.partition("-")[0])
         last_write[writer] = max(latest, last_write.get(writer, 0))
@@ -62,6 +62,20 @@ def _purge_explains(ws: Workspace, copy: str, original: str) -> bool:
     lines = ((ws.journal.files.read(name) or b"").split(b"\n") for name in (copy, original))
     first, second = ({event.id for event in map(event_in, each) if event} for each in lines)
     return first <= second or second <= first
+
+
+def _checked(
+    ws: Workspace, name: str, signature: str, shapes: dict[object, str | None] | None
+) -> tuple[list[Finding], float]:
+    """A file that was found sound is not read again until it changes. Most are full, and never do."""
+    key, basis = f"sound journal {name!a}", f"{shapes is None} {signature}"
+    if (latest := ws.catalog.remembered(key, basis)) is not None:
+        return [], latest
+    settled = files.trusted(signature)
+    faults, latest = _check_file(ws, name, shapes)
+    if settled and not faults:
+        ws.catalog.remember(key, basis, latest)
+    return faults, latest
 
 
 def _check_file(ws: Workspace, name: str, shapes: dict[object, str | None] | None) -> tuple[list[Finding], float]:

@@ -22,7 +22,8 @@ MAX_PATH_CHARS = 200
 def check_names(ws: Workspace, listing: Listing) -> list[Finding]:
     findings = []
     seen: dict[str, str] = {}
-    folders = {path[:at] for path in listing.files for at, char in enumerate(path) if char == "/"}
+    folders = {path.rpartition("/")[0] for path in listing.files} - {""}
+    folders |= {folder[:at] for folder in folders for at, char in enumerate(folder) if char == "/"}
     for path in sorted({*listing.files, *folders}):
         folder, _, name = path.rpartition("/")
         if fault := portability_fault(name):

@@ -30,14 +30,23 @@ _NOTES_AT_ONCE = 500
 
 
 def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
+    # The result for a note also depends on the policy and on which libraries are installed.
+    basis = digest(f"{schemas.available()}{_policy_text(ws)}", 8)
+    renames = {f"{basis} {ws.journal.renames().all}": "0"}
+    rows, broken = ws.catalog.memoized("doctor", listing.files | renames, lambda: _faults(ws, listing, basis))
+    if broken > MAX_BROKEN_LINKS:
+        ws.warn(f"Only the first {MAX_BROKEN_LINKS:,} of {broken:,} broken links are listed.")
+    return [*(Finding(*row) for row in rows), *ws.catalog.unreadable.values()]
+
+
+def _faults(ws: Workspace, listing: Listing, basis: str) -> tuple[list[list[object]], int]:
+    """The fields of each finding, and how many links are broken."""
     with_libraries = schemas.available()
     notes = {
         path: signature
         for path, signature in listing.files.items()
         if path.lower().endswith(".md") and ws.layout.kind_of(path) != "template"
     }
-    # The result for a note also depends on the policy and on which libraries are installed.
-    basis = digest(f"{with_libraries}{_policy_text(ws)}", 8)
 
     def examine(path: str, note: Note) -> object:
         copy = certain_original(path.rpartition("/")[2])
@@ -57,9 +66,7 @@ def check_notes(ws: Workspace, listing: Listing) -> list[Finding]:
                 if not targets.follow(target, path) and not ws.settings.is_private(target):
                     broken += 1
                     findings += [_broken(ws, path, line, target)] if broken <= MAX_BROKEN_LINKS else []
-    if broken > MAX_BROKEN_LINKS:
-        ws.warn(f"Only the first {MAX_BROKEN_LINKS:,} of {broken:,} broken links are listed.")
-    return [*findings, *ws.catalog.unreadable.values()]
+    return [list(finding.fields().values()) for finding in findings], broken
 
 
 def _policy_text(ws: Workspace) -> str:

@@ -68,6 +68,8 @@ class Checkout:
         self._ws = ws
         self._top = checkout_root(ws.cwd)
         self._read: dict[str, Lines | None] = {}
+        self._places: dict[str, str | None] = {}
+        self._held: dict[str, tuple[str, dict[str, bool]]] = {}  # By path: a signature, and the fingerprints tried.
 
     def anchor_for(self, source: str, earlier: ItemFields | None = None) -> str | None:
         """The `anchor` field for a source. Cited lines that cannot be read get a warning, and no fingerprint.
@@ -130,8 +132,22 @@ class Checkout:
     def _holds(self, path: str, anchor: Anchor) -> bool:
         if not self._inside(os.path.join(self._top or "", path)):
             return False
-        lines = self._lines(path) if anchor.length else None
-        return lines is None or lines.holds(anchor.length, anchor.hashed)  # What cannot be read is not flagged.
+        if not anchor.length:
+            return True
+        # A chat's start asks about every claim, and few of the files have changed since the last one.
+        place = os.path.join(self._top or "", path)
+        name, sought = f"held by {digest(place, 16)}", f"{anchor.length}.{anchor.hashed}"
+        if path not in self._held:
+            seen = _settled_signature(place)
+            self._held[path] = seen, self._ws.catalog.remembered(name, seen) or {}
+        seen, held = self._held[path]
+        if sought not in held:
+            if (lines := self._lines(path)) is None:
+                return True  # What cannot be read is not flagged.
+            held[sought] = lines.holds(anchor.length, anchor.hashed)
+            if seen:
+                self._ws.catalog.remember(name, seen, held)
+        return held[sought]
 
     def _present_path(self, anchor: Anchor) -> str | None:
         """The anchor's file, under whatever name it has now."""
@@ -172,12 +188,17 @@ class Checkout:
 
     def _inside(self, place: str) -> str | None:
         """The path from the repository's top, if `place` is a plain file there that may be read."""
+        if place not in self._places:
+            self._places[place] = self._resolved(place)
+        return self._places[place]
+
+    def _resolved(self, place: str) -> str | None:
         if self._top is None or "\0" in place:
             return None
         real = os.path.realpath(place)
         if not real.startswith(os.path.join(self._top, "")) or is_private_place(self._ws, real):
             return None
-        path = os.path.relpath(real, self._top).replace(os.sep, "/")
+        path = real.removeprefix(os.path.join(self._top, "")).replace(os.sep, "/")
         return path if os.path.isfile(real) and ".git" not in path.split("/") else None
 
     def _lines(self, path: str) -> Lines | None:
@@ -203,6 +224,13 @@ class Checkout:
 
         listed = git_output(self._top or ".", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return list(filter(None, (listed or "").split("\0")))
+
+
+def _settled_signature(place: str) -> str:
+    try:
+        return files.trusted(files.signature(os.stat(place)))
+    except OSError:
+        return ""
 
 
 def _read_lines(place: str) -> Lines | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import accumulate
 from zlib import crc32
 
@@ -29,7 +30,8 @@ class Citation(Record):
         return digest(f"{self.path}:{self.first}-{self.last}", 4)
 
 
-def cited(source: str) -> list[Citation]:
+@lru_cache(maxsize=4096)
+def cited(source: str) -> tuple[Citation, ...]:
     """Whatever in a source could name a file. A path may hold spaces, so the whole text is tried too."""
     words = [word for word in _SEPARATOR.split(source) if word and "://" not in word]
     whole = [source.strip("` ")] if len(words) > 1 and "://" not in source else []
@@ -38,7 +40,7 @@ def cited(source: str) -> list[Citation]:
     for found in filter(None, map(_CITATION.fullmatch, dict.fromkeys((*whole, *enclosed)))):
         first = int(found[2] or 0)
         citations.append(Citation(found[1].replace("\\", "/"), first, int(found[3] or first)))
-    return citations
+    return tuple(citations)
 
 
 class Lines:

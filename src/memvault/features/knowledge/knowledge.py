@@ -128,7 +128,7 @@ def project_memo(ws: Workspace, project: str | None, name: str, compute: Callabl
 
     if kept := ws.catalog.remembered(f"basis of {name}", ""):
         ruling = ws.catalog.notes_ruling_on(set(kept["ids"].split()))
-        if (now := basis(_stamps(ws, [*own, *kept["beyond"], *ruling]))) and (
+        if (now := basis(stamps_of(ws, [*own, *kept["beyond"], *ruling]))) and (
             value := ws.catalog.remembered(name, now)
         ):
             return value
@@ -144,7 +144,7 @@ def project_memo(ws: Workspace, project: str | None, name: str, compute: Callabl
 
 def vault_knowledge(ws: Workspace) -> Knowledge:
     """Every project and the user's memory, as recorded. Its cost grows with the vault."""
-    return Knowledge(ws, _read(ws, _stamps(ws, ws.catalog.files(*KNOWING_KINDS))), [], recorded=True)
+    return Knowledge(ws, _read(ws, stamps_of(ws, ws.catalog.files(*KNOWING_KINDS))), [], recorded=True)
 
 
 def knowledge_of(
@@ -159,7 +159,7 @@ def knowledge_of(
     `ruling_on` stands in for `Catalog.notes_ruling_on`, when the caller has an index of its own.
     """
     ruling_on = ruling_on or ws.catalog.notes_ruling_on
-    stamps = _stamps(ws, paths)
+    stamps = stamps_of(ws, paths)
     notes = _read(ws, stamps)
     beyond: list[KnownNote] = []
     held: set[str] = set()
@@ -170,7 +170,7 @@ def knowledge_of(
         missing = {item_id for note in latest for item_id in note.named_ids} - held
         holders = (path for item_id in missing for path in ws.journal.notes_holding(item_id))
         wanted = {layout.live_path(path) for path in (*ruling_on(ids), *holders)} - stamps.keys()
-        further = _stamps(ws, wanted) if wanted else {}
+        further = stamps_of(ws, wanted) if wanted else {}
         stamps |= further
         latest = _read(ws, further) if further else []
         beyond += latest
@@ -183,12 +183,13 @@ def _ids_of(items: list[Claim]) -> set[str]:
     return {item.id for item in items}.union(*(item.earlier_ids for item in items if "\n" in item.text))
 
 
-def _stamps(ws: Workspace, paths: Iterable[str]) -> dict[str, str]:
+def stamps_of(ws: Workspace, paths: Iterable[str]) -> dict[str, str]:
     """By each note's live path, a value that changes whenever what the note says could."""
     live = dict.fromkeys(map(layout.live_path, paths))
     names = [name for name in live if ws.layout.kind_of(name) in KNOWING_KINDS and not ws.settings.is_private(name)]
-    renamed = digest(str(ws.journal.renames().projects), 8)  # A claim names its project.
-    return {name: f"{renamed}-{stamp}:{_on_disk(ws, name)}" for name, stamp in ws.journal.note_stamps(names).items()}
+    # A claim names its project, and what a release with other fields has cached is of no use.
+    common = digest(f"{ws.journal.renames().projects}{Claim._fields}{KnownNote._fields}", 8)
+    return {name: f"{common}-{stamp}:{_on_disk(ws, name)}" for name, stamp in ws.journal.note_stamps(names).items()}
 
 
 def _read(ws: Workspace, stamps: dict[str, str]) -> list[KnownNote]:

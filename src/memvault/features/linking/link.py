@@ -6,8 +6,9 @@ import json
 import os
 
 from memvault.core.markdown.note import Note
-from memvault.core.store import layout
+from memvault.core.store import files, layout
 from memvault.core.store.cache import Cache
+from memvault.core.store.walk import walk
 from memvault.core.text.digests import digest
 from memvault.core.text.tokens import plural
 from memvault.core.writing.batches import commit_in_parts, confirm
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 METHODS = ("bigram", "tfidf")
 
+_TEMPLATE = f"{layout.TEMPLATES}/project-memory.md"
 _SCHEMA = "CREATE TABLE IF NOT EXISTS rankings (method TEXT PRIMARY KEY, basis TEXT, ranking TEXT)"
 _VERSION = 1  # Raise it when a score or a reason is worked out in another way.
 
@@ -62,6 +64,21 @@ def link(ws: Workspace, method: str | None, threshold: float | None) -> Linked:
         )
     if threshold is not None and not 0 <= threshold <= 1:
         raise MemvaultError("bad_threshold", f"The threshold is {threshold!r}.", "Give a number from 0 to 1.")
+    unlisted = walk(ws, ws.layout.work).findings
+    signatures = ws.catalog.files("project") | ws.catalog.signatures([_TEMPLATE])
+    settled = all(map(files.trusted, signatures.values()))
+    basis = digest(repr([_VERSION, method, threshold, signatures]), 32)
+    if kept := ws.catalog.remembered("linked", basis):
+        return Linked(
+            method, kept["threshold"], kept["projects"], [Link(**each) for each in kept["links"]], [], unlisted
+        )
+    linked = _link(ws, method, threshold, unlisted)
+    if settled and not (ws.steps or ws.catalog.unreadable):  # Nothing was to be changed, so nothing will be next time.
+        ws.catalog.remember("linked", basis, linked)
+    return linked
+
+
+def _link(ws: Workspace, method: str, threshold: float | None, unlisted: list[Finding]) -> Linked:
     texts, sections = _read_memories(ws)
     paths = list(texts)
     threshold = default_threshold(method, len(paths)) if threshold is None else threshold
@@ -78,8 +95,7 @@ def link(ws: Workspace, method: str | None, threshold: float | None) -> Linked:
     changes = ((path, _describe(section.generated, lines_for(path, section))) for path, section in sections.items())
     steps = [Step("link", path, detail) for path, detail in changes if detail]
     confirm(ws, steps)
-    unreadable = [finding for finding in ws.catalog.listing().findings if finding.path.startswith(ws.layout.work)]
-    findings = [*unreadable, *ws.catalog.unreadable.values()]
+    findings = [*unlisted, *ws.catalog.unreadable.values()]
     changed = [step.path for step in steps]
     if not ws.dry_run:
         changed = _write(ws, changed, lines_for, findings)
@@ -89,7 +105,7 @@ def link(ws: Workspace, method: str | None, threshold: float | None) -> Linked:
 def _read_memories(ws: Workspace) -> tuple[dict[str, str], dict[str, Section]]:
     """By path: the text that counts, and the Related Memories as they stand."""
     try:
-        template = Note(ws.read_text(f"{layout.TEMPLATES}/project-memory.md") or "")
+        template = Note(ws.read_text(_TEMPLATE) or "")
     except MemvaultError:
         template = Note("")
 

@@ -159,7 +159,8 @@ def apply(ws: Workspace, session: str, lines: list[BatchLine]) -> Applied:
     with Transaction(ws) as tx:
         own = find_session(ws, session, tx)
         drafts = [holder_of(tx, own, line.id) if line.id and line.mark != "·" else own for line in lines]
-        named = [b.text for line, draft in zip(lines, drafts, strict=True) for b in draft.note.blocks_with_id(line.id)]
+        held = (draft.note.blocks_with_id(line.id) for line, draft in zip(lines, drafts, strict=True) if line.id)
+        named = [block.text for blocks in held for block in blocks]
         edits = [(draft, edit) for line, draft in zip(lines, drafts, strict=True) if (edit := _edit(ws, draft, line))]
         made = [(draft, edit) for draft, edit in edits if edit.summary]
         if len(made) > 1:

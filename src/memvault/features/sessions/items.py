@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 MAX_CUE_CHARS = 1000
 _CUE_SEPARATOR = pattern(r"[,;，、；،%`\n]")
+_REPEATABLE = ("log", "status", "handoff")  # In these sections one text may be added twice.
 
 
 class Similar(Record):
@@ -64,6 +65,9 @@ class ItemChanged(Advised):
     superseded: list[str] = []
     similar: list[Similar] = []
     related: list[Related] = []
+
+
+_REPEATABLE = ("log", "status", "handoff")
 
 
 class Edit(Record):
@@ -108,9 +112,10 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, given: ItemFi
     item.person = ws.person or None
     # A retry after a lost acknowledgement must not double the item.
     start = render_item(item)
-    for block in draft.note.of_kind("item") if section not in ("log", "status", "handoff") else ():
+    first_line = start.partition("\n")[0]
+    for block in [b for b in draft.note.blocks if first_line in b.raw] if section not in _REPEATABLE else ():
         if (
-            block.place == section
+            (block.kind, block.place) == ("item", section)
             and block.text[:-7] == f"{start} ^{ws.agent}"
             and _still_stands(ws, draft, block.item.id)
         ):
@@ -359,5 +364,5 @@ def _still_stands(ws: Workspace, draft: Draft, item_id: str) -> bool:
 def _new_id(ws: Workspace, draft: Draft) -> str:
     while True:
         item_id = f"{ws.agent}-{random_hex(6)}"
-        if not ws.journal.knows_item(item_id) and not draft.note.blocks_with_id(item_id):
+        if not ws.journal.knows_item(item_id) and item_id not in draft.note.render():
             return item_id

@@ -18,10 +18,13 @@ def run_doctor(call: Call) -> Reply:
     It also runs each hook and MCP server that `install` set up for this vault. `--fix` installs a dead or
     outdated one again. `--fix --yes` also updates the protocol notes that nobody has edited.
     """
-    from memvault.frontends.install.checkup import doctor_with_hosts
-
     vault, fix = call.vault, call.args.fix
-    result = vault.doctor(fix=fix) if call.args.no_hosts else doctor_with_hosts(vault, call.options, fix=fix)
+    if call.args.no_hosts:
+        result = vault.doctor(fix=fix)
+    else:
+        from memvault.frontends.install.checkup import doctor_with_hosts
+
+        result = doctor_with_hosts(vault, call.options, fix=fix)
     for note in result.notes if call.output.as_json else ():
         call.output.note(f"note: {note}")
     faults = f"{plural(len(result.findings), 'fault')} found." if result.findings else ""
