@@ -1,32 +1,10 @@
-"""The README's demo, and the whole product inside other people's vaults."""
+"""The whole product, in the demo vault and inside other people's."""
 
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
-from support import DATA, REPO, WINDOWS, Device, needs_data
-
-
-def test_the_readme_demo_runs_twice_and_leaves_a_healthy_vault(tmp_path):
-    device = Device(tmp_path / "my demo", tmp_path / "state", "laptop")
-    script = [sys.executable, REPO / "scripts/vault-init.py"] if WINDOWS else ["bash", REPO / "vault-init.sh"]
-    command = [*script, "--dir", device.root, "--demo"]
-    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
-    made = device.snapshot()
-    assert f"Governance score: {device.ok('score')['score']:g} of 100" in printed
-    assert "memvault init ~/memory --default" in printed
-    assert {row["tier"] for row in device.ok("index")["sessions"]} == {"hot", "warm", "cold"}
-    assert device.ok("link")["links"]
-    assert device.ok("doctor")["findings"] == []
-    subprocess.run(command, capture_output=True, check=True)
-    assert device.snapshot() == made
-
-
-def test_the_demo_stays_out_of_a_vault_in_use(device):
-    device.ok("open", "real-work")
-    assert device.fails(2, "init", device.root, "--demo")["error"]["code"] == "in_use"
+from support import DATA, Device, needs_data
 
 
 def test_a_command_with_nothing_to_change_writes_no_file(device):

@@ -135,3 +135,6 @@ COMMON = (
 
 # Marks the words after `--`. argparse's own handling of `--` differs between Python versions.
 LITERAL = "\0"
+
+
+CWD = arg("--cwd", metavar="DIR", help="find the project from this folder, and not from the working directory")

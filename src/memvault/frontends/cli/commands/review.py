@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.text.tokens import one_line, plural
-from memvault.frontends.cli.command import Call, Reply, arg, command
+from memvault.frontends.cli.command import CWD, Call, Reply, arg, command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     arg("--project", metavar="P", help="default: the working directory's, else the whole vault"),
     arg("--limit", metavar="N", type=int, default=20, help="how many questions to list (default: 20)"),
     arg("--check", action="store_true", help="exit 1 if a source has changed or a claim is disputed; ignores the date"),
+    CWD,
     examples=("memvault review", "memvault review --project shop --check"),
 )
 def run_review(call: Call) -> Reply:
@@ -24,7 +25,7 @@ def run_review(call: Call) -> Reply:
     Writes nothing. Judge each question yourself: a pair is only a candidate.
     """
     args = call.args
-    result = call.vault.review(args.project, limit=args.limit, check=args.check)
+    result = call.vault.review(args.project, limit=args.limit, check=args.check, cwd=args.cwd)
     failed = args.check and result.failing
     return Reply(
         result, _lines(result), f"{plural(result.failing, 'question')} of source or dispute." if failed else ""

@@ -1,23 +1,31 @@
-"""The demo vault: a made-up ten weeks of work on a small web shop, written through the real operations."""
+"""The demo vault: made-up months of work on a small web shop, written through the real operations."""
 
 from __future__ import annotations
 
-from datetime import timedelta
-from typing import TYPE_CHECKING
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 
-from memvault.core.store import layout
+from memvault.core.store import files, layout
+from memvault.core.store.git import git_output
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
+from memvault.frontends.demo import story
+from memvault.frontends.demo.story import Actor, Story
 from memvault.records import Record
 from memvault.runner import run
 from memvault.vault import Vault
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
+_PAYMENTS = "payment-retries"  # The first release's demo began with this session.
+_RETRY = """\
+MAX_ATTEMPTS = {attempts}
 
-    Actor = Callable[[str, float], Vault]
 
-_FIRST_SESSION = "payment-retries"
+def idempotency_key(order):
+    return order.number
+"""
 _SHELVED = """\
 ## Decisions
 - Retry a failed webhook three times, one, five and thirty minutes apart.
@@ -34,25 +42,64 @@ _SHELVED = """\
 class Demo(Record):
     score: float | None
     automations: dict[str, str]  # What each of the nine did.
+    story: Story | None = None
+
+
+def checkout_of(root: str) -> str:
+    """The made-up shop's code. In a hidden folder it is no part of the vault, and is deleted with it."""
+    return os.path.join(root, ".demo", "shop-api")
 
 
 def require_room(root: str) -> bool:
     """Whether the demo has yet to be written. It runs batches unasked, so it never runs in a vault that is in use."""
-    if not layout.detect_layout(root):
-        return True
-    names = run(root, {}, lambda ws: {summary.name for summary in ws.catalog.summaries() if summary.kind != "user"})
-    if names and _FIRST_SESSION not in names:
+    names: set[str] = set()
+    if layout.detect_layout(root):
+        names = run(root, {}, lambda ws: {each.name for each in ws.catalog.summaries() if each.kind != "user"})
+    if not names and os.path.lexists(checkout_of(root)):
+        raise MemvaultError("in_use", f"{checkout_of(root)} is in the demo's way.", "Choose a new folder.")
+    if names and _PAYMENTS not in names:
         raise MemvaultError("in_use", f"{root} is a vault in use, so no demo was put in it.", "Choose a new folder.")
     return not names
 
 
 def build_demo(root: str) -> Demo:
-    now = run(root, {}, lambda ws: ws.now)
+    now, checkout = run(root, {}, lambda ws: ws.now), checkout_of(root)
 
     def at(agent: str, days_ago: float) -> Vault:
-        return Vault(root, agent=agent, now=now - timedelta(days=days_ago), yes=True)
+        return Vault(root, agent=agent, cwd=checkout, now=now - timedelta(days=days_ago), yes=True)
 
-    _payments(at)
+    _write_code(checkout, attempts=3)
+    git_output(checkout, "init", "--template=")  # Without git no source is watched, and the rest is the same.
+    rule = story.state_the_rule(at)
+    _months_of_work(at, now)
+    _write_code(checkout, attempts=5)
+    demo = _run_automations(at)
+    return demo.replace(story=story.ask_another_agent(root, checkout, now, rule))
+
+
+@contextmanager
+def made_up_device() -> Iterator[None]:
+    """The user's names and switches do not reach the demo, and nothing of it reaches their state folder."""
+    with tempfile.TemporaryDirectory(prefix="memvault-demo-", ignore_cleanup_errors=True) as state:
+        ours = {"MEMVAULT_STATE": state, "MEMVAULT_DEVICE": "demo-laptop", "MEMVAULT_PERSON": "Sam"}
+        ours |= {"MEMVAULT_AGENT": "", "MEMVAULT_OFF": ""}
+        theirs = {name: os.environ[name] for name in ours if name in os.environ}
+        os.environ.update(ours)
+        try:
+            yield
+        finally:
+            for name in ours:
+                os.environ.pop(name, None)
+            os.environ.update(theirs)
+
+
+def _write_code(checkout: str, attempts: int) -> None:
+    files.make_folders(folder := os.path.join(checkout, "payments"))
+    files.write_atomically(os.path.join(folder, "retry.py"), _RETRY.format(attempts=attempts).encode())
+
+
+def _months_of_work(at: Actor, now: datetime) -> None:
+    _payments(at, now)
     _checkout(at)
     _backups(at)
     at("scheduler", 21).score(record=True)
@@ -61,11 +108,10 @@ def build_demo(root: str) -> Demo:
     at("scheduler", 7).link()
     at("scheduler", 7).score(record=True)
     _login(at)
-    return _run_automations(at)
 
 
-def _payments(at: Actor) -> None:
-    session, claude = _FIRST_SESSION, at("claude", 68)
+def _payments(at: Actor, now: datetime) -> None:
+    session, claude = _PAYMENTS, at("claude", 68)
     claude.remember("Prefers small pull requests, one change each", user=True, tag="U")
     claude.remember("Wants a plan before any change to the database schema", user=True, tag="U")
     claude.open(session, topic="Stop losing failed payment webhooks", project="shop-api")
@@ -79,13 +125,16 @@ def _payments(at: Actor) -> None:
     cause = "The hourly export locks the orders table, and webhooks wait on it"
     codex.add(session, "facts", cause, tag="E", source="slow query log", supersedes=guess.id)
     codex.add(session, "decisions", "Key every charge by its order number", why="a retry must not charge twice")
+    codex.add(session, "facts", "A failed webhook is tried 3 times", tag="E", source="payments/retry.py:1")
+    last_day = (now - timedelta(days=50)).date()
+    codex.add(session, "facts", "The gateway's sandbox is down", tag="E", source="its status page", until=last_day)
     codex.tick(session, todo.id)
     codex.log(session, "Moved the export to the replica; no webhook timeouts since")
     codex.remember(
         "Checkout sends the order number as the idempotency key of each payment",
         project="shop-api",
         tag="E",
-        source="payments/retry.py",
+        source="payments/retry.py:4-5",
     )
     digest = "Payment webhooks timed out because the hourly export locked the orders table. It now reads the replica."
     codex.shelve(
@@ -130,7 +179,7 @@ def _login(at: Actor) -> None:
     claude.open(session, topic="Move login to OAuth", project="shop-api")
     claude.add(session, "goal", "Customers sign in through OAuth, and passwords are gone")
     claude.add(session, "facts", "Deploys freeze on Fridays", tag="U")
-    claude.add(session, "decisions", "Keep refresh tokens in the main database", why="one less service to run")
+    claude.add(session, "decisions", "Keep refresh tokens in Postgres, not in Redis", why="one less service to run")
     claude.add(session, "todos", "Write the migration")
     claude.log(session, "The vendor rejects the device flow, so login uses the code flow")
     codex = at("codex", 1)

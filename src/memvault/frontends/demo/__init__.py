@@ -1,0 +1,1 @@
+"""`init --demo`: a vault of made-up work, and the story that it tells."""
