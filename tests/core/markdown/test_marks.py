@@ -59,6 +59,7 @@ def test_words_after_the_id_are_kept_and_change_no_mark(typed):
     [
         "(confidence: low) but (maybe) not", "(confidence: very low)", "(confidence: 40%)", "(confidence so far: low)",
         "(confidence: high) (confidence: low)", "(confidence: low", "^claude-3f9a2c (confidence: low)",
+        "(conf note: (mine) idence: low)",
     ],
 )  # fmt: skip
 def test_a_confidence_that_is_low_or_cannot_be_read_is_a_guess(marked):
@@ -106,7 +107,13 @@ def test_an_id_that_a_person_mentions_is_not_taken_for_their_lines_own():
 
 
 def test_prose_under_a_finished_or_plain_item_stays_prose():
-    assert [item.text for item in read("- `[U]` one ^a-000001\nProse.\n- two\nMore prose.")] == ["one", "two"]
+    lines = "- `[U]` one ^a-000001\nProse.\n- two\nMore prose.\n- [ ] three\nMore.\n\n-\u3000Prose too."
+    assert [item.text for item in read(lines)] == ["one", "two", "three"]
+
+
+def test_a_rare_space_after_the_bullet_and_a_wrap_together():
+    (item,) = read("-\u2003It is gone %%verdict:\nretire a-000001%% ^a-000002")
+    assert (item.verdict, item.id) == ("retire a-000001", "a-000002")
 
 
 @pytest.mark.parametrize("space", SPACES)

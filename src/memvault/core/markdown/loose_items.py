@@ -61,6 +61,8 @@ def read_loosely(blocks: list[Block], suspects: list[int], note: str) -> None:
         rest = [line for n in tail for line in blocks[n].text.split("\n")]
         lines = "\n".join([head, *(line.strip() and indent + line.lstrip() for line in rest)])
         found = find_block_id(lines, len(lines)) if "^" in lines else None
+        if block.kind != ITEM and not (found or stands_alone(head.split(None, 1)[-1])):
+            continue  # With no mark it stays the prose that Markdown takes it for.
         among_words = bool(found and lines[found.end() :].partition("\n")[0].strip())
         cites = bool(found and among_words and is_mention(lines, found, endings))
         if tail or cites or block.kind != ITEM:
@@ -71,12 +73,11 @@ def read_loosely(blocks: list[Block], suspects: list[int], note: str) -> None:
 
 
 def _head(block: Block) -> str | None:
-    """The block's text with a plain bullet, if it starts an item."""
+    """The block's text with a plain bullet, if it has a bullet."""
     if block.kind == ITEM:
         return block.text
     bullet = _ODD_BULLET.match(block.text) if block.kind == PROSE else None
-    content = block.text[bullet.end() :] if bullet else ""
-    return f"{bullet[1]} {content}" if bullet and stands_alone(content) else None
+    return f"{bullet[1]} {block.text[bullet.end() :]}" if bullet else None
 
 
 def _tail(blocks: list[Block], at: int, head: str) -> range:
@@ -92,8 +93,8 @@ def _tail(blocks: list[Block], at: int, head: str) -> range:
         found = find_block_id(line, len(line)) if "^" in line else None
         if found and (n < adjacent or "-" in found[1]):
             return range(start, _indented_end(blocks, n + 1))
-    # With no id to end it, a plain bullet above plain prose may well be two things.
-    content = head.split(None, 1)[-1]
+    # With no id to end it, a plain bullet or an open todo above plain prose may well be two things.
+    content = head.split(None, 1)[-1].removeprefix("[ ] ")
     marked = stands_alone(content) or holds_mark(" ".join([head, *(block.text for block in blocks[start:adjacent])]))
     return range(start, adjacent if marked else start)
 

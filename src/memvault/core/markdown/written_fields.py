@@ -28,7 +28,8 @@ _HIDDEN_FIELD = pattern(rf"\s?%\\?%({labels(ADDED_FIELDS, hidden=True)}):([^%]*+
 _ADDED_LABELS = tuple(field.label for field in ADDED_FIELDS if not field.hidden)
 _NEXT_FIELD = pattern(r"\s*[,;]\s*(source|because|confidence)\s*:\s*", re.I)  # `(confidence: high, source: the log)`
 _CLOSED = pattern(r"(?:[^()（）]|[(（][^()（）]*+[)）])*+[)）]")
-_RATED_LOW = pattern(r"(?<!\\)[(（]([^():：]{10,90})[:：]\s*low\s*[)）]", re.I)  # `(confidence so far: low)`
+# `(confidence so far: low)`
+_RATED_LOW = pattern(r"(?<!\\)[(（]((?:[^()]|\([^()]*+\)){10,90}?)[:：]\s*low\s*[)）]", re.I)
 # `(until: about 2031-02-03, I think)`
 _DAY_AMONG_WORDS = pattern(r"(?<!\\)[(（]\s*until\s*[:：](?:[^()]|\([^()]*+\)){0,200}?(\d{4}-\d\d-\d\d)", re.I)
 _ID = pattern(r"(?<![A-Za-z0-9-])[a-z0-9][a-z0-9-]*-[0-9a-f]{6}(?![A-Za-z0-9-])")

@@ -69,7 +69,8 @@ def _parts(block: Block) -> tuple[str, str, str]:
 
 
 def _said(item: Item) -> str:
-    return one_line(" ".join(filter(None, (item.text, item.source, item.why, item.cues, item.authorized))))
+    free = (item.text, item.source, item.why, item.cues, item.authorized, item.supersedes, item.person, item.edited_by)
+    return one_line(" ".join(filter(None, free)))
 
 
 def _versions(ws: Workspace, item_id: str) -> Iterator[tuple[str, bool]]:
