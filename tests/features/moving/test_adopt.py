@@ -216,3 +216,30 @@ def test_each_public_sample_answers_a_question(device, kind, question, answer):
     adopt(device, kind)
     assert answer in device.ok("brief", "--project", "shop", "--query", question)["text"]
     assert adopt(device, kind)["adopted"] == []
+
+
+def test_short_rules_are_a_claim_each_and_fragments_after_a_lead_are_one(device):
+    adopt(device, write("CLAUDE.md", "# Stil\n- Nur Tabs\n- Nie auf main pushen\n\nIt checks:\n- type\n- size\n"))
+    assert list(standing(device)) == ["Stil: Nur Tabs", "Stil: Nie auf main pushen", "Stil › It checks: type; size"]
+
+
+@needs("git")
+def test_files_of_one_name_in_two_repositories_are_two_sources(device):
+    for name, file in (("front", "CLAUDE.md"), ("back", "CLAUDE.md"), ("tools", "AGENTS.md")):
+        write(f"{name}/{file}", f"- Build {name} with make.\n\n{name} {LONG}\n")
+        subprocess.run(["git", "init", "-q", name], check=True)
+        assert adopt(device, name)["retired"] == []
+    assert len(standing(device)) == 3
+    assert sum("/adopted/" in path for path in device.snapshot()) == 3
+    os.remove("back/CLAUDE.md")
+    adopt(device, "back")
+    assert list(standing(device)) == ["Build front with make.", "Build tools with make."]
+
+
+def test_undoing_something_else_does_not_bring_a_deleted_claim_back(device):
+    path = adopt(device, write("AGENTS.md", f"- Use tabs here.\n- Use spaces there.\n\n{LONG}\n"))["path"]
+    adoption = device.ok("changes")["events"][-1]["id"]
+    device.write(path, "".join(line for line in device.read(path).splitlines(True) if "tabs" not in line))
+    device.ok("undo", device.ok("pin", standing(device)["Use spaces there."]["id"])["event"])
+    assert adopt(device, "AGENTS.md")["adopted"] == []
+    assert "adopted/ stay" in device.ok("undo", adoption, "--yes")["warnings"][0]

@@ -24,7 +24,7 @@ class ItemFields(Record):
     authorized: str | None = None  # The user's words, where the item ends a claim on their request.
     contests: str | None = None  # "U" once another agent has demoted the user's claim, or given it an end.
     dated: str | None = None  # When it was first written, if that was before it came into the vault.
-    adopted: str | None = None  # A hash of the statement in another tool's memory that it was made from.
+    adopted: str | None = None  # Hashes of the statement that it was made from, and of that file's repository.
     anchor: str | None = None  # Fingerprints of the lines that `source` cites.
     verdict: str | None = None  # What this item rules about a claim; see verdicts.py.
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE
 from memvault.core.merge.change_summaries import MARKS, describe
 from memvault.core.merge.placement import rearrange
 from memvault.core.merge.rev import ARCHIVED
+from memvault.core.store import layout
 from memvault.core.store.events import FOUND, HAND_EDIT
+from memvault.core.text.names import signature
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import SHARED_SECTIONS
@@ -63,6 +67,9 @@ def undo(ws: Workspace, event_id: str, dropped_only: bool) -> Undone:
         made = tx.record(draft, UNDO, target, f"{MARKS[UNDO]} {event.action}, {said}", always=True, data=_naming(event))
         tx.commit()
     assert made is not None
+    kept_whole = f"{draft.name.rpartition('/')[0]}/{layout.ADOPTED}"
+    if event.action == "adopt" and os.path.isdir(ws.locate(kept_whole)):
+        ws.warn(f"The long prose and code in {kept_whole}/ stay. Delete a note there if it is not wanted.")
     back, gone = ([s.block.item.id for s in items if bool(s.old) == wanted] for wanted in (True, False))
     return Undone(made.id, public_id(event), draft.path, back, gone)
 
@@ -170,8 +177,8 @@ def _chosen(ws: Workspace, draft: Draft, event: Event, swaps: list[Swap], droppe
     if barred:
         raise Refused(
             "red_line",
-            f"Undoing this would take out what {event.agent or 'a person'} wrote ({_shown(barred)}), "
-            f"and {ws.agent} may not.",
+            f"Undoing this would take out what {signature(event.agent, event.person) or 'a person'} wrote "
+            f"({_shown(barred)}), and {signature(ws.agent, ws.person)} may not.",
             'If the user asked for it, pass their words with --authorized "...". Or correct it with --supersedes.',
         )
     return standing

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+from typing import NamedTuple
 
 from memvault.core.markdown.items import Item, render_item
 from memvault.core.markdown.note import Note
@@ -21,6 +22,7 @@ from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
 from memvault.features.knowledge.knowledge import knowledge_of
+from memvault.features.knowledge.repository import checkout_root, repository_at
 from memvault.features.moving.exported_claims import is_export, read_back
 from memvault.features.moving.json_memory import json_records, read_records
 from memvault.features.moving.markdown_memory import read_markdown
@@ -46,6 +48,13 @@ class Adopted(Result):
     adopted: list[dict[str, str]]  # An `id` for each new claim, and a `path` for each note of prose and code.
     retired: list[str]  # Claims whose statement has left its source.
     skipped: list[Finding]
+
+
+class _Source(NamedTuple):
+    """Two repositories can each give a `CLAUDE.md` to one memory, and neither is a new version of the other."""
+
+    name: str
+    repository: str
 
 
 def adopt(ws: Workspace, named: str, *, user: bool, team: bool, project: str | None) -> Adopted:
@@ -81,12 +90,13 @@ class _Adoption:
         self.result = Adopted(draft.path, [], [], [])
         self.steps: list[Step] = []
         self._known = knowledge_of(tx.ws, [draft.name], recorded=True)
-        self._earlier: dict[str, list[Claim]] = {}  # By source.
+        self._earlier: dict[_Source, list[Claim]] = {}
         for claim in (claim for claim in self._known.items if claim.adopted):
-            self._earlier.setdefault(claim.source or "", []).append(claim)
+            source = _Source(claim.source or "", (claim.adopted or "").partition(".")[2])
+            self._earlier.setdefault(source, []).append(claim)
         self._ids = {item.id for item in self._known.items}
         # The statements that the memory has, standing or not, unless it was adoption that ended them.
-        self._held = {claim.adopted for claims in self._earlier.values() for claim in claims if not self._ended(claim)}
+        self._held = {_mark(claim) for claims in self._earlier.values() for claim in claims if not self._ended(claim)}
 
     def take_file(self, place: str) -> None:
         name = accept_text(self._ws, source_name(place), "path", 1000)
@@ -107,36 +117,47 @@ class _Adoption:
             reading = read_markdown(text, os.path.basename(place))
         if not (reading.statements or reading.whole):
             reading.skipped.append((1, "a file that says nothing of its own"))
-        self._take_statements(name, reading.statements)
-        self._take_whole(name, reading)
+        source = _Source(name, self._repository_mark(os.path.dirname(place), name))
+        self._take_statements(source, reading.statements)
+        self._take_whole(source, reading)
         self._name_skipped(name, reading.skipped)
 
     def retire_deleted(self, folder: str) -> None:
         """The claims of files that were in the folder, and are no longer."""
         prefix = source_name(folder)
+        repository = self._repository_mark(folder, prefix)
         prefix = "" if prefix == "." else f"{prefix}/"
-        for name in self._earlier:
-            inside = name.startswith(prefix) if prefix else not (name.startswith("~") or os.path.isabs(name))
-            if inside and not os.path.lexists(os.path.join(folder, name.removeprefix(prefix))):
-                self._take_statements(name, [])
+        for source in self._earlier:
+            inside = source.repository == repository and source.name.startswith(prefix)
+            if inside and not os.path.lexists(os.path.join(folder, source.name.removeprefix(prefix))):
+                self._take_statements(source, [])
 
     def name_passed_over(self, files: list[tuple[str, str]]) -> None:
         fix = "Adopt it by its own path if you want it."
         self.result.skipped += [Finding(source_name(file), 1, "passed_over", f"It {why}.", fix) for file, why in files]
 
-    def _take_statements(self, name: str, statements: list[Statement]) -> None:
+    def _repository_mark(self, folder: str, name: str) -> str:
+        """Of the repository's name, which its clones share. Empty if `name` tells the file's place by itself."""
+        if name.startswith("~/") or os.path.isabs(name) or not (top := checkout_root(folder)):
+            return ""
+        found = repository_at(self._ws, top)
+        return digest(found.name if found else os.path.basename(top), 4)
+
+    def _take_statements(self, source: _Source, statements: list[Statement]) -> None:
+        name = source.name
         present = {digest(nfc(f"{each.todo} {each.text}"), 12): each for each in statements}
-        standing = (claim for claim in self._earlier.get(name, ()) if self._known.standing(claim).stands)
-        gone = {claim.text: claim for claim in standing if claim.adopted not in present}
+        standing = (claim for claim in self._earlier.get(source, ()) if self._known.standing(claim).stands)
+        gone = {claim.text: claim for claim in standing if _mark(claim) not in present}
         for mark, statement in present.items():
             if mark in self._held or not (text := self._admitted(statement.text, name, statement.line)):
                 continue
-            item = Item(text, self._id_for(mark), tag="E", source=name, dated=statement.dated, adopted=mark)
+            adopted = f"{mark}.{source.repository}".rstrip(".")
+            item = Item(text, self._id_for(mark), tag="E", source=name, dated=statement.dated, adopted=adopted)
             if self._was_deleted(item.id):
                 continue
             if before := difflib.get_close_matches(text, gone, n=1, cutoff=_REWORDED):
                 item.supersedes = (old := gone.pop(before[0])).id
-                self._held.discard(old.adopted)
+                self._held.discard(_mark(old))
             self._held.add(mark)
             self._write(_PLACE, item.replace(done=False if statement.todo else None))
         for claim in gone.values():
@@ -145,15 +166,15 @@ class _Adoption:
                 f"{claim.id} no longer holds", self._id_for(verdict), why=f"no longer in {name}", verdict=verdict
             )
             self.draft.note.append(VERDICTS_PLACE, render_item(item))
-            self._held.discard(claim.adopted)
+            self._held.discard(_mark(claim))
             self.result.retired.append(claim.id)
             self.steps.append(Step("retire", self.draft.path, one_line(claim.text, 120)))
 
-    def _take_whole(self, name: str, reading: Reading) -> None:
+    def _take_whole(self, source: _Source, reading: Reading) -> None:
         """A note beside the memory, which search finds. One that a person has changed is theirs."""
-        ws = self._ws
+        ws, name = self._ws, source.name
         stem = slug(name.rpartition("/")[2].rpartition(".")[0]) or "memory"
-        path = f"{self.draft.name.rpartition('/')[0]}/{layout.ADOPTED}/{stem}-{digest(name, 6)}.md"
+        path = f"{self.draft.name.rpartition('/')[0]}/{layout.ADOPTED}/{stem}-{digest(source.repository + name, 6)}.md"
         before = ws.read(path)
         parts = [self._admitted(part, name, 1, MAX_NOTE_BYTES // 4) for part in reading.whole]
         if not any(parts) and before is None:
@@ -215,8 +236,13 @@ class _Adoption:
         """What someone took out stays out. After an `undo` of the adoption it may come again."""
         written = self._ws.journal.of_item(item_id)
         since = (e for e in self._ws.journal.latest_events(self.draft.name) if e.id > written[-1].id) if written else ()
-        return bool(written) and not any(event.action == "undo" for event in since)
+        return bool(written) and not any(event.data.get("undone") == written[-1].id for event in since)
 
     def _ended(self, claim: Claim) -> bool:
         standing = self._known.standing(claim)
         return any(by and by.startswith(f"{AUTHOR}-") for by in (standing.retired_by, standing.superseded_by))
+
+
+def _mark(claim: Claim) -> str:
+    """The fingerprint of the statement that it was made from."""
+    return (claim.adopted or "").partition(".")[0]

@@ -160,7 +160,7 @@ class _Reader:
                     open_entries[-1].text += f" {line.strip()}"
         if code:
             self._found.keep_whole(self._context, "\n".join(code))
-        if 1 < len(top.children) <= _JOINED // 30 and all(map(_is_fragment, top.children)):
+        if self._lead and 1 < len(top.children) <= _JOINED // 30 and all(map(_is_fragment, top.children)):
             self._say("; ".join(entry.flat for entry in top.children), run[0].line)
         else:
             for entry in top.children:
@@ -198,7 +198,7 @@ def _is_fence(block: Block) -> bool:
 
 
 def _is_fragment(entry: _Entry) -> bool:
-    """`File type checking` says little alone, so a list of such entries is one statement."""
+    """After `It validates:`, `File type` says little alone, so a list of such entries is one statement."""
     text = entry.flat
     marked = entry.has_checkbox or _CATEGORY.match(entry.text) or text.startswith("~~") or _UNFILLED.fullmatch(text)
     return count_tokens(text) <= _FRAGMENT_TOKENS and not marked and not text.endswith((".", "。"))
