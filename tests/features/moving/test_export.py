@@ -38,6 +38,7 @@ def test_markdown_gives_what_stands_within_its_budget(shop):
     text = shop.ok("export", "--project", "shop")["text"]
     assert all(said in text for said in ("freeze on Fridays", "port is 81", "because no server", "2031-02-03"))
     assert not any(said in text for said in ("never freeze", "is 80", "race", "Bob", "Migrate", "leave", "\n## not"))
+    assert "Fridays (disputed, but in force" in text
     assert "on leave" in shop.ok("export", "--project", "shop", "--user")["text"]
     small = shop.ok("export", "--project", "shop", "--budget", "85")
     assert count_tokens(small["text"]) <= 85 and "SQLite" in small["text"] and small["omitted"]

@@ -212,3 +212,21 @@ def test_a_large_vault_is_not_swept_and_ends_as_if_it_were(device):
         before = device.snapshot()
         device.ok("index", now=NOW)
         assert device.snapshot() == before
+
+
+def test_the_page_knows_which_of_two_claims_came_first(shop):
+    for day, store in enumerate(("Redis", "Postgres", "MySQL", "DuckDB")):
+        add(shop, "auth", "decisions", f"Use {store}", "--why", "quick", "--supersedes", shop.choice, now=ago(9 - day))
+        assert under(shop, "Decisions").startswith(f"\n- Use {store} ")
+        assert under(shop, "Decisions").count("- Use") == 1
+    add(shop, "auth", "decisions", "Drop the backup job", "--why", f"{shop.choice} was given up", now=ago(1))
+    assert "Drop the backup job" in under(shop, "Decisions")
+    assert "rests on" not in shop.read("dashboard.md").lower()
+
+
+def test_what_the_user_said_is_no_hypothesis_once_an_agent_marks_it_down(shop):
+    shop.ok("edit", "auth", shop.rule, "--tag", "I", "--confidence", "low", agent="codex")
+    for command in (("show", "auth"), ("search", "Fridays"), ("provenance",)):
+        assert not any("Fridays" in line and "ypothesis" in line for line in shop.run(*command).out.splitlines())
+    assert shop.run("why", shop.rule).out.startswith("Never deploy")
+    assert [each["id"] for each in shop.ok("provenance")["hypotheses"]] == [shop.guess]

@@ -86,6 +86,8 @@ def test_the_red_line_runs_between_persons(team):
         team.fails(4, *command, *ben)
     rival = team.ok("add", "s", "facts", "Freeze on Mondays", *USER, "--supersedes", rule, *ben)["id"]
     assert {item["standing"] for item in team.ok("show", "s")["items"]} == {"disputed"}
+    exported = team.ok("export", "--project", team.ok("show", "s")["project"])["text"]
+    assert "Fridays" in exported and "Mondays" not in exported  # Being later does not put Ben's word in force.
     assert team.ok("retire", rule, "--for", rival, *ben, "--authorized", "we agreed")["standing"] == "superseded"
     team.ok("remove", "s", rule, "--person", "ana-lópez")
 

@@ -92,7 +92,7 @@ def standing_of(claim: Claim, rulings: Rulings, *, source_changed: bool = False)
         superseded_by=max(corrections, key=_strength).id if corrections else None,
         retired_by=retirement.id if retirement else None,
         disputed_with=tuple(dict.fromkeys(other.id for other in others)),
-        outweighed=any(_strength(other) > _strength(claim) for other in others),
+        outweighed=any(rulings.outweighs(other, claim) for other in others),
         undermined_by=undermined_by,
         pinned=claim.id in rulings.pinned,
     )
@@ -139,9 +139,16 @@ class Rulings:
         for item in ruling:
             self._take(item)
         self._pass_on_challenges()
+        self._failed = {(new.id, old.id) for new, old in self._challenges}
         self._break_circles()
         self._find_disputes()
         self.pinned.update(heir.id for item_id in list(self.pinned) for heir in self.heirs(item_id))
+
+    @property
+    def turn_on_times(self) -> bool:
+        """Whether some standing depends on which of two items was written first."""
+        rivals = any(len(corrections) > 1 for corrections in self.corrections.values())
+        return bool(self.disputes) or rivals or any(map(self.undermining, self.by_id.values()))
 
     def fall_of(self, claim: Claim) -> str | None:
         """Why the claim no longer stands, if it does not."""
@@ -154,6 +161,12 @@ class Rulings:
         if claim.until and claim.until < self.today and not claim.contests:
             return None if claim.until in self._doubts_answered.get(claim.id, ()) else EXPIRED
         return None
+
+    def outweighs(self, one: Claim, other: Claim) -> bool:
+        """In a dispute. Between equals, a claim that the other failed to end stays in force, and else the later."""
+        sides = ((one, other), (other, one))
+        first, second = ((*_strength(a)[:2], (b.id, a.id) in self._failed, *_strength(a)[2:]) for a, b in sides)
+        return first > second
 
     def heirs(self, item_id: str) -> list[Claim]:
         """The corrections that have taken a claim's place in the end."""

@@ -15,7 +15,7 @@ from memvault.errors import MemvaultError, Refused
 from memvault.features.brief.lines import inert
 from memvault.features.knowledge.knowledge import project_knowledge
 from memvault.features.knowledge.projects import user_notes
-from memvault.features.knowledge.standing import wording
+from memvault.features.knowledge.standing import DISPUTED, wording
 from memvault.features.moving.exported_claims import VERSION_KEY, as_records
 from memvault.features.moving.memory_files import source_name
 from memvault.features.sessions.working_project import chosen_project
@@ -74,7 +74,7 @@ def _markdown(ws: Workspace, known: Knowledge, claims: list[Claim], project: str
     room = budget - _cost(*head, "", _left_out(len(wanted)))
     parts: dict[int, list[str]] = {}
     for claim in wanted:
-        part, line = _part(claim), _line(claim)
+        part, line = _part(claim), _line(claim, known.standing(claim).name == DISPUTED)
         cost = _cost(line) + (0 if part in parts else _cost("", f"### {_PARTS[part]}"))
         if cost <= room:
             parts.setdefault(part, []).append(line)
@@ -89,8 +89,9 @@ def _part(claim: Claim) -> int:
     return 2 if claim.kind == "todo" else 0 if claim.from_user else 1 if claim.kind == "decision" else 3
 
 
-def _line(claim: Claim) -> str:
+def _line(claim: Claim, disputed: bool) -> str:
     notes = (
+        disputed and "disputed, but in force",
         claim.from_user and claim.person and f"said by {claim.person}",
         claim.tag == "I" and not claim.from_user and f"inferred, with {claim.confidence} confidence",
         claim.why and f"because {claim.why}",

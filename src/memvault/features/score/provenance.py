@@ -55,7 +55,7 @@ def _audit_note(_: str, note: Note) -> object:
     tallies: dict[tuple[str, str], list[int]] = {}
     faults, guesses = [], []
     for item in note.items():
-        if item.hypothesis and item.section not in GENERATED_SECTIONS:
+        if item.hypothesis and not item.contests and item.section not in GENERATED_SECTIONS:
             marked = bool(item.done or item.cancelled or item.until)
             guesses.append((marked, item.line, item.id, one_line(item.text, 500), item.author, item.confidence))
         if item.section not in TAGGED_SECTIONS or (item.nested and not item.tag):

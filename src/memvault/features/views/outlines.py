@@ -1,7 +1,8 @@
 """Outlines: what each session and lasting memory holds, kept in the catalog's cache and found by project or by id.
 
 They let a write reach the views that it bears on without a sweep of the vault. An outline comes from its note's
-text alone, never from a journal, so every device that has the same notes draws the same views.
+text alone, so every device that has the same notes draws the same views. The journals are asked only where a standing
+depends on which of two items came first.
 """
 
 from __future__ import annotations
@@ -190,10 +191,19 @@ class Outlines:
         self.notes = [notes[name] for name in wanted if name in notes]
         tied = (notes[name].claim(row) for name in sorted(notes) for row in notes[name].rows if row[0] in self.tied)
         self.rulings = Rulings(tied, today)
+        self._times: dict[str, float] = {}
+        if self.rulings.turn_on_times:
+            claims = self.rulings.by_id.values()
+            for name in {claim.path for claim in claims}:
+                self._times |= ws.journal.item_times(name)
+            self.rulings = Rulings(map(self._timed, claims), today)
         self._parts: dict[str, dict[str, list[Any]]] = {}
 
     def standing(self, claim: Claim) -> Standing:
-        return standing_of(claim, self.rulings)
+        return standing_of(self._timed(claim), self.rulings)
+
+    def _timed(self, claim: Claim) -> Claim:
+        return claim.replace(added=self._times[claim.id]) if claim.id in self._times and not claim.added else claim
 
     def parts(self, note: Outline) -> dict[str, list[Any]]:
         """The rows of the claims that stand, by part, in the note's order. Concurrent versions count once."""

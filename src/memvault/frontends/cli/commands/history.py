@@ -88,7 +88,8 @@ def run_history(call: Call) -> Reply:
 
 
 def _account_lines(lead: str, account: Account) -> Iterator[str]:
-    yield f"{lead}{'(hypothesis to verify) ' * account.hypothesis}{one_line(account.text)} ^{account.id}"
+    guess = account.hypothesis and not account.contests
+    yield f"{lead}{'(hypothesis to verify) ' * guess}{one_line(account.text)} ^{account.id}"
     who = f"Written by {signature(account.author, account.person)}" if account.author else "Typed by hand"
     yield f"    {who}{f' on {_when(account.written)}' if account.written else ''}, in {account.path}"
     grounds = [_GROUNDS.get(account.tag or ""), *(f"{label}: {value}" for label, value in visible_fields(account))]

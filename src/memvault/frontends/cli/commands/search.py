@@ -54,7 +54,7 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
             f"{caution}: " if caution else "",
             "" if hit.done is None else "[x] " if hit.done else "[ ] ",
             f"[{hit.tag}] " if hit.tag else "",
-            "Hypothesis, to verify: " if hit.hypothesis else "",
+            "Hypothesis, to verify: " if hit.hypothesis and not hit.contests else "",
         )
         said = "".join(f" ({name}: {one_line(value, _FIELD_WIDTH)})" for name, value in visible_fields(hit))
         yield f"    {''.join(marks)}{hit.snippet}{said}"

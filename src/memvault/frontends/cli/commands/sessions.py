@@ -66,7 +66,7 @@ def _item_line(item: ShownItem) -> str:
         ("[x] " if item.done else "[ ] " if item.section == "todos" else ""),
         ("CONFLICT: " if item.conflict else ""),
         (f"[{item.tag}] " if item.tag else ""),
-        ("Hypothesis, to verify: " if item.hypothesis else ""),
+        ("Hypothesis, to verify: " if item.hypothesis and not item.contests else ""),
     )
     said = "".join(f" ({label}: {value})" for label, value in visible_fields(item))
     standing = f" ({item.standing_note})" if item.standing_note else ""
