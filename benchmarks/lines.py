@@ -3,7 +3,7 @@
 usage: python benchmarks/lines.py DATA_DIR [locomo] [beam] [xquad] [--every N] [--source DIR]
 
 DATA_DIR holds locomo/, beam/ and xquad/. --every N asks only every Nth question. --source measures the
-memvault in another `src` folder. docs/search.md gives the method. Other scripts call `rows`.
+memvault in another `src` folder. docs/figures.md gives the method. Other scripts call `rows`.
 """
 
 import argparse

@@ -3,7 +3,7 @@
 
     python benchmarks/linking.py DATA_DIR [precision] [chance] [agreement]
 
-DATA_DIR holds vaults/obsidian-help/{en,zh} and locomo/*.json. docs/linking.md gives the method.
+DATA_DIR holds vaults/obsidian-help/{en,zh} and locomo/*.json. docs/figures.md gives the method.
 """
 
 import argparse

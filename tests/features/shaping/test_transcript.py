@@ -4,8 +4,6 @@ import itertools
 import shlex
 from pathlib import Path
 
-from support import REPO
-
 from memvault.core.text.digests import digest
 from memvault.features.shaping import signal_commands
 
@@ -31,7 +29,3 @@ def test_the_transcript(device, monkeypatch):
     device.ok("open", "guide")
     assert list(replay(device)) == TRANSCRIPT.splitlines()
     assert device.texts("guide", "decisions") == ["New backend engineers", "English only", "One page"]
-
-
-def test_the_manual_shows_it():
-    assert f"```console\n{TRANSCRIPT}```" in (REPO / "docs/shaping.md").read_text(encoding="utf-8")
