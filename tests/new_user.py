@@ -41,7 +41,6 @@ class Home:
             "LOGNAME": "ana",
             "PYTHONUTF8": "1",
             "PYTHONUNBUFFERED": "1",
-            "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
         }
 
     def run(self, script):

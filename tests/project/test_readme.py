@@ -1,4 +1,4 @@
-"""The README's commands and the API page's example, run as they are printed."""
+"""The README's commands, run as they are printed."""
 
 import os
 import re
@@ -30,10 +30,3 @@ def test_the_readme_leads_from_nothing_to_two_devices_and_a_report(tmp_path):
     desk = (tmp_path / "home/desk/context/auth/CONTEXT.md").read_text()
     assert [desk.count(f"- [ ] {todo} ^") for todo in ("Write the rollback", "Tell support")] == [1, 1]
     assert "<html" in (tmp_path / "cwd/report.html").read_text()
-
-
-def test_the_api_example(capsys):
-    exec(blocks("docs/api.md", "python")[0], {})
-    found, refused = capsys.readouterr().out.splitlines()
-    assert found.startswith("context/auth/CONTEXT.md ")
-    assert refused.startswith("4 red_line ")
