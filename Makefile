@@ -43,7 +43,7 @@ schedules: .venv/ready
 recall: .venv/ready
 	$(BIN)/python benchmarks/handover.py '$(DATA)' --all $(RECALL_FLAGS)
 
-# TEXT names a folder of Markdown to draw the notes' text from.
+# TEXT names a folder of Markdown to draw the notes' text from. Recall by meaning needs PYTHON=.venv/bin/python.
 bench:
 	$(PYTHON) benchmarks/speed.py $(if $(TEXT),--text '$(TEXT)') $(BENCH_FLAGS)
 

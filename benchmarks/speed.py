@@ -1,231 +1,240 @@
-"""Times whole memvault processes beside their floors and peers, and prints Markdown tables."""
+"""Times whole memvault processes beside their floors, and prints Markdown tables."""
 
 from __future__ import annotations
 
 import argparse
 import compileall
-import itertools
-import json
 import os
 import platform
+import re
 import shutil
 import sqlite3
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-PYTHON = [os.path.realpath(sys.executable), "-S"]
-QUERY = "default value option"
-SWEEPS = ("index", "provenance", "decay", "score", "sync")
-PEERS = ("ripgrep", "qmd", "basic-memory")
+from speed_cases import NOTE_ITEMS, PEERS, time_cloud_devices, time_linking, time_long_notes, time_peers
+from speed_timing import HERE, PYTHON, QUERY, Bench, Command, Work, make, medians, memvault, shown, table
 
-Words = list[str] | Callable[[int], list[str]]
-
-
-@dataclass
-class Bench:
-    """One vault, with a state folder and a home of its own."""
-
-    folder: Path
-    seconds: dict[str, float] = field(default_factory=dict)
-    megabytes: dict[str, float] = field(default_factory=dict)
-    serial: itertools.count[int] = field(default_factory=itertools.count)
-
-    @property
-    def vault(self) -> str:
-        return str(self.folder / "vault")
-
-    def run(self, name: str, words: Words, **env: str) -> float:
-        own = {"MEMVAULT_VAULT": self.vault, "MEMVAULT_STATE": str(self.folder / "state"), "MEMVAULT_AGENT": "bench"}
-        environment = {**os.environ, **own, "HOME": str(self.folder), "PYTHONPATH": str(HERE.parent / "src"), **env}
-        command = words(next(self.serial)) if callable(words) else words
-        with tempfile.TemporaryFile() as errors, open(self.folder / "event.json", "rb") as event:
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                command, stdin=event, stdout=subprocess.DEVNULL, stderr=errors, env=environment, cwd=self.folder
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            elapsed = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in (0, 1):
-                errors.seek(0)
-                raise SystemExit(f"{command} failed: {errors.read().decode()[-2000:]}")
-        peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-        self.megabytes[name] = max(peak, self.megabytes.get(name, 0))
-        return elapsed
-
-    def once(self, name: str, words: Words, **env: str) -> None:
-        self.seconds[name] = self.run(name, words, **env)
-        print(f"{self.folder.name}: {name} {self.seconds[name]:.2f} s", file=sys.stderr)
-
-    def floor(self, work: str, *more: str) -> list[str]:
-        return [*PYTHON, str(HERE / "floors.py"), work, self.vault, str(self.folder / "floor.db"), *more]
+PROJECTS = ("small", "large")
+BARE = Command([*PYTHON, "-c", "pass"])
+SWEEPS = {
+    "doctor": ("doctor", "--no-hosts"), "archive --dry-run": ("archive", "--dry-run"), "link": ("link", "--yes"),
+    "review": ("review",), "sync": ("sync",), "index": ("index",), "score": ("score",),
+}  # fmt: skip
+COLD_PROMPTS = 4
 
 
-def memvault(*words: str) -> list[str]:
-    return [*PYTHON, "-m", "memvault", *words]
+def prompt(bench: Bench, project: str, chat: str, *flags: str) -> Work:
+    """Each prompt has a few words from one of the project's facts, so there is something to recall."""
+    notes = sorted(Path(bench.vault).glob(f"context/{project}-*/CONTEXT.md"))
+    facts = [fact for note in notes for fact in re.findall(r"`\[U\]` ([^%(^]{40,})", note.read_text(encoding="utf-8"))]
+
+    def command(n: int) -> Command:
+        typed = f"Can you check this for me: {' '.join(facts[n * 37 % len(facts)].split()[:9])}"
+        return memvault("hook", "prompt", *flags, project=project, session_id=f"{chat}-{os.getpid()}", prompt=typed)
+
+    return command
 
 
-def medians(rounds: int, work: list[tuple[Bench, str, Words]]) -> None:
-    """Each command's median, after one unmeasured run. They take turns, so that drift touches all alike."""
-    times = [[bench.run(name, words) for bench, name, words in work] for _ in range(rounds + 1)][1:]
-    for (bench, name, _), column in zip(work, zip(*times, strict=True), strict=True):
-        bench.seconds[name] = statistics.median(column)
+def in_project(bench: Bench, name: str) -> list[dict[str, Work]]:
+    """Groups of commands that take turns. The first writes nothing; in the second each hook follows a write."""
+    session = f"{name}-10"
+
+    def run(*words: str, **event: object) -> Command:
+        return memvault(*words, project=name, **event)
+
+    def start(n: int) -> Command:
+        return run("hook", "session-start", session_id=f"chat-{n}", source="startup")
+
+    reads: dict[str, Work] = {
+        "prompt hook": prompt(bench, name, f"reading-{name}"),
+        "start hook": start,
+        "show": run("show", session),
+        "history": run("history", f"{name}-5"),
+    }
+    writes: dict[str, Work] = {
+        "add a fact": lambda n: run("add", session, "facts", f"The sync plugin keeps {n} versions", "--tag", "U"),
+        "prompt hook after a write": prompt(bench, name, f"writing-{name}"),
+        "add a todo": lambda n: run("add", session, "todos", f"Check backup {n}"),
+        "remember": lambda n: run("remember", f"Site {n} needs a custom domain", "--tag", "U"),
+        "close": lambda n: run("close", f"{name}-0", "--handoff", f"Handoff {n}"),
+        "start hook after a write": start,
+    }
+    return [{f"{work}, {name}": each for work, each in group.items()} for group in (reads, writes)]
 
 
-def make(work: Path, name: str, text: str | None, *flags: str) -> Bench:
-    bench = Bench(work / name)
-    bench.folder.mkdir()
-    # What a host sends before an edit outside the vault. Only the hook reads it.
-    event = {"session_id": "1", "cwd": str(bench.folder), "tool_name": "Edit", "tool_input": {"file_path": "main.py"}}
-    (bench.folder / "event.json").write_text(json.dumps(event))
-    command = [*PYTHON, str(HERE / "speed_vaults.py"), bench.vault, *flags, *(["--text", text] if text else [])]
-    bench.once("make", command, MEMVAULT_STATE=str(bench.folder / "maker"))
-    del bench.megabytes["make"]
-    return bench
+class Table:
+    """For each kind of work, a cell for each vault. A floor is timed in turn with the work that it is for."""
+
+    def __init__(self, benches: dict[int, Bench]) -> None:
+        self.benches = benches
+        self.rows: dict[str, list[str]] = {}
+
+    def time(self, rounds: int, floor: str, groups: list[dict[str, Work]]) -> None:
+        """`groups` has the same work for each vault, the floor among it."""
+        pairs = zip(self.benches.values(), groups, strict=True)
+        medians(rounds, [(bench, name, each) for bench, group in pairs for name, each in group.items()])
+        for name in [name for name in groups[0] if name != floor]:
+            self.add(name, floor)
+
+    def add(self, name: str, floor: str = "") -> None:
+        def cell(seconds: dict[str, float]) -> str:
+            if name not in seconds:
+                return ""
+            return shown(seconds[name]) + (f" ({seconds[name] / seconds[floor]:.1f}×)" if floor else "")
+
+        times = [bench.seconds.get(name) for bench in self.benches.values()]
+        growth = f"{times[-1] / times[0]:.2f}×" if times[0] and times[-1] else ""
+        self.rows[name] = [floor, *(cell(bench.seconds) for bench in self.benches.values()), growth]
+        print(name, *self.rows[name], sep=" | ", file=sys.stderr, flush=True)
+
+    def print(self) -> None:
+        own = [{n: size for n, size in b.megabytes.items() if not n.startswith(PEERS)} for b in self.benches.values()]
+        peaks = [f"{sizes[name]:.0f} MB ({name})" for sizes in own for name in [max(sizes, key=sizes.__getitem__)]]
+        rows = [[name, *cells] for name, cells in (self.rows | {"peak memory": ["", *peaks, ""]}).items()]
+        table(["Work", "Floor", *(f"{size:,} notes" for size in self.benches), "Growth"], rows)
 
 
-def time_vault(bench: Bench, new: Bench, rounds: int) -> None:
-    bench.once("bare FTS5 build", bench.floor("build"))
-    bench.once("first index", memvault("search", QUERY))
-    bench.once("first sync", memvault("sync"))
-    bench.once("first link", memvault("link", "--yes"))
-    bench.once("first doctor", memvault("doctor"))
-    for each in (bench, new):
-        each.run("open", memvault("open", "session-10", "--project", "project-10"))
+def time_first_runs(results: Table) -> None:
+    """Not in a kept vault that has had them."""
+    for bench in results.benches.values():
+        if not (bench.folder / "state").exists():
+            (bench.folder / "floor.db").unlink(missing_ok=True)
+            bench.once("bare FTS5 build", bench.floor("build"))
+            bench.once("first index", memvault("search", QUERY))
+            for name in ("sync", "link", "doctor"):
+                bench.once(f"first {name}", memvault(*SWEEPS[name]))
+    results.add("first index", "bare FTS5 build")
+    for name in ("sync", "link", "doctor"):
+        results.add(f"first {name}")
 
-    def add(n: int) -> list[str]:
-        return memvault("add", "session-10", "facts", f"Measurement {n} of the write path", "--tag", "U")
 
-    idle_hook = memvault("hook", "pre-tool")
-    bare = [*PYTHON, "-c", "pass"]
-    medians(15, [(bench, "python", bare), (bench, "add", add), (new, "add", add), (bench, "hook", idle_hook)])
-    bench.seconds["add, new vault"] = new.seconds["add"]
-    reads = {
-        "sweep + query": bench.floor("query", QUERY), "search": memvault("search", QUERY),
-        "open": memvault("open", "session-10"), "brief": memvault("brief", "session-10"),
+def time_turns(results: Table, work: Path, rounds: int) -> None:
+    benches = list(results.benches.values())
+    for name in PROJECTS:
+        for groups in zip(*(in_project(bench, name) for bench in benches), strict=True):
+            results.time(rounds, "python", [{"python": BARE, **group} for group in groups])
+    for bench in benches:
+        for name, replies in bench.printed.items():
+            if sum("memvault-brief" in reply for reply in replies) < len(replies) / 2:
+                raise SystemExit(f"In {bench.folder.name}, {name} mostly recalled nothing, so its time says nothing.")
+    new = make(work, "new", None, "0")
+    new.run("open", memvault("open", "s"))
+
+    def add(session: str, *flags: str) -> Work:
+        return lambda n: memvault("add", session, "todos", f"Check backup {n}", *flags)
+
+    idle = memvault("hook", "pre-tool", session_id="1", tool_name="Bash", tool_input={"command": "make test"})
+    group = {
+        "python": BARE, "hook with nothing to do": idle, "add a todo in a new vault": add("s", "--vault", new.vault),
+        "add a todo, against a new vault": add("small-10"),
     }  # fmt: skip
-    sweeps = {"sweep": bench.floor("sweep"), **{name: memvault(name) for name in SWEEPS}}
-    others = {
-        "show": memvault("show", "session-10"), "changes": memvault("changes"), "stats": memvault("stats"),
-        "history": memvault("history", "session-10"), "archive": memvault("archive", "--dry-run"),
-        "reflect": memvault("reflect", "project-10"), "link": memvault("link", "--yes"), "doctor": memvault("doctor"),
-        "log": lambda n: memvault("log", "session-10", f"Line {n}"),
-        "remember": lambda n: memvault("remember", f"Lasting fact {n}", "--project", "project-10", "--tag", "U"),
-        "close": lambda n: memvault("close", "session-20", "--handoff", f"Handoff {n}"),
-    }  # fmt: skip
-    for group, count in ((reads, rounds), (sweeps, rounds), (others, min(rounds, 3))):
-        medians(count, [(bench, name, words) for name, words in group.items()])
+    results.time(2 * rounds, "python", [group] * len(benches))
+    results.add("add a todo, against a new vault", "add a todo in a new vault")
+    results.add("python")
 
 
-def time_peers(bench: Bench, notes: int) -> None:
-    if shutil.which("rg"):
-        medians(5, [(bench, "ripgrep search", ["rg", "-il", "-g", "*.md", QUERY.replace(" ", "|"), bench.vault])])
-    if shutil.which("qmd"):
-        bench.once("qmd first index", ["qmd", "collection", "add", bench.vault, "--name", "bench"])
-        medians(5, [(bench, "qmd search", ["qmd", "search", QUERY])])
-    if shutil.which("basic-memory") and notes <= 1000:  # It takes minutes for each thousand notes.
-        copy = shutil.copytree(bench.vault, bench.folder / "copy", ignore=shutil.ignore_patterns("_changes"))
-        settings = {
-            "CONFIG_DIR": str(bench.folder / "basic-memory"), "HOME": str(copy), "NO_PROMOS": "1",
-            "FORCE_LOCAL": "true", "AUTO_UPDATE": "false", "LOGFIRE_ENABLED": "false", "DEFAULT_SEARCH_TYPE": "text",
-        }  # fmt: skip
-        env = {"HF_HUB_OFFLINE": "1", **{f"BASIC_MEMORY_{name}": value for name, value in settings.items()}}
-        bench.once("basic-memory first index", ["basic-memory", "reindex", "--search"], **env)
-        bench.once("basic-memory search", ["basic-memory", "tool", "search-notes", QUERY], **env)
-        append = ["edit-note", "references/notes/0/note-1", "--operation", "append", "--content", "- line"]
-        bench.once("basic-memory append", ["basic-memory", "tool", *append], **env)
+def time_sweeps(results: Table, rounds: int) -> None:
+    benches = results.benches.values()
+    reads = {"search": memvault("search", QUERY), "open, small": memvault("open", "small-10", project="small")}
+    results.time(rounds, "sweep + query", [{"sweep + query": b.floor("query", QUERY), **reads} for b in benches])
+    sweeps = {name: memvault(*words) for name, words in SWEEPS.items()}
+    for bench in benches:  # The writes before have left something to do.
+        for name in ("link", "sync"):
+            bench.run(name, sweeps[name])
+    results.time(rounds, "sweep", [{"sweep": bench.floor("sweep"), **sweeps} for bench in benches])
+    for floor in ("sweep + query", "sweep"):
+        results.add(floor)
 
 
-def time_linking(work: Path, text: str | None) -> list[list[str]]:
-    small, large = (make(work, f"links-{n}", text, "0", "--projects", str(n)) for n in (500, 5000))
-    rows = []
-    for method in ("tfidf", "bigram"):
-        for bench in (small, large):
-            shutil.rmtree(bench.folder / "state", ignore_errors=True)
-            bench.once(method, memvault("link", "--method", method, "--yes"))
-        times = [bench.seconds[method] for bench in (small, large)]
-        rows.append([f"`{method}`", *map(shown, times), f"{times[1] / times[0]:.1f}×"])
-    return rows
+def time_new_device(results: Table) -> None:
+    """Prompts on a device that has read nothing yet."""
+    served = []
+    for bench in results.benches.values():
+        state, work = bench.folder / "new-device", prompt(bench, "large", "new")
+        shutil.rmtree(state, ignore_errors=True)
+        times = [bench.run("new device", work, MEMVAULT_STATE=str(state)) for _ in range(COLD_PROMPTS)]
+        bench.seconds["first prompt on a new device, large"], bench.seconds["its fourth"] = times[0], times[-1]
+        served.append(" ".join("yes" if "memvault-brief" in reply else "no" for reply in bench.printed["new device"]))
+    results.add("first prompt on a new device, large")
+    results.add("its fourth")
+    results.rows["whether each of the four recalled"] = ["", *served, ""]
 
 
-def time_cloud_devices(work: Path, text: str | None) -> list[list[str]]:
-    bench = make(work, "cloud", text, "0", "--projects", "1", "--facts", "2000", "--devices", "500")
-
-    def remember(n: int) -> list[str]:
-        return memvault("remember", f"Lasting fact {n}", "--project", "project-0", "--tag", "U")
-
-    bench.once("new device", remember)
-    medians(7, [(bench, "remember", remember)])
-    journals = [path.stat().st_size for path in Path(bench.vault).glob("context/_changes/*/*")]
-    rev = Path(bench.vault, "memory/work/project-0/MEMORY.md").read_text(encoding="utf-8").splitlines()[-1]
-    return [
-        ["`remember` on a new device", shown(bench.seconds["new device"])],
-        ["`remember` after that", shown(bench.seconds["remember"])],
-        ["Journals", f"{len(journals)} files, {sum(journals) / 2**20:.1f} MB"],
-        ["`rev`", f"{len(rev) / 1024:.0f} KB"],
-    ]
-
-
-def shown(seconds: float) -> str:
-    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
-
-
-def table(header: list[str], rows: list[list[str]]) -> None:
-    print(*(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)), "", sep="\n", flush=True)
-
-
-def report(benches: dict[int, Bench]) -> None:
-    floors = {"add": "python", "hook": "python", "first index": "bare FTS5 build", **dict.fromkeys(SWEEPS, "sweep")}
-    floors |= dict.fromkeys(("search", "open", "brief"), "sweep + query")
-
-    def cell(bench: Bench, name: str) -> str:
-        if name not in bench.seconds:
-            return ""
-        ratio = f" ({bench.seconds[name] / bench.seconds[floors[name]]:.1f}×)" if name in floors else ""
-        return shown(bench.seconds[name]) + ratio
-
-    names = dict.fromkeys(name for bench in benches.values() for name in bench.seconds if name != "make")
-    rows = [[name, floors.get(name, ""), *(cell(bench, name) for bench in benches.values())] for name in names]
-    growth = [f"{b.seconds['add'] / b.seconds['add, new vault']:.2f}×" for b in benches.values()]
-    peaks = [
-        sorted((size, name) for name, size in b.megabytes.items() if not name.startswith(PEERS))
-        for b in benches.values()
-    ]
-    rows.append(["add against a new vault", "", *growth])
-    rows += [["peak memory", "", *(f"{p[-n][0]:.0f} MB ({p[-n][1]})" for p in peaks)] for n in (1, 2, 3)]
-    table(["Work", "Floor", *(f"{size:,} notes" for size in benches)], rows)
+def time_meaning(results: Table, work: Path, rounds: int) -> None:
+    """Needs the `semantic` extra in this Python, and fetches the model."""
+    bench, empty = next(iter(results.benches.values())), make(work, "empty", None, "0")
+    fetch = [sys.executable, str(HERE.parent / "scripts/memvault"), "search", "x", "--semantic", "--download"]
+    try:
+        bench.run("fetch", Command([*fetch, "--vault", empty.vault]))
+    except RuntimeError as error:
+        print(f"Recall by meaning is left out. {error}", file=sys.stderr)
+        return
+    settings, failures = Path(bench.vault, "SETTINGS.md"), bench.folder / "state/hook-errors.log"
+    before = settings.read_text(encoding="utf-8")
+    rest = re.sub(r"(?m)^semantic_recall:.*\n", "", before).removeprefix("---\n")
+    settings.write_text(f"---\nsemantic_recall: true\n{rest}", encoding="utf-8")
+    try:
+        for name in PROJECTS:
+            bench.once(f"embedding every claim, {name}", prompt(bench, name, "embedding", "--seconds", "600"))
+            row = f"prompt hook by meaning too, {name}"
+            medians(rounds, [(bench, "python", BARE), (bench, row, prompt(bench, name, f"meaning-{name}"))])
+            results.add(f"embedding every claim, {name}")
+            results.add(row, "python")
+            results.rows[f"its memory, {name}"] = ["", f"{bench.megabytes[row]:.0f} MB", *[""] * len(results.benches)]
+    finally:
+        settings.write_text(before, encoding="utf-8")
+    if failures.exists():
+        raise SystemExit(f"A hook failed: {failures.read_text(encoding='utf-8')}")
+    bench.megabytes = {
+        name: size for name, size in bench.megabytes.items() if not re.match("fetch|embed|.*meaning", name)
+    }
 
 
 def main() -> None:
+    parts = ("turns", "sweeps", "new-device", "meaning", "long-notes", "peers", "linking", "devices")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--text", metavar="DIR", help="Markdown to draw text from (default: Python's reference)")
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000, 100_000])
-    parser.add_argument("--skip", nargs="*", default=[], choices=("peers", "linking", "devices"))
+    parser.add_argument("--skip", nargs="*", default=[], choices=parts)
+    parser.add_argument("--keep", metavar="DIR", type=Path, help="keep the vaults of those sizes there, and reuse them")
     args = parser.parse_args()
-    text = args.text and os.path.abspath(args.text)
+    text, wanted = args.text and os.path.abspath(args.text), set(parts) - set(args.skip)
     compileall.compile_dir(HERE.parent / "src", quiet=1)
+    compileall.compile_dir(HERE.parent / "scripts", quiet=1)
     versions = f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
     print(f"{platform.platform()}, {os.cpu_count()} cores, {versions}\n")
     with tempfile.TemporaryDirectory(prefix="memvault-bench-") as folder:
-        work, benches = Path(folder), {}
-        for size in args.sizes:
-            benches[size] = make(work, f"notes-{size}", text, str(size))
-            time_vault(benches[size], make(work, f"new-{size}", text, "0"), rounds=7 if size < 50_000 else 3)
-            if "peers" not in args.skip and size <= 10_000:
-                time_peers(benches[size], size)
-        if benches:
-            report(benches)
-        if "linking" not in args.skip:
+        work = Path(folder)
+        if args.sizes:
+            kept = args.keep.resolve() if args.keep else work
+            time_sizes(Table({size: make(kept, f"notes-{size}", text, str(size)) for size in args.sizes}), work, wanted)
+        if "long-notes" in wanted:
+            table(["In one note", *(f"{count:,} items" for count in NOTE_ITEMS), "Growth"], time_long_notes(work, text))
+        if "linking" in wanted:
             table(["`link`", "500 memories", "5,000 memories", "Growth"], time_linking(work, text))
-        if "devices" not in args.skip:
+        if "devices" in wanted:
             table(["500 devices, one project memory of 2,000 facts", ""], time_cloud_devices(work, text))
+
+
+def time_sizes(results: Table, work: Path, wanted: set[str]) -> None:
+    time_first_runs(results)
+    if "turns" in wanted:
+        time_turns(results, work, rounds=9)
+    if "sweeps" in wanted:
+        time_sweeps(results, rounds=3)
+    if "new-device" in wanted:
+        time_new_device(results)
+    if "meaning" in wanted:
+        time_meaning(results, work, rounds=7)
+    for size, bench in results.benches.items():
+        if "peers" in wanted and size <= 10_000:
+            time_peers(bench, size)
+    for name in dict.fromkeys(name for bench in results.benches.values() for name in bench.seconds):
+        if name.startswith(PEERS):
+            results.add(name)
+    results.print()
 
 
 if __name__ == "__main__":

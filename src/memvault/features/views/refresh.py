@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.wikilinks import find_links
 from memvault.core.store import layout
+from memvault.core.store.events import ACCESS
 from memvault.errors import MemvaultError, as_error
 from memvault.features.views import outlines, project_pages
 from memvault.features.views.dashboard import dashboard_is_ours, write_dashboard
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _SWEEPING = ("archive", "restore", "undo", "purge", "rename")
 # These change a session's row on the further pages of the index too.
 _LISTING = ("open", "close")
+_MANY = 300  # Notes.
 
 
 def refresh_views(ws: Workspace) -> None:
@@ -71,6 +73,8 @@ def refresh_all(ws: Workspace) -> None:
 
 def refresh_after_write(ws: Workspace) -> None:
     """Refresh the views at a cost that does not grow with the vault, where that gives the same bytes."""
+    if ws.deadline and not outlines.have_been_swept(ws) and len(ws.catalog.latest_notes(_MANY)) == _MANY:
+        return  # A hook does not wait for a new device to read every note. The first command will.
     with ws.lock:
         actions = {event.action for event in ws.committed}
         lists = not actions.isdisjoint(_LISTING)
@@ -79,7 +83,7 @@ def refresh_after_write(ws: Workspace) -> None:
             or any(map(layout.is_archived, ws.changed))
             or len(ws.changed) > FRONT_ROWS
             # In a small vault a sweep costs no more, and it finds the sessions that people have made by hand.
-            or (lists and outlines.outlined(ws, FRONT_ROWS) < FRONT_ROWS)
+            or ((lists or ACCESS in actions) and outlines.outlined(ws, FRONT_ROWS) < FRONT_ROWS)
             or not (outlines.have_been_swept(ws) and _refresh_front(ws, lists=lists))
             or not outlines.have_been_swept(ws)  # The cache has failed meanwhile.
         ):
