@@ -59,7 +59,7 @@ def test_words_after_the_id_are_kept_and_change_no_mark(typed):
     [
         "(confidence: low) but (maybe) not", "(confidence: very low)", "(confidence: 40%)", "(confidence so far: low)",
         "(confidence: high) (confidence: low)", "(confidence: low", "^claude-3f9a2c (confidence: low)",
-        "(conf note: (mine) idence: low)",
+        "(conf note: (mine) idence: low)", "(my co own nfidence: low)",
     ],
 )  # fmt: skip
 def test_a_confidence_that_is_low_or_cannot_be_read_is_a_guess(marked):

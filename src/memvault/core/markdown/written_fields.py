@@ -48,8 +48,10 @@ def take_fields(text: str, fields: dict[str, str]) -> str:
 
 def _spells_confidence(label: str) -> bool:
     """Whether it is that word, with others typed before, inside or after it."""
-    label, word = label.strip().lower(), "confidence"
-    return any(label.startswith(word[:cut]) and label.endswith(word[cut:]) for cut in range(len(word) + 1))
+    rest = "confidence"
+    for typed in label.lower().split():  # Its pieces stand among them, in order.
+        rest = rest.removeprefix(typed)
+    return not rest
 
 
 def _take_added_fields(text: str, fields: dict[str, str]) -> str:
