@@ -243,3 +243,19 @@ def test_undoing_something_else_does_not_bring_a_deleted_claim_back(device):
     device.ok("undo", device.ok("pin", standing(device)["Use spaces there."]["id"])["event"])
     assert adopt(device, "AGENTS.md")["adopted"] == []
     assert "adopted/ stay" in device.ok("undo", adoption, "--yes")["warnings"][0]
+
+
+def test_underlined_headings_folds_and_rules_with_no_bullets(device):
+    text = "Estilo\n======\n\nUsa tabs\nNunca uses any\n\n<details>\nFold with `<details>`.\n</details>\n"
+    adopt(device, write(".cursorrules", text))
+    assert list(standing(device)) == ["Estilo: Usa tabs", "Estilo: Nunca uses any", "Estilo: Fold with `<details>`."]
+
+
+@needs("git")
+def test_confirming_an_adopted_claim_does_not_anchor_it(device, monkeypatch):
+    subprocess.run(["git", "init", "-q", "shop"], check=True)
+    monkeypatch.chdir("shop")
+    claim = adopt(device, write("CLAUDE.md", "- Use tabs here.\n"))["adopted"][0]["id"]
+    device.ok("confirm", claim)
+    os.remove("CLAUDE.md")
+    assert device.ok("why", claim)["standing"] == "current"

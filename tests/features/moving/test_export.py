@@ -95,3 +95,23 @@ def test_in_another_project_of_the_same_vault_the_claims_get_ids_of_their_own(sh
     assert {each["id"] for each in ours}.isdisjoint(each["id"] for each in theirs)
     assert {each["text"]: each["standing"] for each in ours} == {each["text"]: each["standing"] for each in theirs}
     assert shop.ok("adopt", "shop.jsonl", "--project", "fork")["adopted"] == []
+
+
+def test_a_later_export_brings_what_has_been_ended_since(device, tmp_path):
+    device.ok("open", "s", "--project", "shop")
+    ids = [device.ok("add", "s", "todos", text)["id"] for text in ("Retired", "Ticked", "Reworded")]
+    other = Device(tmp_path / "other", tmp_path / "other-state", "other")
+    other.ok("init", other.root)
+
+    def move():
+        device.ok("export", "--project", "shop", "--format", "jsonl", "--out", "shop.jsonl")
+        return other.ok("adopt", "shop.jsonl", "--project", "shop", "--yes")
+
+    move()
+    device.ok("retire", ids[0], "--why", "not wanted")
+    device.ok("tick", "s", ids[1])
+    device.ok("edit", "s", ids[2], "In other words")
+    moved = move()
+    assert (moved["retired"], [finding["code"] for finding in moved["skipped"]]) == (ids[:2], ["differs"])
+    assert [todo["id"] for todo in other.ok("todos", "--project", "shop")["todos"]] == ids[2:]
+    assert move()["retired"] == []

@@ -10,7 +10,7 @@ from memvault.core.markdown.items import Item, render_item
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation
 from memvault.core.markdown.remote_content import defuse
-from memvault.core.markdown.verdicts import RETIRE, VERDICTS_PLACE, Verdict
+from memvault.core.markdown.verdicts import REPLACE, RETIRE, VERDICTS_PLACE, Verdict, read_verdict
 from memvault.core.store import layout
 from memvault.core.store.walk import is_private_place
 from memvault.core.store.workspace import MAX_NOTE_BYTES
@@ -201,6 +201,10 @@ class _Adoption:
         if not item.verdict:
             self.result.adopted.append({"id": item.id})
             self.steps.append(Step("add", self.draft.path, one_line(item.text, 120)))
+        elif (verdict := read_verdict(item.verdict)) and (claim := self._known.get(verdict.claim)):
+            # A later export's ruling on a claim that an earlier one brought.
+            self.result.retired += [claim.id] if verdict.kind in (RETIRE, REPLACE) else []
+            self.steps.append(Step(verdict.kind, self.draft.path, one_line(claim.text, 120)))
 
     def _admitted(self, text: str, name: str, line: int, *limit: int) -> str:
         """What the gate refuses is left out and named, and the rest of the file still comes."""

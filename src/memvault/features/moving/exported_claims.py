@@ -66,7 +66,8 @@ def is_export(records: Records) -> bool:
 
 def read_back(ws: Workspace, records: Records, name: str, draft: Draft) -> tuple[list[tuple[str, Item]], list[Finding]]:
     """The items that the memory's project lacks, each with its place, and what was left out."""
-    held = {item.id for item in project_knowledge(ws, project_named_in(draft), recorded=True).items}
+    known = project_knowledge(ws, project_named_in(draft), recorded=True)
+    held = {item.id: item for item in known.items}
     any_personal = any(isinstance(record, dict) and record.get("personal") for _, record in records)
     items: list[tuple[str, Item]] = []
     fallen: dict[str, object] = {}  # An id, and what superseded it.
@@ -94,11 +95,17 @@ def read_back(ws: Workspace, records: Records, name: str, draft: Draft) -> tuple
             record.get("standing") == RETIRED and not (verdicts or item.struck)
         ):
             fallen[item.id] = record.get("superseded_by")
+        elif (here := held.get(item.id)) and not known.rulings.fall_of(here):  # From an earlier export.
+            if item.done or item.struck:
+                fallen[item.id] = None
+            elif here.text != item.text:
+                message = f"{item.id} is worded differently here, and was left as it is."
+                skipped.append(Finding(name, line, "differs", message, "Change it with `memvault edit` if you want."))
     ids = {item.id for _, item in items}
     # What ended a claim may have been left behind, in another project. The claim must not come back for that.
     items += [(VERDICTS_PLACE, _retirement(old)) for old, new in fallen.items() if new not in ids]
     # An id names one line in a vault, so a claim that another of its projects has gets a new one here.
-    taken = (each for each in ids - held if set(ws.journal.notes_holding(each)) - {draft.name})
+    taken = (each for each in ids - held.keys() if set(ws.journal.notes_holding(each)) - {draft.name})
     renamed = {each: f"{each.rpartition('-')[0] or 'adopt'}-{digest(draft.name + each, 6)}" for each in taken}
     moved = ((place, _with_ids(item, renamed)) for place, item in items)
     return [(place, item) for place, item in moved if item.id not in held], skipped

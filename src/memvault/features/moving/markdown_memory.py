@@ -17,6 +17,9 @@ from memvault.records import Record
 
 _JOINED = 300  # An entry and those under it are one statement up to this length.
 _FRAGMENT_TOKENS = 9
+_UNWRAPPED = 60
+_UNDERLINE = pattern(r" {0,3}(?:={3,}|-{3,})\s*")  # Under a heading's text.
+_FOLD = pattern(r"(`[^`]*`)|\s*</?(?:details|summary)(?: open)?>")  # `<details>` only folds what it holds.
 _OWN_PART = pattern(r"(?ms)^<!-- memvault[^\n>]*begin -->.*?^<!-- memvault[^\n>]*end -->")  # Of `install` or `export`.
 _DAY = pattern(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _CHECKBOX = pattern(r"\[([ xX/-])\]\s+")
@@ -80,6 +83,9 @@ class _Reader:
             first = run[0]
             if first.kind == HEADING:
                 self._heading(first)
+            elif first.kind == PROSE and len(run) > 1 and _UNDERLINE.fullmatch(run[1].text):
+                self._enter(1 if "=" in run[1].text else 2, first.text)
+                self._paragraph(run[2:], leads=False)
             elif first.kind == ITEM:
                 self._list(run)
             elif _is_fence(first):
@@ -105,8 +111,10 @@ class _Reader:
     def _heading(self, block: Block) -> None:
         first = block.text.partition("\n")[0]
         level, title = heading_parts(first)
-        level = level or 2  # An underlined one.
-        self._headings = [*(each for each in self._headings if each[0] < level), (level, _plain(title or first))]
+        self._enter(level or 2, title or first)  # With no level, it is an underlined one.
+
+    def _enter(self, level: int, title: str) -> None:
+        self._headings = [*(each for each in self._headings if each[0] < level), (level, _plain(title))]
 
     def _paragraph(self, run: list[Block], *, leads: bool) -> None:
         written = without_comments("\n".join(block.text for block in run)).strip("\n")
@@ -118,6 +126,9 @@ class _Reader:
             self._found.keep_whole(self._context, written)
         elif text.endswith((":", "：")) and len(text) <= 100 and leads:
             self._lead = text
+        elif len(lines := written.split("\n")) > 1 and all(map(_stands_alone, lines)):
+            for number, line in enumerate(lines, run[0].line):
+                self._say(_plain(line), number)
         else:
             self._say(text, run[0].line, written=written)
 
@@ -197,6 +208,11 @@ def _is_fence(block: Block) -> bool:
     return bool(fence_opened_by(block.text.lstrip().partition("\n")[0]))
 
 
+def _stands_alone(line: str) -> bool:
+    """A `.cursorrules` often has one rule to a line, and no bullets. A line of wrapped prose is longer."""
+    return line[:1].isupper() and len(line) <= _UNWRAPPED and not line.rstrip().endswith((",", ":", ";"))
+
+
 def _is_fragment(entry: _Entry) -> bool:
     """After `It validates:`, `File type` says little alone, so a list of such entries is one statement."""
     text = entry.flat
@@ -225,7 +241,7 @@ def _runs(blocks: list[Block]) -> list[list[Block]]:
 
 
 def _plain(text: str) -> str:
-    text = _LOCAL_LINK.sub(r"\1", replace_links(one_line(text)))
+    text = _LOCAL_LINK.sub(r"\1", replace_links(one_line(_FOLD.sub(lambda found: found[1] or " ", text))))
     return _BOLD.sub(lambda found: found[1] or found[2], text)
 
 
