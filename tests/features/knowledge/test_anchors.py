@@ -98,6 +98,7 @@ def test_each_branch_can_confirm_its_own_lines(device, repo):
     assert standings(device) == ["current"]
     (repo / "src/pay.py").unlink()
     assert device.fails(2, "confirm", claim)["error"]["code"] == "no_source"
+    assert device.fails(2, "confirm", claim, "--source", "src/pya.py:3")["error"]["code"] == "no_source"
     assert device.ok("confirm", claim, "--source", "the vendor's contract")["standing"] == "current"
 
 

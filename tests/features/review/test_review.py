@@ -225,3 +225,15 @@ def test_a_teams_recorded_health_leaves_out_each_members_own_memory(shop, monkey
     assert shop.ok("review", "--person", "bob")["total"] == 0
     monkeypatch.setenv("MEMVAULT_PERSON", "ann")
     assert run(str(shop.root), {}, vault_health).questions == []
+
+
+def test_undoing_an_answer_leaves_an_archived_session_archived(device):
+    device.ok("open", "old", "--project", "shop", now="2031-01-01T00:00:00Z")
+    todo = device.ok("add", "old", "todos", "Migrate", now="2031-01-01T00:00:00Z")["id"]
+    device.ok("close", "old", now="2031-01-01T00:00:00Z")
+    later = {"now": "2031-06-01T00:00:00Z"}
+    device.ok("archive", "--days", "1", "--yes", **later)
+    device.ok("tick", "old", todo, **later)
+    device.ok("undo", device.ok("history", "old", todo)["events"][-1]["id"], **later)
+    shown = device.ok("show", "old")
+    assert (shown["tier"], shown["items"][0]["standing"]) == ("cold", "current")

@@ -64,7 +64,12 @@ def undo(ws: Workspace, event_id: str, dropped_only: bool) -> Undone:
             f"{steps[0].action}d {steps[0].detail}" if len(steps) == 1 else f"{plural(len(steps), 'line')} changed back"
         )
         target = items[0].block.item.id if len(items) == 1 else draft.name
-        made = tx.record(draft, UNDO, target, f"{MARKS[UNDO]} {event.action}, {said}", always=True, data=_naming(event))
+        # What settled a claim without reopening its session is taken back in the same way.
+        in_passing = bool(draft.session) and not event.logged and event.action not in FOUND
+        summary, archived = f"{MARKS[UNDO]} {event.action}, {said}", in_passing and draft.state.archived
+        made = tx.record(
+            draft, UNDO, target, summary, logged=not in_passing, archived=archived, always=True, data=_naming(event)
+        )
         tx.commit()
     assert made is not None
     kept_whole = f"{draft.name.rpartition('/')[0]}/{layout.ADOPTED}"

@@ -14,6 +14,7 @@ from memvault.core.store.walk import is_private_place
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.core.text.patterns import pattern
+from memvault.errors import MemvaultError
 from memvault.features.knowledge.citations import Citation, Lines, cited
 from memvault.features.knowledge.repository import checkout_root, repository_at
 from memvault.records import Record
@@ -71,10 +72,11 @@ class Checkout:
         self._places: dict[str, str | None] = {}
         self._held: dict[str, tuple[str, dict[str, bool]]] = {}  # By path: a signature, and the fingerprints tried.
 
-    def anchor_for(self, source: str, earlier: ItemFields | None = None) -> str | None:
+    def anchor_for(self, source: str, earlier: ItemFields | None = None, *, needed: bool = False) -> str | None:
         """The `anchor` field for a source. Cited lines that cannot be read get a warning, and no fingerprint.
 
-        `earlier` is an item with the same source, whose anchors say where its files were.
+        `earlier` is an item with the same source, whose anchors say where its files were. If the fingerprint is
+        `needed`, lines that cannot be read are an error.
         """
         known = {anchor.citation.mark: anchor for anchor in anchors_of(earlier)} if earlier else {}
         anchors, faults = [], []
@@ -87,6 +89,9 @@ class Checkout:
             elif citation.first and _FILE_NAME.fullmatch(citation.path):
                 faults.append(f"{citation.path} {made}")
         if faults and not anchors:
+            if needed:
+                hint = "Say where it can be seen now, with --source PATH:LINE."
+                raise MemvaultError("no_source", f"{faults[0]}. Nothing was changed.", hint)
             self._ws.warn(f"{faults[0]}, so a change in that source will not be noticed. The rest is kept as given.")
         return " ".join(anchor.written for anchor in anchors) or None
 

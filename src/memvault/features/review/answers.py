@@ -145,9 +145,13 @@ def _needs_the_user(message: str) -> Refused:
 def _give_source(known: Knowledge, claim: Claim, verdict: Item, source: str | None) -> None:
     """Add a fingerprint of the source as it is in this checkout. Those of other branches stay."""
     latest = known.latest_source(claim)
+    # A source with no fingerprint always holds, so a mistyped one would keep the claim from ever being flagged again.
+    anchored = any(item.anchor for item in known.sources_of(claim))
     if source:
-        verdict.source, verdict.anchor = source, known.checkout.anchor_for(source)
-    elif latest and latest.source and (anchor := known.checkout.anchor_for(latest.source, latest)):
+        verdict.source, verdict.anchor = source, known.checkout.anchor_for(source, needed=anchored)
+    elif latest and latest.adopted:
+        return  # The file that it was adopted from is no anchor: `adopt` follows that.
+    elif latest and latest.source and (anchor := known.checkout.anchor_for(latest.source, latest, needed=anchored)):
         verdict.source, verdict.anchor = latest.source, anchor
     elif latest and known.source_changed(claim):
         raise MemvaultError(
