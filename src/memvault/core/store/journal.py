@@ -42,6 +42,8 @@ _DROPPING_EDITS = """row IN (
     CROSS JOIN entries AS was ON was.note = gone.note AND was.key = gone.key AND was.item IS NOT NULL
     WHERE NOT EXISTS (SELECT 1 FROM entries WHERE item = was.item AND event = edit.row)
     AND NOT EXISTS (SELECT 1 FROM entries WHERE note = gone.note AND key = gone.key AND count > gone.count))"""
+# Given OR, SQLite would go through every event in the order of their ids.
+_EITHER = "row IN (SELECT row FROM events WHERE {} UNION ALL SELECT row FROM events WHERE {})"
 _ENTRIES = "entries JOIN events ON row = event"
 
 
@@ -133,7 +135,8 @@ class Journal:
         limit: int = -1,
     ) -> list[Event]:  # fmt: skip
         """Of the vault, of a note, or of a note and all else that was done in a session, such as its episodes."""
-        where = "(note = ? OR session = ?) AND +id < ?" if session else "note = ? AND +id < ?" if note else "id < ?"
+        either = _EITHER.format("note = ?", "session = ?")
+        where = f"{either} AND +id < ?" if session else "note = ? AND +id < ?" if note else "id < ?"
         return self._events(f"{where} AND time >= ?", *filter(None, (note, session)), before, since, limit=limit)
 
     # Who did what, and what they have seen.
@@ -160,7 +163,7 @@ class Journal:
         self, seen: Bookmark, *, not_by: str | None = None, notes: Collection[str] | None = None, limit: int = -1
     ) -> list[Event]:
         """The latest events since the bookmark that belong to a note, or to one of those notes."""
-        where = "(id > ? OR row > ?) AND note != ''"
+        where = f"{_EITHER.format('id > ?', 'row > ?')} AND +note != ''"
         if notes is not None:
             where = f"(+id > ? OR +row > ?) AND note IN ({','.join('?' * len(notes))})"
         return self._events(f"{where} AND agent IS NOT ?", seen.event, seen.row, *notes or (), not_by, limit=limit)

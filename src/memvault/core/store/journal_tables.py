@@ -38,6 +38,7 @@ CREATE TABLE IF NOT EXISTS events (
     agent TEXT, session TEXT, action TEXT, target TEXT, note TEXT, line TEXT);
 CREATE INDEX IF NOT EXISTS events_by_id ON events (id);
 CREATE INDEX IF NOT EXISTS events_by_note ON events (note);
+CREATE INDEX IF NOT EXISTS events_by_session ON events (session);
 CREATE INDEX IF NOT EXISTS events_by_action ON events (action, time);
 CREATE TABLE IF NOT EXISTS entries (
     note TEXT, key TEXT, count INTEGER, event INTEGER, position INTEGER, item TEXT,
@@ -63,7 +64,7 @@ class JournalTables:
 
     def __init__(self, files: JournalFiles, cache_folder: str, *, hurried: bool) -> None:
         self._files = files
-        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 5)
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 6)
         self.appended = ""  # The device whose folder is all that this process has changed since it looked.
         self.hurried = hurried
         self.behind = False
@@ -179,8 +180,8 @@ def _differing(on_disk: dict[str, str], known: dict[str, Known], passed: set[str
 
 def _known_files(db: Connection, device: str) -> dict[str, Known]:
     prefix = os.fsencode(device and f"{device}/")
-    rows = db.execute("SELECT path, id, signature, offset, crc FROM files")
-    return {os.fsdecode(row[0]): row[1:] for row in rows if row[0].startswith(prefix)}
+    sql = "SELECT path, id, signature, offset, crc FROM files WHERE path BETWEEN ? AND ?"
+    return {os.fsdecode(row[0]): row[1:] for row in db.execute(sql, (prefix, prefix + b"\xff" * 2))}
 
 
 def _insert(db: Connection, file_id: int | None, event: Event, line: str, renames: Renames) -> None:

@@ -15,7 +15,7 @@ from memvault.records import Record, Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from memvault.core.store.workspace import Workspace
@@ -91,14 +91,11 @@ def _gather(ws: Workspace, shared: list[str], day: str, limit: int) -> VaultHeal
         name: [ws.layout.project_note(name), *(session.path for session in projects.sessions.get(name, ()))]
         for name in projects.names()
     }
-    ruling: dict[str, list[str]] = {}
-    for summary in ws.catalog.summaries():
-        for item_id in summary.rules_on:
-            ruling.setdefault(item_id, []).append(summary.path)
+    ruling_on = ws.catalog.rulings_index()
     standing, questions = {}, {}
     for done, (name, paths) in enumerate({"": shared, **notes}.items()):
         ws.progress("Reviewing projects", done, len(notes))
-        found = _recorded(ws, name, paths, shared, signatures, ruling, day)
+        found = _recorded(ws, name, paths, shared, signatures, ruling_on, day)
         standing[name] = set(found["standing"])
         questions.update({(each["kind"], *each["ids"]): Question.from_dict(each) for each in found["questions"]})
     ordered = by_use(list(questions.values()))
@@ -118,14 +115,13 @@ def _recorded(
     paths: list[str],
     shared: list[str],
     signatures: dict[str, str],
-    ruling: dict[str, list[str]],
+    ruling_on: Callable[[set[str]], list[str]],
     day: str,
 ) -> dict[str, Any]:
     """One project's standing ids and questions. They are kept while no note that bears on them changes or arrives."""
 
     def basis(kept: dict[str, Any]) -> str:
-        rulers = (path for item_id in ruling.keys() & kept["ids"] for path in ruling[item_id])
-        watched = sorted({*paths, *shared, *kept["read"], *rulers})
+        watched = sorted({*paths, *shared, *kept["read"], *ruling_on(set(kept["ids"]))})
         seen = [files.trusted(signatures[path]) if path in signatures else None for path in watched]
         stamps = ws.journal.note_stamps(map(layout.live_path, watched))
         return "" if "" in seen else digest(repr((day, seen, stamps)), 32)
