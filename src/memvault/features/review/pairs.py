@@ -54,12 +54,13 @@ def open_pairs(ws: Workspace, known: Knowledge, scope: str, *, hurried: bool = F
     When `hurried`, a large project that has changed gets what is left of its last sweep.
     """
     claims = {claim.id: claim for claim in known.standing_claims() if claim.kind in COMPARED_KINDS}
-    said = [(c.id, c.text, c.why, c.source, c.cues, c.tag, c.added, c.session, c.contests) for c in claims.values()]
-    basis = digest(repr((said, [note.topic for note in known.notes.values()], sorted(known.rulings.replaces))), 32)
     swept, rows = ws.catalog.remembered(f"pairs {scope}", "") or ("", [])
-    if swept != basis and not (hurried and len(claims) > _MOST_TO_HURRY):
-        rows = [list(pair.fields().values()) for pair in _sweep(known)]
-        ws.catalog.remember(f"pairs {scope}", "", (basis, rows))
+    if not (hurried and len(claims) > _MOST_TO_HURRY):
+        said = [(c.id, c.text, c.why, c.source, c.cues, c.tag, c.added, c.session, c.contests) for c in claims.values()]
+        basis = digest(repr((said, [note.topic for note in known.notes.values()], sorted(known.rulings.replaces))), 32)
+        if swept != basis:
+            rows = [list(pair.fields().values()) for pair in _sweep(known)]
+            ws.catalog.remember(f"pairs {scope}", "", (basis, rows))
     pairs = (Pair(*row) for row in rows)
     return [p for p in pairs if p.old in claims and p.new in claims and not _judged(known, p.old, p.new)]
 
