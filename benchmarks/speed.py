@@ -85,7 +85,7 @@ class Table:
             return shown(seconds[name]) + (f" ({seconds[name] / seconds[floor]:.1f}×)" if floor else "")
 
         times = [bench.seconds.get(name) for bench in self.benches.values()]
-        growth = f"{times[-1] / times[0]:.2f}×" if times[0] and times[-1] else ""
+        growth = f"{times[-1] / times[0]:.2f}×" if times[0] and times[-1] and times[1:] else ""
         self.rows[name] = [floor, *(cell(bench.seconds) for bench in self.benches.values()), growth]
         print(name, *self.rows[name], sep=" | ", file=sys.stderr, flush=True)
 
@@ -137,6 +137,9 @@ def time_turns(results: Table, work: Path, rounds: int) -> None:
 
 def time_sweeps(results: Table, rounds: int) -> None:
     benches = results.benches.values()
+    for bench in benches:
+        if not (bench.folder / "floor.db").exists():
+            bench.run("bare FTS5 build", bench.floor("build"))
     reads = {"search": memvault("search", QUERY), "open, small": memvault("open", "small-10", project="small")}
     results.time(rounds, "sweep + query", [{"sweep + query": b.floor("query", QUERY), **reads} for b in benches])
     sweeps = {name: memvault(*words) for name, words in SWEEPS.items()}
