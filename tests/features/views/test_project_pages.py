@@ -230,3 +230,13 @@ def test_what_the_user_said_is_no_hypothesis_once_an_agent_marks_it_down(shop):
         assert not any("Fridays" in line and "ypothesis" in line for line in shop.run(*command).out.splitlines())
     assert shop.run("why", shop.rule).out.startswith("Never deploy")
     assert [each["id"] for each in shop.ok("provenance")["hypotheses"]] == [shop.guess]
+
+
+def test_a_purged_text_that_sync_brings_back_does_not_enter_a_view(shop):
+    note = "context/auth/CONTEXT.md"
+    before = shop.read(note)
+    shop.ok("purge", "SQLite", "--yes")
+    shop.write(note, before)
+    shop.ok("index")
+    assert "Keep tokens in" in shop.read(PAGE)
+    assert "SQLite" not in str(views(shop))

@@ -134,3 +134,20 @@ def test_two_chats_of_one_agent_hear_of_each_others_decisions(device, chat, repo
         device.ok("add", name, "decisions", f"Chosen in {name}", "--why", "simple", agent="claude")
     heard = chats["pay"].third_turn()
     assert "Chosen in mail" in heard and "Chosen in pay" not in heard
+
+
+@pytest.mark.parametrize("personal_first", [True, False])
+def test_a_dispute_with_a_shared_claim_does_not_pass_on_a_persons_own(team, tmp_path, personal_first):
+    ana, ben, seen = ("--person", "Ana"), ("--person", "Ben"), ("--tag", "E", "--source", "the rota")
+    if personal_first:
+        own = team.ok("remember", "Has asthma", "--user", *USER, *ana)["id"]
+        team.ok("add", "s", "facts", "Everyone works the kiln", *seen, "--supersedes", own, *ana)
+    else:
+        shared = team.ok("add", "s", "facts", "Everyone works the kiln", *USER, *ana)["id"]
+        team.ok("remember", "Has asthma", "--user", *seen, "--supersedes", shared, *ana)
+    assert "asthma" in briefed(team, *ana)
+    assert "Everyone works" in briefed(team, *ben)
+    for command in (("brief",), ("brief", "--query", "kiln", "--budget", "200"), ("search", "kiln"), ("review",)):
+        assert "asthma" not in str(team.ok(*command, "--project", "shop", *ben))
+    team.ok("score", "--out", tmp_path / "report.md", *ana)
+    assert "asthma" not in (tmp_path / "report.md").read_text(encoding="utf-8") + str(team.read("dashboard.md"))

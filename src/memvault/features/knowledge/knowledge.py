@@ -10,7 +10,7 @@ from memvault.core.text.dates import utc_iso
 from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.claims import Claim, KnownNote, Paragraph, claims_in, paragraphs_in
-from memvault.features.knowledge.projects import notes_of, user_notes
+from memvault.features.knowledge.projects import is_anothers_memory, notes_of, user_notes
 from memvault.features.knowledge.standing import Rulings, Standing, named_ids, standing_of
 
 TYPE_CHECKING = False
@@ -120,7 +120,7 @@ def project_memo(ws: Workspace, project: str | None, name: str, compute: Callabl
 
     That is the day, the project's notes, and the notes elsewhere that rule on its items or are named by them.
     """
-    own, name = _project_notes(ws, project), f"{name} of {project}"
+    own, name = _project_notes(ws, project), f"{name} of {project} for {ws.team and ws.person}"
 
     def basis(stamps: dict[str, str]) -> str:
         settled = all(map(files.trusted, stamps.values()))
@@ -173,10 +173,16 @@ def knowledge_of(
         further = stamps_of(ws, wanted) if wanted else {}
         stamps |= further
         latest = _read(ws, further) if further else []
-        beyond += latest
+        beyond += (_unquoted(note) if is_anothers_memory(ws, note.path) else note for note in latest)
     known = Knowledge(ws, notes, beyond, recorded=recorded)
     known.stamps = stamps
     return known
+
+
+def _unquoted(note: KnownNote) -> KnownNote:
+    """Another person's memory counts for a shared claim's standing, but its words are kept from this person."""
+    said = {"text": "(a line of someone's own memory)", "why": None, "source": None, "cues": None}
+    return note.replace(items=[item.replace(**said) for item in note.items])
 
 
 def _ids_of(items: list[Claim]) -> set[str]:

@@ -133,11 +133,14 @@ def _recorded(
     known = knowledge_of(ws, [*shared, *paths], recorded=True)
     if not day:
         known.forget_the_day()
+    own = (each for each in questions_about(ws, known, project) if each.project or not project)
+    # In a team, a shared claim may be in dispute with a personal one, which a report must not quote.
+    unshared = {c.path for c in known.rulings.by_id.values() if ws.team and not c.project} - set(shared)
     kept = {
         "ids": list(known.rulings.by_id),
         "read": sorted({item.path for item in known.rulings.by_id.values()}),
         "standing": [claim.id for claim in known.standing_claims() if claim.path in paths],
-        "questions": [each.as_dict() for each in questions_about(ws, known, project) if each.project or not project],
+        "questions": [each.as_dict() for each in own if unshared.isdisjoint(claim.path for claim in each.claims)],
     }
     ws.catalog.remember(name, "", kept | {"basis": basis(kept)})
     return kept

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from memvault.errors import MemvaultError
+from memvault.features.knowledge.projects import is_anothers_memory
 from memvault.features.search.documents import AN_ITEM, Document, Passage
 from memvault.features.search.index import notes_ruling_on
 from memvault.records import Record
@@ -74,7 +75,7 @@ class _Reader:
         known = self._judge([found for found in read if found.passage.item])
         for found in read:
             if known and found.claim and heirs:
-                others = _in_force(found.claim, known)
+                others = (c for c in _in_force(found.claim, known) if not is_anothers_memory(self._ws, c.path))
                 yield from filter(None, [self._place_of(other, known, found.score) for other in others])
             yield found
 
@@ -94,7 +95,8 @@ class _Reader:
         alone = not (ws.journal.has_tables or ruling or any(named_ids(known.claim_of(item)) for _, item in items))
         if not alone:
             # With `ruling`, a claim that someone has copied into a note of their own falls with its original.
-            known = knowledge_of(ws, {*ruling, *(found.note.document.path for found in read)}, ruling_on=ruling_on)
+            own = (path for path in ruling if not is_anothers_memory(ws, path))
+            known = knowledge_of(ws, {*own, *(found.note.document.path for found in read)}, ruling_on=ruling_on)
         undated = {
             item.id for found, item in items if item.author and (alone or found.note.document.kind not in KNOWING_KINDS)
         }

@@ -1,7 +1,7 @@
 """`dashboard.md`: what needs a person, what may be wrong, open todos by session and author, and recent changes.
 
 It is drawn from the notes, so a device that receives only Markdown draws the same page. Only
-the notices of dropped items need a journal; see `notices`.
+the notices of dropped items need a journal (see `notices`), and a standing that turns on which claim came first.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 from memvault.core.markdown.escapes import quote
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.merge.changelog import logged_changes
+from memvault.core.policy.gate import hide_purged
 from memvault.core.store import layout
 from memvault.core.text.tokens import plural
 from memvault.features.views.notices import notice_lines
@@ -109,7 +110,8 @@ def _stranded(ws: Workspace) -> list[str]:
 def _recent(ws: Workspace, sessions: list[Summary]) -> list[str]:
     logs = ws.catalog.derive("change log", ws.catalog.signatures(s.path for s in sessions), _change_log, complete=False)
     changes = sorted((change, n) for n, session in enumerate(sessions) for change in logs.get(session.path, ()))
+    latest = hide_purged(ws, changes[-CHANGES:])
     return [
         f"- {quote(when)} · **{quote(agent)}** in {_link(sessions[n])} · {quote(summary)}"
-        for (_, when, agent, summary), n in reversed(changes[-CHANGES:])
+        for (_, when, agent, summary), n in reversed(latest)
     ]

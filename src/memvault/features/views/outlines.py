@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.generated import is_signed
+from memvault.core.policy.gate import hide_purged
 from memvault.core.store import files, layout
 from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.text.digests import digest
@@ -103,7 +104,8 @@ def _read(ws: Workspace, summary: Summary) -> tuple[list[Any], list[str]]:
     except MemvaultError:
         return [], []
     alone, rows = Rulings((), ""), []
-    for claim in claims_in(note, "", summary.name if summary.kind == "session" else "", "", {}):
+    claims = claims_in(note, "", summary.name if summary.kind == "session" else "", "", {})
+    for claim in hide_purged(ws, claims):  # Sync may have brought a purged text back, and a view must not spread it.
         fields = {name: value for name, value in claim.fields().items() if value and name not in _LEFT_OUT}
         fields["text"] = claim.text[:_TEXT_KEPT]
         rows.append([claim.id, part_of(claim, standing_of(claim, alone)), named_ids(claim), fields])
