@@ -105,6 +105,7 @@ def _months_of_work(at: Actor, now: datetime) -> None:
     at("scheduler", 21).score(record=True)
     at("scheduler", 14).reflect("shop-api")
     at("scheduler", 14).score(record=True)
+    _review(at("codex", 10))
     at("scheduler", 7).link()
     at("scheduler", 7).score(record=True)
     _login(at)
@@ -172,6 +173,14 @@ def _backups(at: Actor) -> None:
     codex.add(session, "facts", "A full restore takes 14 minutes", tag="E", source="restore drill")
     codex.add(session, "todos", "Schedule a monthly restore drill")
     codex.remember("Snapshots are encrypted and kept for 35 days", project="infrastructure", tag="U")
+
+
+def _review(codex: Vault) -> None:
+    """No claim contradicts another yet, so each pair that `review` asks about is answered with "both are true"."""
+    for project in ("shop-api", "shop-web"):
+        for question in codex.review(project).questions:
+            if len(question.ids) == 2:
+                codex.confirm(question.ids[0], beside=question.ids[1])
 
 
 def _login(at: Actor) -> None:
