@@ -78,3 +78,7 @@ def test_it_never_writes_over_the_users_code(device):
     device.write(".demo/shop-api/payments/retry.py", "mine")
     assert device.fails(2, "init", device.root, "--demo")["error"]["code"] == "in_use"
     assert device.read(".demo/shop-api/payments/retry.py") == "mine"
+
+
+def test_review_refuses_a_checkout_that_is_not_there(device):
+    assert device.fails(2, "review", "--check", "--cwd", "nowhere")["error"]["code"] == "not_a_folder"

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from memvault.core.text.tokens import one_line, plural
+from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import CWD, Call, Reply, arg, command
 
 TYPE_CHECKING = False
@@ -25,6 +28,8 @@ def run_review(call: Call) -> Reply:
     Writes nothing. Judge each question yourself: a pair is only a candidate.
     """
     args = call.args
+    if args.cwd and not os.path.isdir(args.cwd):  # Or --check would pass, having looked at no source.
+        raise MemvaultError("not_a_folder", f"--cwd {args.cwd!r} is not a folder.", "Name the project's checkout.")
     result = call.vault.review(args.project, limit=args.limit, check=args.check, cwd=args.cwd)
     failed = args.check and result.failing
     return Reply(

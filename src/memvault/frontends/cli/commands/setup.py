@@ -62,7 +62,8 @@ def _demo(call: Call) -> Reply:
         lines += [*story_lines(demo.story), "", "No model ran: the chats are scripted, and the hooks are real.", ""]
         lines += [Table(("Automation", "Result"), list(demo.automations.items())), ""]
     lines += [f"Governance score: {demo.score:g} of 100" if demo.score is not None else "No score yet.", ""]
-    steps = _next_steps(result.root, checkout_of(result.root))
+    code = checkout_of(result.root)
+    steps = _next_steps(result.root, code if os.path.isdir(code) else result.root)  # An older demo has no code.
     return Reply({**result.as_dict(), **demo.as_dict()}, [*lines, *steps])
 
 
