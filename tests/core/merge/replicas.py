@@ -70,8 +70,13 @@ class MemoryReplica:
 
     def _writes(self):
         journals = ((path.split("/")[2], events) for path, events in self.files.items() if path.startswith(JOURNALS))
-        writes = [Write(device, ts, line, came) for device, events in journals for _, ts, line, _, came in events]
-        return sorted(writes, key=lambda write: event_of(write.change_line))
+        writes = []
+        for device, events in journals:
+            order = ""  # An event with no Change Log line has no id here. It follows the one before it.
+            for changes, ts, line, _, came in events:
+                order = event_of(line) or order
+                writes.append((order, Write(device, ts, line, came, [(each.key, each.count) for each in changes])))
+        return [write for _, write in sorted(writes, key=lambda pair: pair[0])]
 
     def copies(self):
         named = ((path, path.rpartition("/")[2]) for path in self.files if not path.startswith(JOURNALS))
@@ -79,7 +84,8 @@ class MemoryReplica:
 
     def reconciled(self):
         copies = [self.files[path] for path in self.copies()]
-        return reconcile(self.files.get(LIVE), self.files.get(ARCHIVED), copies, self.journaled(), lambda: SKELETON)
+        live, archived = self.files.get(LIVE), self.files.get(ARCHIVED)
+        return reconcile(live, archived, copies, self.journaled(), lambda: SKELETON, device=self.name)
 
     def sync(self):
         if self.files != self._settled and any(not path.startswith(JOURNALS) for path in self.files):
@@ -103,7 +109,8 @@ class MemoryReplica:
 
     def _commit(self, state, events, crash=False):
         found = (state.received + state.by_hand, "", "", None, any(change.entry for change in state.received))
-        if events := [event for event in (found, *events) if event[0]]:
+        repairs = [([], "", "", None, False)] if state.doubted or state.spliced else []
+        if events := repairs + [event for event in (found, *events) if event[0]]:
             journal = f"{JOURNALS}{self.name}/0001.ndjson"
             self.files[journal] = (*self.files.get(journal, ()), *events)
         if not crash:
@@ -169,18 +176,18 @@ class FolderReplica:
             (self.root / path).write_bytes(content.encode())
 
     @contextlib.contextmanager
-    def _vault(self):
+    def vault(self):
         with mock.patch.dict(os.environ, self._environment):
             now = datetime.fromtimestamp(self.time, UTC)
             yield Vault(self.root, agent=self.name, now=now, authorized="go ahead", yes=True)
 
     def sync(self):
-        with self._vault() as vault:
+        with self.vault() as vault:
             assert {finding.code for finding in vault.sync().findings} <= {"overruled_property"}
 
     def run(self, choose, crash=False):
         dying = mock.patch.object(Publication, "publish", side_effect=Crash) if crash else contextlib.nullcontext()
-        with self._vault() as vault, contextlib.suppress(Crash):
+        with self.vault() as vault, contextlib.suppress(Crash):
             started = any(path.startswith(JOURNALS) or "/s/" in path for path in self.snapshot())
             action, *args = choose(vault.show("s").items if started else [])
             if action == "archive":

@@ -91,8 +91,8 @@ def without_journals(counts, files, journaled, find=core._missing_entries):
     return find(counts, files, Journaled({}, journaled.find))
 
 
-def without_copies(live, archived, copies, journaled, skeleton):
-    return reconcile(live, archived, copies if live is archived else [], journaled, skeleton)
+def without_copies(live, archived, copies, journaled, skeleton, device):
+    return reconcile(live, archived, copies if live is archived else [], journaled, skeleton, device=device)
 
 
 def forgetting_removals(counts, marks):
@@ -137,6 +137,15 @@ def test_where_only_commands_write_a_text_merge_is_put_right():
     assert spoiled() == []
     with mock.patch.object(text_merges.Evidence, "proves_a_merge", lambda _: False):
         assert len(spoiled()) > 5
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [1263, 3395, 3772, 3351, 4440],
+    ids=["one removal twice", "the time of a missed write", "unclosed frontmatter", "hash in topic", "long checksum"],
+)
+def test_a_text_merge_that_leaves_little_sign_is_put_right(seed):
+    assert play(seed, "text-merge", by_hand=False).faults() == {}
 
 
 def test_without_the_traces_a_text_merge_loses_an_item():

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from memvault.core.merge.reconcile import Journaled
 
 
-def mend(reading: Reading, journaled: Journaled, skeleton: str) -> Reading:
+def mend(reading: Reading, journaled: Journaled, skeleton: str, device: str) -> Reading:
     """The reading of the mended text, or the same reading if all that happened to the file is typing."""
-    evidence = Evidence(reading, journaled, skeleton)
+    evidence = Evidence(reading, journaled, skeleton, device)
     if evidence.proves_a_merge():
         repair = _Repair(reading.note, evidence.material)
         mended = _reread(repair.text(), "")
@@ -110,6 +110,9 @@ class _Repair:
         """The block's lines, with the frontmatter cleared of splices and each heading freed of what is stuck to it."""
         if block.kind == PROPERTY and block.key not in self._material.listed:
             return self._property(block)
+        if block.key and block.key not in self._material.listed and (items := debris.unglued(block.text)):
+            self.taken.append(Entry(block.text, block.place, block.kind))
+            return [item + self._note.newline for item in items]
         if block.kind == HEADING and block.key and block.key not in self._material.listed:
             for heading in self._material.headings:
                 rest = block.raw.removeprefix(heading)

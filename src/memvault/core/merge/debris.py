@@ -20,6 +20,14 @@ _REV_PIECE = pattern(
 )
 # A `rev` with nothing in it but what `render_rev` writes: `<!-- rev 8521: 08c51cfd95 @=2.03 log:2ffa -->`.
 ONLY_TOKENS = pattern(r"<!-- rev [0-9a-f]{4}: (?:[0-9a-f@=: ]|\.(?!\.)|log)* -->")
+# One whose checksum has run into another's: `<!-- rev 238e5: `.
+_LONG_CHECKSUM = pattern(r"<!-- rev [0-9a-f]{5,8}: ")
+# The start of `rev`, or a run of its keys, before an item's bullet: `ecf5: 2d29654- [ ] sow ^ada-c5d19f`.
+# A memory has no Change Log, so its `rev` stands right after its last item.
+_HASH_BEFORE_ITEM = pattern(
+    r"(?:^[0-9a-f]{0,4}: [0-9a-f =.]{0,99}|(?:^|(\^[\w-]{1,64}-[0-9a-f]{6}))[0-9a-f =.:]{0,99}[0-9a-f]{4})"
+    r"(?=- .* \^[\w-]+-[0-9a-f]{6}$)"
+)
 # A Change Log line, whatever its summary says: `- 2031-02-03 14:05Z · ada · closed ^log-1a2abe25546a4699-817f`.
 LOG_LINE = pattern(
     r"\S+ +\d{4}-\d\d-\d\d \d\d:\d\dZ · \S+ · (?!.*\dZ · )[^^]*(?:\\\^[^^]*)* \^log-[0-9a-f]{16}-[0-9a-f]{4}\s*"
@@ -54,6 +62,14 @@ _NO_WORDS = pattern(r"(?:log:|l(?:og?)?$|[-+\s:.…=@^<>!·\da-fTZ])*")
 def has_a_piece(line: str) -> bool:
     """Whether the line holds a piece of `rev`, of a Change Log line or of a command's time."""
     return any(shape.search(line) for shape in (_REV_PIECE, LOG_FRAME, _STRAY_TIME))
+
+
+def unglued(line: str) -> list[str]:
+    """The items of a line in which a piece of `rev` stands before a bullet. Empty for any other line."""
+    found = _HASH_BEFORE_ITEM.search(line)
+    if not found:
+        return []
+    return [part for part in (line[: found.start()] + (found[1] or ""), line[found.end() :]) if part]
 
 
 def is_command_time(text: str) -> bool:
@@ -108,7 +124,10 @@ def hash_runs(text: str) -> Iterator[tuple[int, int]]:
 
 def is_run_on_rev(line: str) -> bool:
     """Whether another of our lines has run into this `rev`, as in `log:2ffa.81- 2031-02-03 14:05Z · ada`."""
-    return bool(LOG_FRAME.search(line) or _TIME_PIECE.search(line)) or line.count(REV_PREFIX) > 1
+    return (
+        any(shape.search(line) for shape in (LOG_FRAME, _TIME_PIECE, _LONG_CHECKSUM, ID_PIECE))
+        or line.count(REV_PREFIX) > 1
+    )
 
 
 def is_rest_of_rev(line: str) -> bool:

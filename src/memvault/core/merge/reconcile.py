@@ -49,6 +49,7 @@ class Write(Record):
     ts: str
     change_line: str = ""
     received: bool = False  # Whether it records lines that came from another device in the note itself.
+    counts: Sequence[tuple[str, int]] = ()
 
 
 class Journaled:
@@ -113,14 +114,15 @@ class Reconciled:
 
 def reconcile(
     live: str | None, archived: str | None, copies: Sequence[str], journaled: Journaled,
-    skeleton: Callable[[], str] = str, *, doubtful: Sequence[str] = (),
+    skeleton: Callable[[], str] = str, *, doubtful: Sequence[str] = (), device: str = "",
 ) -> Reconciled:  # fmt: skip
     """Merge the live note, its archived twin, their conflict copies and the journals.
 
     `skeleton` gives the headings of a note that has to be rebuilt. A `doubtful` copy may be one
-    that a person made and trimmed, so what it lacks is not taken for removed.
+    that a person made and trimmed, so what it lacks is not taken for removed. `device` names this one.
     """
-    readings = _read_primaries(live, archived, journaled, skeleton)
+    # A tool that has kept this device's version as a copy has not patched it into the note.
+    readings = _read_primaries(live, archived, journaled, skeleton, "" if copies else device)
     # The fullest copy first, and the same one on every device: it is the base if the note is missing.
     others = [
         reading
@@ -153,7 +155,7 @@ def reconcile(
 
 
 def _read_primaries(
-    live: str | None, archived: str | None, journaled: Journaled, skeleton: Callable[[], str]
+    live: str | None, archived: str | None, journaled: Journaled, skeleton: Callable[[], str], device: str
 ) -> list[Reading]:
     """Read the files that have the note's own name, and mend each that does not look as a command left it."""
     texts = {in_archive: text for in_archive, text in ((False, live), (True, archived)) if text and text.strip()}
@@ -163,7 +165,7 @@ def _read_primaries(
         if len(sides) == 1 and not sides[0].is_as_written and (sides[0].has_rev or journaled.counts):
             from memvault.core.merge.damage import mend
 
-            sides = [mend(sides[0], journaled, skeleton())]
+            sides = [mend(sides[0], journaled, skeleton(), device)]
         if len(sides) == 1 and (sides[0].intact or len(texts) == 1):
             sides[0].found_in(in_archive)
         readings += sides

@@ -139,13 +139,14 @@ class Material:
 
     def stray_hash(self, text: str) -> str:
         """The characters of a hash that stand in a property that the file should have: the `4` of `status: 4done`."""
-        if text.partition(":")[0] not in _TEXT_PROPERTIES or len(text) > LONGEST:
-            return ""
-        for start, end in debris.hash_runs(text):
-            rest = text[:start] + text[end:]
-            if property_key(rest) in self._absent or rest.removeprefix("status: ") in _STATUSES:
-                return text[start:end]
-        return ""
+        return next((stray for _, stray in self._without_a_hash(text)), "")
+
+    def _without_a_hash(self, text: str) -> Iterator[tuple[str, str]]:
+        if text.partition(":")[0] in _TEXT_PROPERTIES and len(text) <= LONGEST:
+            for start, end in debris.hash_runs(text):
+                rest = text[:start] + text[end:]
+                if property_key(rest) in self._absent or rest.removeprefix("status: ") in _STATUSES:
+                    yield rest, text[start:end]
 
     def keeps_the_end_of_a_rev(self, text: str) -> bool:
         """Whether a property has the last characters of an old `rev` just where its new value parts from its old one.
@@ -154,9 +155,11 @@ class Material:
         changed that stretch too, the tool deletes a little too little of it.
         """
         name = text.partition(":")[0]
+        # The new value's journal may not be here yet, but `rev` has its key.
         values = [line for line in self._properties if line.partition(":")[0] == name]
+        values += [rest for rest, _ in self._without_a_hash(text)]
         return name in _TEXT_PROPERTIES and any(
-            any(mark.endswith(extra) for mark in self._marks)
+            any(extra in mark for mark in self._marks)
             and any(_shared_start(new, old) == at for old in values if old != new)
             for new, at, extra in _insertions(text, values)
         )

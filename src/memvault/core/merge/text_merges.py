@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from memvault.core.markdown.blocks import CHANGE, ITEM, PROPERTY, REV
+from memvault.core.markdown.blocks import CHANGE, ITEM, PROPERTY, REV, RULE
 from memvault.core.markdown.items import split_block_id
 from memvault.core.merge import debris
-from memvault.core.merge.changelog import log_marks, logged_minutes
+from memvault.core.merge.changelog import KEPT, event_of, log_marks, logged_minutes
 from memvault.core.merge.keys import REQUIRED, UPDATED
 from memvault.core.merge.splices import Material, words_of
 from memvault.core.text.dates import timestamp
@@ -19,6 +19,8 @@ from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from memvault.core.merge.reading import Reading
     from memvault.core.merge.reconcile import Journaled, Write, Written
 
@@ -37,11 +39,12 @@ _BROKEN = pattern(
 class Evidence:
     """What one file and the journals say about how the file came to be."""
 
-    def __init__(self, reading: Reading, journaled: Journaled, skeleton: str) -> None:
+    def __init__(self, reading: Reading, journaled: Journaled, skeleton: str, device: str) -> None:
         self._reading = reading
         self._note = reading.note
         self._journaled = journaled
         self._skeleton = skeleton
+        self._device = device
         self._properties = [block.text for block in reading.note.of_kind(PROPERTY)]
         unlisted = (key for key in reading.keyed if key not in reading.rev and key not in journaled.counts)
         # A formatter can wrap one of our lines, so a block of several lines proves nothing.
@@ -53,8 +56,6 @@ class Evidence:
 
     def proves_a_merge(self) -> bool:
         if self._holds_an_unseen_write():
-            return True
-        if any(block.kind == PROPERTY and self.material.keeps_the_end_of_a_rev(block.text) for block in self._unlisted):
             return True
         # A person can damage a line of ours by accident. If the note has one writer, that is all that it can be.
         if not self._has_two_writers:
@@ -71,10 +72,24 @@ class Evidence:
         absent = reading.by_hand - reading.keyed.keys()
         if all(self._journaled.counts.get(key, 0) >= reading.counts[key] for key in absent):
             return False
-        if self._is_behind():
+        if self._is_behind() or self._repeats_a_removal():
             return True
-        broken = self._lacks_a_property() or _any_is_broken(self._new, self._gone)
+        unclosed = len(self._note.of_kind(RULE)) == 1
+        broken = unclosed or self._lacks_a_property() or _any_is_broken(self._new, self._gone)
         return broken and self._has_two_writers
+
+    def _repeats_a_removal(self) -> bool:
+        """This device's last write removed an item, and the file has come from a device that removed it too.
+
+        The patch then finds its line gone. It can delete one that looks like it, and leave no other sign.
+        """
+        reading = self._reading
+        own = next((write for write in reversed(self._writes) if write.device == self._device), None)
+        if not own or not own.change_line or own.change_line[-4:] in reading.marks or self._new:
+            return False
+        repeated = all(not count % 2 and reading.rev.get(key, 0) >= count for key, count in own.counts)
+        rivals = {pair for write in self._writes if write.change_line and write is not own for pair in write.counts}
+        return bool(own.counts) and repeated and (own in self._missed or not rivals.isdisjoint(own.counts))
 
     # Proof that needs no second writer in the journals, because it shows one.
 
@@ -96,6 +111,7 @@ class Evidence:
         if moment is None or not (self._is_behind() or moment - moment % 60 not in logged_minutes(self._note)):
             return False
         unseen = [timestamp(written.ts) for written in self._unseen if written.change_line]
+        unseen += [timestamp(write.ts) for write in self._missed]
         recent = [timestamp(write.ts) for write in self._writes if write.change_line][-_RECENT_WRITES:]
         # A device whose clock is ahead leaves its time in `updated` even after its line has left the Change Log.
         if moment in recent and moment not in unseen and not self._is_behind():
@@ -122,6 +138,8 @@ class Evidence:
         if any(self.material.has_the_end_of_updated(block.text) for block in typed):
             return True
         for text in (block.text for block in self._unlisted if block.kind == PROPERTY):
+            if self.material.keeps_the_end_of_a_rev(text):
+                return True
             name, _, value = text.partition(": ")
             stray = self.material.stray_hash(text)
             # A person does turn `Release 2` into `Release 12`, and does reword a topic from its own words.
@@ -144,7 +162,12 @@ class Evidence:
         if any(keyed[block.key] is not block and split_block_id(block.text)[1] for block in self._note.of_kind(ITEM)):
             return True
         lines = [block.text.strip() for block in self._unlisted]
-        shapes = [material.is_debris, material.is_patched_twice, material.mixes_two_items]
+        shapes: list[Callable[[str], object]] = [
+            debris.unglued,
+            material.is_debris,
+            material.is_patched_twice,
+            material.mixes_two_items,
+        ]
         # A slip of the keyboard can join two words, so that counts only while another write is under way.
         shapes += [material.has_a_seam] if self._unseen else []
         return any(shape(line) for line in lines for shape in shapes)
@@ -189,6 +212,15 @@ class Evidence:
             or any(event not in logged for event in debris.LOG_EVENT.findall(self._note.render()))
             or not keys <= self._journaled.counts.keys()
         )
+
+    @cached_property
+    def _missed(self) -> list[Write]:
+        """The commands that would be in this file's Change Log if its `rev` had seen them."""
+        marks = self._reading.marks
+        logged = [event_of(block.text) for block in self._note.of_kind(CHANGE) if block.text[-4:] in marks]
+        oldest = min(logged, default="") if len(marks) >= KEPT else ""
+        events = ((write, event_of(write.change_line)) for write in self._writes if write.change_line[-4:] not in marks)
+        return [write for write, event in events if event > oldest and event not in logged]
 
     @cached_property
     def _unseen(self) -> list[Written]:

@@ -64,7 +64,9 @@ class Draft:
             texts[0] = None if is_left_behind(ws, self.name, texts[0] or "") else texts[0]
         copies, doubtful = self._gather_copies(ws, [text for text in texts if text], journaled)
         self.exists = bool(self.primaries or self.copies or journaled.counts)
-        self.state: Reconciled = reconcile(texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful)
+        self.state: Reconciled = reconcile(
+            texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful, device=ws.device
+        )
         # A note that only people have written is left alone until a command needs it.
         self.adopted = bool(journaled.counts or self.copies or self.state.managed)
 

@@ -314,10 +314,12 @@ class Journal:
         return Journaled(dict(rows), lambda key: self._written(note, key, parsed), lambda: self._writes(note))
 
     def _writes(self, note: str) -> list[Write]:
-        return [
-            Write(e.device, e.ts, _change_line(e), e.action == RECEIVED and any(change.entry for change in e.changes))
-            for e in self._events("note = ?", note)
-        ]
+        writes = []
+        for event in self._events("note = ?", note):
+            received = event.action == RECEIVED and any(change.entry for change in event.changes)
+            counts = [(change.key, change.count) for change in event.changes]
+            writes.append(Write(event.device, event.ts, _change_line(event), received, counts))
+        return writes
 
     def _written(self, note: str, key: str, parsed: dict[int, Event | None]) -> Written:
         rows = self._query(

@@ -171,6 +171,9 @@ class Transaction:
                 event.agent = event.person = event.authorized = ""
                 event.note, event.changes = draft.name, changes
         if state.doubted:
+            # With this on record, the same doubt does not bring the lines back a second time.
+            event = self.event(REPAIR, draft.name, "put back lines after a text merge", session=draft.session)
+            event.agent, event.person, event.authorized, event.note = "", "", "", draft.name
             self.ws.warn(
                 f"A sync tool seems to have merged the text of {draft.name}, so the lines that it lacked were put "
                 "back. If you removed them, remove them again; if not, set the tool to make conflict files."
