@@ -34,7 +34,7 @@ _TABLE_ROWS = 1000  # A table is laid out in memory, so a long listing is printe
     examples=(
         "memvault import ~/.claude/projects",
         'memvault import export.zip --find "rate limit"',
-        "memvault import export.zip --extract 6f1c2a9e --out /tmp/dialogue.md",
+        "memvault import export.zip --extract 6f1c2a9e --out dialogue.md",
         "memvault import ~/old-shelf --yes",
     ),
 )
