@@ -73,6 +73,12 @@ def test_the_demo_and_every_command_run(tmp_path, source):
     (tmp_path / "chat.txt").write_text("User: hello\nAssistant: hi\n")
     run("import", tmp_path / "chat.txt")
     run("promote", "s", "--to", "references/work/s.md", "--authorized", "file it")
+    fact = run("add", "s", "facts", "The port is 80", "--tag", "E", "--source", "the log", "--json")["id"]
+    for words in (("pin", fact), ("confirm", fact), ("retire", fact, "--why", "it moved"), ("review",), ("todos",)):
+        run(*words)
+    (tmp_path / "CLAUDE.md").write_text("- Never deploy at night\n")
+    run("adopt", tmp_path / "CLAUDE.md", "--project", "shop-api", "--yes")
+    assert "Never deploy at night" in run("export", "--project", "shop-api")
     assert "A goal" in run("brief", "s")
     assert "hookSpecificOutput" in run("hook", "session-start", stdin=json.dumps({"session_id": "1", "cwd": "."}))
     for line in (
