@@ -198,6 +198,19 @@ def test_import_and_install_point_to_it(device):
     assert not [note for note in notes if "memvault adopt" in note and "AGENTS.md" in note]
 
 
+def test_install_does_not_point_to_what_has_been_adopted(device, tmp_path):
+    def offered():
+        notes = device.ok("install", "--host", "codex", "--no-mcp", "--yes")["notes"]
+        return any("memvault adopt" in note for note in notes)
+
+    personal = write(tmp_path / "home/.claude/CLAUDE.md", "Use pnpm.")
+    assert offered()
+    device.ok("adopt", personal, "--user", "--yes")
+    assert not offered()
+    write(personal, "Use npm.")
+    assert offered()
+
+
 @needs_data
 @pytest.mark.parametrize(
     ("kind", "question", "answer"),

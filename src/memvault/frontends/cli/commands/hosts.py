@@ -55,12 +55,24 @@ def run_install(call: Call) -> Reply:
         result = run(root, call.options, lambda ws: install(ws, args.host, args.project, **flags))
         run(root, call.options, keep_person)
         for place, personal in memory_to_adopt(args.project or "."):
+            if _is_adopted(root, place, personal, args.project):
+                continue
             how = f"memvault adopt {shell_word(place)}{' --user' if personal else ''}"
             result.notes.append(f"There is memory that agents will no longer keep up. To bring it along: {how}")
     title = HOSTS[args.host].title
     done = f"Disconnected {title}. The vault is untouched." if args.uninstall else f"Connected {title} to {root}."
     summary = ["Nothing to change."] if not result.changed else [] if args.dry_run else [done]
     return Reply(result, [*summary, *result.notes])
+
+
+def _is_adopted(root: str, place: str, personal: bool, folder: str | None) -> bool:
+    """Whether `adopt` would find nothing new there."""
+    from memvault.vault import Vault
+
+    try:
+        return not Vault(root, cwd=folder, dry_run=True).adopt(place, user=personal).plan
+    except MemvaultError:
+        return False
 
 
 @command(
