@@ -336,7 +336,7 @@ class Vault:
         from memvault.features.score.score import measure
 
         def operation(ws: Workspace) -> Score:
-            result = measure(ws)
+            result = measure(ws, recorded=record or out is not None)
             if out is not None:
                 from memvault.features.score.report import write_report
 

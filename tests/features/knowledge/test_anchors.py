@@ -132,3 +132,12 @@ def test_a_private_folder_of_a_vault_in_the_repository_is_not_read(device, monke
     device.ok("open", "s")
     cite(device, "Diary/today.md:1"), cite(device, "src/pay.py:3")
     assert [bool(item["anchor"]) for item in device.ok("show", "s")["items"]] == [False, True]
+
+
+def test_a_changed_source_lowers_the_health_that_is_shown_and_not_the_one_that_is_recorded(device, repo):
+    cite(device, "src/pay.py:3")
+    device.ok("add", "s", "todos", "Migrate")
+    (repo / "src/pay.py").write_bytes(b"gone = 1\n")
+    shown = device.ok("score")
+    assert (shown["health"], shown["project_health"], shown["questions"]) == (50, {"shop": 50}, 1)
+    assert device.ok("score", "--record")["health"] == 100

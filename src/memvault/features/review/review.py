@@ -85,6 +85,22 @@ def vault_health(ws: Workspace, limit: int = 5, *, dated: bool = True, personal:
     return VaultHealth(**data | {"questions": list(map(Question.from_dict, data["questions"]))})
 
 
+def with_checkout(ws: Workspace, recorded: VaultHealth) -> VaultHealth:
+    """Counting the changed sources of the working directory's project too. This must not be written down."""
+    from memvault.features.sessions.working_project import working_project
+
+    if (project := working_project(ws)) is None or project not in recorded.projects:
+        return recorded
+    known = project_knowledge(ws, project)
+    questions = [each for each in questions_about(ws, known, project) if each.project]
+    changed = [each for each in questions if each.kind == SOURCE_CHANGED]
+    more = len(_asked_about(changed) - _asked_about(each for each in questions if each.kind != SOURCE_CHANGED))
+    whole, own = (_share(each.standing, each.questioned + more) for each in (recorded, recorded.projects[project]))
+    return recorded.replace(
+        **whole.fields(), projects=recorded.projects | {project: own}, total=recorded.total + len(changed)
+    )
+
+
 def _gather(ws: Workspace, shared: list[str], day: str, limit: int) -> VaultHealth:
     projects, signatures = Projects(ws), ws.catalog.files(*KNOWING_KINDS)
     notes = {
@@ -151,9 +167,12 @@ def _asked_about(questions: Iterable[Question]) -> set[str]:
 
 
 def _health(standing: set[str], asked: set[str]) -> Health:
+    return _share(len(standing), len(standing & asked))
+
+
+def _share(standing: int, questioned: int) -> Health:
     """Rounded down, so that 100 means that there is no question at all about what stands."""
-    questioned = len(standing & asked)
-    return Health(100 * (len(standing) - questioned) // len(standing) if standing else 100, len(standing), questioned)
+    return Health(100 * max(0, standing - questioned) // standing if standing else 100, standing, questioned)
 
 
 def _failing(questions: list[Question]) -> int:

@@ -7,7 +7,7 @@ from memvault.core.store import layout
 from memvault.core.text.names import shell_word
 from memvault.features.archive.decay import due_sessions
 from memvault.features.knowledge.projects import Projects
-from memvault.features.review.review import vault_health
+from memvault.features.review.review import vault_health, with_checkout
 from memvault.features.score.index_rows import check_index
 from memvault.features.score.memory_checks import Links, MemoryCheck, check_memories
 from memvault.features.score.provenance import AuditedNotes
@@ -69,7 +69,7 @@ def shown_score(score: float) -> str:
     return f"{min(score, 99.9) if score < 100 else score:.1f}".removesuffix(".0")
 
 
-def measure(ws: Workspace) -> Score:
+def measure(ws: Workspace, *, recorded: bool = True) -> Score:
     unread = ws.catalog.findings()
     audit, memories = AuditedNotes(ws), check_memories(ws)
     measured: dict[str, Measured] = {
@@ -92,6 +92,7 @@ def measure(ws: Workspace) -> Score:
     beside = [_loss(finding, "", 0.0) for finding in (*conflicts, *unread, *idle)]
     result = Score(overall(components), components, losses + beside, len(idle), len(conflicts))
     whole = vault_health(ws, QUESTIONS_READ)
+    whole = whole if recorded else with_checkout(ws, whole)
     projects = {name: each.health for name, each in whole.projects.items()}
     return result.replace(health=whole.health, project_health=projects, questions=whole.total)
 
