@@ -202,7 +202,9 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000, 100_000])
     parser.add_argument("--skip", nargs="*", default=[], choices=parts)
     parser.add_argument("--keep", metavar="DIR", type=Path, help="keep the vaults of those sizes there, and reuse them")
+    parser.add_argument("--cpu", action="store_true", help="give CPU time, not wall time, as a busy machine needs")
     args = parser.parse_args()
+    Bench.by_cpu = args.cpu
     text, wanted = args.text and os.path.abspath(args.text), set(parts) - set(args.skip)
     compileall.compile_dir(HERE.parent / "src", quiet=1)
     compileall.compile_dir(HERE.parent / "scripts", quiet=1)

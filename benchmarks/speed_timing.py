@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 HERE = Path(__file__).resolve().parent
 PYTHON = [os.path.realpath(sys.executable), "-S"]
@@ -32,6 +33,8 @@ Work = Command | Callable[[int], Command]  # The function is given a number that
 @dataclass
 class Bench:
     """One vault, with a state folder and a home of its own."""
+
+    by_cpu: ClassVar[bool] = False
 
     folder: Path
     seconds: dict[str, float] = field(default_factory=dict)
@@ -66,7 +69,7 @@ class Bench:
                 self.printed.setdefault(name, []).append(out.read().decode())
         peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         self.megabytes[name] = max(peak, self.megabytes.get(name, 0))
-        return elapsed
+        return usage.ru_utime + usage.ru_stime if self.by_cpu else elapsed
 
     def once(self, name: str, work: Work, **env: str) -> None:
         self.seconds[name] = self.run(name, work, **env)
