@@ -146,7 +146,9 @@ def time_sweeps(results: Table, rounds: int) -> None:
     for bench in benches:  # The writes before have left something to do.
         for name in ("link", "sync"):
             bench.run(name, sweeps[name])
-    results.time(rounds, "sweep", [{"sweep": bench.floor("sweep"), **sweeps} for bench in benches])
+    for writes in (False, True):  # Apart, or the others would always find something changed.
+        group = {name: each for name, each in sweeps.items() if (name in ("index", "score")) == writes}
+        results.time(rounds, "sweep", [{"sweep": bench.floor("sweep"), **group} for bench in benches])
     for floor in ("sweep + query", "sweep"):
         results.add(floor)
 
@@ -226,7 +228,7 @@ def main() -> None:
 def time_sizes(results: Table, work: Path, wanted: set[str]) -> None:
     time_first_runs(results)
     if "turns" in wanted:
-        time_turns(results, work, rounds=9)
+        time_turns(results, work, rounds=7)
     if "sweeps" in wanted:
         time_sweeps(results, rounds=3)
     if "new-device" in wanted:

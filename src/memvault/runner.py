@@ -66,7 +66,8 @@ def run(
             in_time(lambda: refresh_views(ws))
         if isinstance(result, Result):
             result.plan = tuple(ws.steps)
-        return hide_purged(ws, result)
+        # A hook that has run out of time has nothing to say, and must not read the journals for that.
+        return result if result in (None, "") else hide_purged(ws, result)
     except OSError as error:
         raise _hidden(ws, io_error(error)) from error
     except Exception as error:

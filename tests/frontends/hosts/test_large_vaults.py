@@ -137,13 +137,16 @@ def test_a_new_device_reads_only_the_project_and_what_rules_on_it(settle, vault,
     ws.close()
 
 
-def test_a_hook_with_no_time_says_so_and_leaves_nothing_wrong_behind(app, vault, device, chat):
-    vault.add("old", "facts", RULE, tag="U")
-    shutil.rmtree(device.state / "cache")
-    ws = hurried(device, seconds=-1)
-    assert project_knowledge(ws, "app").claims == [] and ws.behind
-    ws.close()
-    assert RULE in ask(chat(cwd=app))
+def test_hooks_with_no_time_each_add_to_what_is_ready(vault, device):
+    for n in range(30):
+        device.write(f"context/s{n}/CONTEXT.md", session_text(f"s{n}", "shop", f"- `[U]` Rule number {n}\n"))
+    time.sleep(0.03)
+    ready = []
+    for _ in range(2):
+        ws = hurried(device, seconds=-1)
+        ready.append((len(project_knowledge(ws, "shop").claims) == 30, ws.behind))
+        ws.close()
+    assert ready == [(False, True), (True, False)]
 
 
 def test_journals_are_taken_in_over_several_hooks_with_a_purge_first(vault, device, monkeypatch):

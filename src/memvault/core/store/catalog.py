@@ -48,6 +48,7 @@ CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NUL
 # Raise the first number when any derived value changes its meaning. A new field needs no word here.
 _VERSION = crc32(f"6 {Summary._fields} {Item._fields}".encode()) >> 1
 _PART = 100  # This many notes are read between two commits.
+_FEWEST = 20  # So many are read however late it is.
 _ABSENT = object()
 
 
@@ -278,7 +279,7 @@ class Catalog:
         part: dict[str, tuple[str, T | None]] = {}
         until = (time.monotonic() + ws.deadline) / 2 if hurried and ws.deadline else float("inf")
         for done, (path, seen) in enumerate([(path, files.trusted(seen)) for path, seen in stale.items()], 1):
-            if time.monotonic() > until:
+            if done > _FEWEST and time.monotonic() > until:
                 ws.left_unread = True
                 break
             if report:

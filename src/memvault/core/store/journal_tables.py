@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     Known = tuple[int, str, int, int]  # A file's id, signature, the offset up to which it is read, and a CRC of that.
 
 PART_BYTES = 1024 * 1024  # About this much is taken in between two commits,
-HURRIED_BYTES = 3 * PART_BYTES  # and by one hook.
+HURRIED_BYTES = PART_BYTES  # and by one hook.
 # Without these a hook could give a purged text away, or take a renamed folder for another.
 _NEVER_LEFT = (f'"{PURGE}"'.encode(), f'"{RENAME}"'.encode())
 _IS_ACCESS = f"action IN ('{ACCESS}', 'restore')"

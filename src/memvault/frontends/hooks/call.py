@@ -101,7 +101,7 @@ class HookCall:
         options["person"] = self._person
 
         def unless_off(ws: Workspace) -> T | None:
-            ws.deadline = self.deadline
+            ws.deadline = self.deadline - 0.4 * self.seconds_left()  # The rest is for making an answer of it.
             self.off = bool(ws.settings.names("projects_off")) and _project_is_off(ws)
             return None if self.off else operation(ws)
 
