@@ -98,7 +98,13 @@ def _lock(file: BinaryIO) -> None:
         import msvcrt
 
         file.seek(2**31 - 2)  # A lock there bars other readers from its bytes, so it lies past the end.
-        msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+        for tries_left in range(11, -1, -1):  # Each try gives up after ten seconds, which a busy machine can take.
+            try:
+                msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+                break
+            except OSError:
+                if not tries_left:
+                    raise
     else:
         import fcntl
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REPO, Device
+from support import REPO, Device, needs
 
 from memvault import MemvaultError, Vault
 from memvault.errors import NeedsConfirmation
@@ -104,6 +104,7 @@ def test_errors_are_hidden(device, late, error):
     assert_hidden(shown)
 
 
+@needs("git")
 def test_the_working_directory_is_an_option_of_the_vault_and_of_each_call(device, tmp_path):
     for name in ("shop", "docs"):
         subprocess.run(["git", "init", "-q", tmp_path / name], check=True)
