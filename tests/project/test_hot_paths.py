@@ -22,7 +22,7 @@ IDLE_HOOK = {
 }
 ADD = {
     "": "runner vault",
-    "core.markdown": "blocks escapes fences fields frontmatter generated items note sections verdicts wikilinks",
+    "core.markdown": "blocks escapes fences fields frontmatter items note sections verdicts wikilinks",
     "core.merge": "change_summaries changelog keys markers reading reconcile rev",
     "core.policy": "gate secrets",
     "core.store": """

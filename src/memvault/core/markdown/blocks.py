@@ -100,16 +100,6 @@ def heading_parts(line: str) -> tuple[int, str]:
     return level, (bare if bare[-1:].isspace() else title).strip()
 
 
-def parse_blocks(text: str) -> list[Block]:
-    parser = _Parser(split_lines(text))
-    blocks = parser.parse()
-    if parser.suspects:
-        from memvault.core.markdown.loose_items import read_loosely
-
-        read_loosely(blocks, parser.suspects, text)
-    return blocks
-
-
 def _indent(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
 
@@ -120,7 +110,9 @@ def _ends_in_id(raw: str) -> bool:
     return last[:1] == "^" and last[-7:-6] == "-" and last[-6:].isalnum()
 
 
-class _Parser:
+class Parser:
+    """Call it through `note.parse_blocks`, which also reads the loose items."""
+
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         self.at = 0

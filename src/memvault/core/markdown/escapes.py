@@ -26,7 +26,6 @@ _LINE_START = pattern(
     re.M,
 )
 _WIKILINK = pattern(r"\[\[[^\[\]\n]++\]\](?!:)")
-CODE_SPAN = pattern(r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++)++\1")
 _COMMENT = pattern(r"(?s)(?<!\\)(?:<!--(?:(?!<!--).)*?-->|%%.*?%%)")
 
 

@@ -1,8 +1,11 @@
-"""Code fences, as CommonMark reads them. Each function takes a line without its indentation."""
+"""Code fences and spans, as CommonMark reads them. Each function takes a line without its indentation."""
 
 from __future__ import annotations
 
+from memvault.core.text.patterns import pattern
+
 FENCES = ("```", "~~~")
+CODE_SPAN = pattern(r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++)++\1")
 
 
 def fence_opened_by(line: str) -> str:

@@ -34,6 +34,13 @@ _LOOSE_REASON = pattern(r"(?:\bbecause\b|\b(?:reason|rationale|why)\s*:|因为|(
 _LOOSE_SOURCE = pattern(r"(?:\bsource\s*:|来源[:：])\s*(\S.*)|(https?://\S+)", re.I)
 _MOST_EARLIER_IDS = 20
 
+AUTHOR = "memvault"
+# How a mark starts: a line under a claim of a lasting memory, which tells a reader its standing.
+ENDED, DISPUTED = MARKS = ("- **No longer holds:**", "- **Disputed:**")
+_WRAPPED_MARK = pattern(
+    rf"\n\s*[-*+]\s+(\*\*(?:No\s+longer\s+holds|Disputed):\*\*[^*]{{0,1000}}?\^{AUTHOR}-[0-9a-f]{{6}})(?!.)"
+)
+
 
 class _Entry(Record):
     text: str
@@ -93,6 +100,31 @@ def split_block_id(line: str) -> tuple[str, str]:
     return line, ""
 
 
+def signed(line: str) -> str:
+    """A line that memvault generates has a hash of its text for a block id, so an edit to it shows."""
+    return f"{line} ^{AUTHOR}-{digest(one_line(BULLET.sub('', line, count=1)), 6)}"
+
+
+def is_signed(line: str) -> bool:
+    """Whether the line is generated, and nobody has touched it."""
+    text, block_id = split_block_id(line)
+    return block_id == split_block_id(signed(text))[1]
+
+
+def is_mark(text: str) -> bool:
+    """A mark says nothing of its own, so it is never shown, searched or compared as an item."""
+    return f"^{AUTHOR}-" in text and text.lstrip().startswith(MARKS) and is_signed(text.rstrip())
+
+
+def _without_wrapped_marks(lines: str) -> str:
+    """Once a formatter has wrapped a mark, and perhaps escaped its links, it is part of its claim's block."""
+
+    def unless_edited(found: re.Match[str]) -> str:
+        return "" if is_signed("- " + one_line(found[1]).replace("\\", "")) else found[0]
+
+    return _WRAPPED_MARK.sub(unless_edited, lines)
+
+
 def split_tag(text: str) -> tuple[str | None, str | None, str]:
     """The tag at the very start of `text`, a confidence written inside it, and the rest."""
     if text[:6] in _AS_WRITTEN:  # Compiling the pattern would be a fiftieth of a write.
@@ -136,9 +168,7 @@ def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False,
     """Read an item from its lines, joined by newlines. Its text includes what a person typed after it."""
     own, item_id, typed = split_own(raw, cites=cites)
     if typed and "^memvault-" in typed:
-        from memvault.core.markdown.generated import without_wrapped_marks
-
-        typed = without_wrapped_marks(typed)
+        typed = _without_wrapped_marks(typed)
     bullet = BULLET.match(own.partition("\n")[0])
     assert bullet is not None
     item = Item("", item_id, section)

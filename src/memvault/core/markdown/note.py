@@ -15,13 +15,23 @@ from memvault.core.markdown.blocks import (
     REV,
     RULE,
     Block,
+    Parser,
     heading_parts,
-    parse_blocks,
+    split_lines,
 )
 from memvault.core.markdown.frontmatter import KEY, Property, is_text, parse_property, render_property, trailing_comment
-from memvault.core.markdown.generated import is_mark
-from memvault.core.markdown.items import Item
+from memvault.core.markdown.items import Item, is_mark
 from memvault.core.markdown.sections import section_heading, section_order
+
+
+def parse_blocks(text: str) -> list[Block]:
+    parser = Parser(split_lines(text))
+    blocks = parser.parse()
+    if parser.suspects:
+        from memvault.core.markdown.loose_items import read_loosely
+
+        read_loosely(blocks, parser.suspects, text)
+    return blocks
 
 
 def _content(item: Item) -> tuple[object, ...]:

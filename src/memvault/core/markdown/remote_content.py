@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import re
 
-from memvault.core.markdown.escapes import CODE_SPAN
-from memvault.core.markdown.fences import closes_fence, fence_opened_by
+from memvault.core.markdown.fences import CODE_SPAN, closes_fence, fence_opened_by
 from memvault.core.text.patterns import pattern
 
 _PLAIN = r"[^\[\]\\`<$|]{0,300}+"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 
 from memvault.core.markdown.blocks import CHANGE, PROSE, REV, split_lines
-from memvault.core.markdown.escapes import CODE_SPAN, without_comments
-from memvault.core.markdown.fences import FENCES, fence_after
+from memvault.core.markdown.escapes import without_comments
+from memvault.core.markdown.fences import CODE_SPAN, FENCES, fence_after
 from memvault.core.text.names import fold
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line

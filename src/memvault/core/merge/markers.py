@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import ITEM, PROSE, REV_PREFIX, parse_blocks, split_lines
+from memvault.core.markdown.blocks import ITEM, PROSE, REV_PREFIX, split_lines
+from memvault.core.markdown.note import parse_blocks
 
 
 def split_sides(text: str, *, in_fences: bool = False) -> list[str]:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 
-from memvault.core.markdown.generated import AUTHOR, is_signed, signed
-from memvault.core.markdown.items import split_block_id
+from memvault.core.markdown.items import AUTHOR, is_signed, signed, split_block_id
 from memvault.core.markdown.wikilinks import replace_links
 from memvault.core.policy.structure import Span, restated, without_dates
 from memvault.core.text.digests import digest

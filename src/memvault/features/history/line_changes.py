@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM, PROPERTY, Block
-from memvault.core.markdown.generated import is_mark
+from memvault.core.markdown.items import is_mark
 from memvault.core.markdown.sections import GENERATED_SECTIONS
 from memvault.core.merge.keys import Entry
 from memvault.core.merge.placement import property_name

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM, PROSE, Block
 from memvault.core.markdown.escapes import without_comments
-from memvault.core.markdown.generated import AUTHOR
-from memvault.core.markdown.items import Item
+from memvault.core.markdown.items import AUTHOR, Item
 from memvault.core.markdown.sections import GENERATED_SECTIONS, SESSION_SECTIONS
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.text.dates import timestamp, utc_iso

@@ -7,8 +7,7 @@ from functools import lru_cache
 
 from memvault.core.markdown.blocks import HEADING, ITEM, PROSE, heading_parts
 from memvault.core.markdown.escapes import without_comments
-from memvault.core.markdown.generated import is_mark
-from memvault.core.markdown.items import parse_item, split_block_id
+from memvault.core.markdown.items import is_mark, parse_item, split_block_id
 from memvault.core.markdown.sections import GENERATED_SECTIONS
 from memvault.core.markdown.verdicts import VERDICTS_PLACE
 from memvault.core.markdown.wikilinks import replace_links

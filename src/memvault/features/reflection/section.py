@@ -9,8 +9,7 @@ from __future__ import annotations
 from itertools import zip_longest
 
 from memvault.core.markdown.blocks import BLANK, HEADING, ITEM, Block, heading_parts
-from memvault.core.markdown.generated import AUTHOR, is_signed, signed
-from memvault.core.markdown.items import render_item, split_block_id
+from memvault.core.markdown.items import AUTHOR, is_signed, render_item, signed, split_block_id
 from memvault.core.merge.keys import assign_keys
 from memvault.features.reflection.placeholders import TO_WRITE, says_something
 

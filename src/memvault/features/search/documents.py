@@ -13,8 +13,7 @@ from memvault.core.markdown.blocks import (
     split_lines,
 )
 from memvault.core.markdown.frontmatter import parse_property
-from memvault.core.markdown.generated import is_mark
-from memvault.core.markdown.items import Item, split_block_id
+from memvault.core.markdown.items import Item, is_mark, split_block_id
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation, is_quoted_guess
 from memvault.core.markdown.remote_content import restore

@@ -9,8 +9,7 @@ from itertools import takewhile
 
 from memvault.core.markdown import generated
 from memvault.core.markdown.blocks import BLANK, CONTINUATION, ITEM
-from memvault.core.markdown.generated import is_mark, is_signed, signed
-from memvault.core.markdown.items import Item
+from memvault.core.markdown.items import Item, is_mark, is_signed, signed
 from memvault.core.store.events import MARKED
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError

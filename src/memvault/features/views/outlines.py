@@ -8,7 +8,7 @@ depends on which of two items came first.
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM
-from memvault.core.markdown.generated import is_signed
+from memvault.core.markdown.items import is_signed
 from memvault.core.policy.gate import hide_purged
 from memvault.core.store import files, layout
 from memvault.core.store.kinds import SUMMARIZED_KINDS
