@@ -116,7 +116,7 @@ def is_mark(text: str) -> bool:
     return f"^{AUTHOR}-" in text and text.lstrip().startswith(MARKS) and is_signed(text.rstrip())
 
 
-def _without_wrapped_marks(lines: str) -> str:
+def without_wrapped_marks(lines: str) -> str:
     """Once a formatter has wrapped a mark, and perhaps escaped its links, it is part of its claim's block."""
 
     def unless_edited(found: re.Match[str]) -> str:
@@ -168,7 +168,7 @@ def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False,
     """Read an item from its lines, joined by newlines. Its text includes what a person typed after it."""
     own, item_id, typed = split_own(raw, cites=cites)
     if typed and "^memvault-" in typed:
-        typed = _without_wrapped_marks(typed)
+        typed = without_wrapped_marks(typed)
     bullet = BULLET.match(own.partition("\n")[0])
     assert bullet is not None
     item = Item("", item_id, section)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from itertools import takewhile
 
-from memvault.core.markdown import generated
+from memvault.core.markdown import items
 from memvault.core.markdown.blocks import BLANK, CONTINUATION, ITEM
 from memvault.core.markdown.items import Item, is_mark, is_signed, signed
 from memvault.core.store.events import MARKED
@@ -57,11 +57,11 @@ def _mark(ws: Workspace, known: Outlines, claim: Claim) -> str:
     if claim.verdict or claim.cancelled:
         return ""
     if standing.name == SUPERSEDED:
-        return f"{generated.ENDED} {claim.id} is replaced by {links(rulings.corrections[claim.id])}"
+        return f"{items.ENDED} {claim.id} is replaced by {links(rulings.corrections[claim.id])}"
     if standing.name == RETIRED:
-        return f"{generated.ENDED} {claim.id} was retired by {links([rulings.retirements[claim.id]])}"
+        return f"{items.ENDED} {claim.id} was retired by {links([rulings.retirements[claim.id]])}"
     if standing.name == DISPUTED and standing.disputed_with:
-        return f"{generated.DISPUTED} {claim.id} disagrees with {links(rulings.disputes[claim.id])}"
+        return f"{items.DISPUTED} {claim.id} disagrees with {links(rulings.disputes[claim.id])}"
     return ""
 
 
@@ -82,8 +82,8 @@ def _outdated_quotations(ws: Workspace, memory: Outline, known: Outlines) -> set
 
 def _place(note: Note, wanted: dict[str, str], outdated: set[str]) -> None:
     """A line that someone has edited is theirs, and so is one that they have typed under."""
-    wrapped = (block for block in note.item_blocks() if f"^{generated.AUTHOR}-" in block.parts[2])
-    note.rewrite_items({block: generated.without_wrapped_marks(block.item_text) for block in wrapped})
+    wrapped = (block for block in note.item_blocks() if f"^{items.AUTHOR}-" in block.parts[2])
+    note.rewrite_items({block: items.without_wrapped_marks(block.item_text) for block in wrapped})
     content = [block for block in note.blocks if block.kind != BLANK]
     for block, following in zip(content, [*content[1:], None], strict=True):
         line = block.text.strip()
