@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from memvault.records import Finding, Step
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
-
-    from memvault.records import Step
 
 
 class MemvaultError(Exception):
@@ -20,6 +20,10 @@ class MemvaultError(Exception):
         self.message = message
         self.hint = hint
         self.details = details
+
+    def finding(self, path: str, line: int = 1) -> Finding:
+        """For a command over many files, which reports the fault and goes on."""
+        return Finding(path, line, self.code, self.message, self.hint)
 
 
 class NeedsConfirmation(MemvaultError):

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from memvault.features.score.score import Score
     from memvault.features.search.hits import Hit
     from memvault.features.sessions.batches import Applied, Merged
-    from memvault.features.sessions.items import ItemChanged
+    from memvault.features.sessions.item_commands import ItemChanged
     from memvault.features.sessions.lifecycle import Closed, Opened
     from memvault.features.sessions.promotion import Promoted
     from memvault.features.sessions.show import Shown

@@ -57,3 +57,11 @@ def test_the_automations_change_no_note_of_a_real_vault(tmp_path, name):
         device.ok(*command, now=NOW)
     assert device.ok("score", "--out", tmp_path / "r.html", now=NOW)["score"] == 100
     assert before.items() <= device.snapshot().items()
+
+
+def test_context_update_says_what_a_correction_superseded(device):
+    device.ok("open", "s")
+    old = device.ok("add", "s", "facts", "The port is 80", "--tag", "U")["id"]
+    change = ("--mark", "+", "--section", "facts", "--summary", "The port is 8443", "--tag", "U", "--supersedes", old)
+    logged = script(device, "context-update.py", "log", "--context", device.root / "context/s", *change)
+    assert logged["superseded"] == [old]

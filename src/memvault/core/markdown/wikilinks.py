@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _LINK = pattern(r"!?(?<!\\)\[\[([^\[\]\n]+)\]\]")  # [[folder/Note#Heading|label]], or an embed: ![[photo.png]]
 _PLACEHOLDER = pattern(r"\{\{|\{%|<%|\$\{")  # `{{date}}`, `{% if … %}`, `<% tp.file.title %>`, `${name}`
 _CONTAINERS = pattern(r"[\s>]*(?:[-*+] +)?")  # What may stand before a fence: `> - `
+_CELL_END = pattern(r"(?<!\\)\|")
 _UNSAFE_LABEL = str.maketrans("[]|<>`\\", "()/‹›'/")
 
 
@@ -56,9 +57,10 @@ def replace_links(text: str, words: Callable[[Link], str] = lambda link: link.wo
     return _LINK.sub(lambda found: words(_read(found[1])), text) if "[[" in text else text
 
 
-def escape_link_pipes(row: str) -> str:
-    """A table's row in which no link ends a cell. People often leave a link's pipe bare."""
-    return _LINK.sub(lambda found: found[0].replace("\\|", "|").replace("|", "\\|"), row)
+def table_cells(row: str) -> list[str]:
+    """No link ends a cell, though people often leave a link's pipe bare."""
+    escaped = _LINK.sub(lambda found: found[0].replace("\\|", "|").replace("|", "\\|"), row)
+    return [cell.strip() for cell in _CELL_END.split(escaped.strip().strip("|"))]
 
 
 def links_in(note: Note) -> list[Link]:

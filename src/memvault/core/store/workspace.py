@@ -235,26 +235,29 @@ class Workspace:
 
     def read(self, path: str) -> bytes | None:
         """A file's bytes, or None if it does not exist."""
-        place = self.locate(path)
-        try:
-            if not os.path.isfile(place) and not os.path.lexists(place):
-                return None
-            if not os.path.isfile(place):
-                raise Unreadable("unreadable", f"{path} is not a plain file.", "Move it aside.")
-            if os.path.getsize(place) > MAX_NOTE_BYTES:
-                raise Unreadable(
-                    "too_large", f"{path} is over {MAX_NOTE_BYTES >> 20} MB.", "Split it into smaller notes."
-                )
+        if (data := read_plain_file(self.locate(path), path)) is not None:
             self.files_read.add(path)
-            return files.read_bytes(place)
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise Unreadable("unreadable", f"{path} cannot be read: {reason_of(error)}.", read_hint(error)) from None
+        return data
 
     def read_text(self, path: str) -> str | None:
         data = self.read(path)
         return None if data is None else decode_note(path, data)[0]
+
+
+def read_plain_file(place: str, name: str, limit: int = MAX_NOTE_BYTES, *, wait: bool = False) -> bytes | None:
+    """As `files.read_bytes`, with each fault as an Unreadable that calls the file `name`."""
+    try:
+        if not os.path.isfile(place):
+            if not os.path.lexists(place):
+                return None
+            raise Unreadable("unreadable", f"{name} is not a plain file.", "Move it aside.")
+        if os.path.getsize(place) > limit:
+            raise Unreadable("too_large", f"{name} is over {round(limit / 2**20)} MB.", "Split it into smaller notes.")
+        return files.read_bytes(place, wait=wait)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Unreadable("unreadable", f"{name} cannot be read: {reason_of(error)}.", read_hint(error)) from None
 
 
 def decode_note(path: str, data: bytes) -> tuple[str, str]:

@@ -6,12 +6,14 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 
 from memvault.core.text.patterns import pattern
+from memvault.errors import MemvaultError
 
 MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
 DAY = 86400.0
+ISO_DAY = pattern(r"\d{4}-\d\d-\d\d")
 
 _TIME = pattern(
     r"(?:^|(?<=[\s,t日일]))(\d{1,2})(?:[:时時点](\d\d)分?(?::?(\d\d)秒?(?:[.,]\d+)?)?|(?=\s*[ap]\.?m\b))"
@@ -26,6 +28,9 @@ _FILLER = pattern(
 )
 _HALF_DAYS = {"上午": "a", "午前": "a", "오전": "a", "下午": "p", "午後": "p", "오후": "p"}
 _DASHES = str.maketrans("‐–−", "---")
+
+_SPAN = pattern(r"(\d{1,5}(?:\.\d+)?) ?(m|mins?|minutes?|h|hours?|d|days?|w|weeks?|)(?: ago)?")
+_UNITS = {"m": 60.0, "h": 3600.0, "d": DAY, "": DAY, "w": 7 * DAY}
 
 
 class AmbiguousDate(ValueError):
@@ -44,20 +49,24 @@ def parse_date(text: str) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def first_date(*texts: str | None) -> datetime | None:
+    """The first of the texts that is a clear date."""
+    for text in filter(None, texts):
+        try:
+            return parse_date(text)
+        except ValueError:
+            continue
+    return None
+
+
 def timestamp(text: str | None) -> float | None:
     """Seconds since the epoch, or None when there is no clear date."""
-    try:
-        return parse_date(text).timestamp() if text else None
-    except ValueError:
-        return None
+    return moment.timestamp() if (moment := first_date(text)) else None
 
 
-def day_of(text: str) -> str | None:
-    """The day that `text` names, as YYYY-MM-DD, or None when there is no clear date."""
-    try:
-        return parse_date(text).date().isoformat()
-    except ValueError:
-        return None
+def day_of(*texts: str) -> str | None:
+    """The first clear date among the texts, as YYYY-MM-DD."""
+    return moment.date().isoformat() if (moment := first_date(*texts)) else None
 
 
 def utc_iso(seconds: float) -> str:
@@ -120,3 +129,17 @@ def _parse_day(rest: str, text: str) -> tuple[int, int, int]:
     if month and len(numbers) == 2 and len(numbers[0]) <= 2 and len(numbers[1]) == 4:
         return int(numbers[1]), month, int(numbers[0])
     raise ValueError(f"{text!r} is not a date")
+
+
+def parse_since(since: object, now: float) -> float:
+    """The value of `--since`: a span back from now, or a date or time."""
+    text = str(since).strip()
+    if span := _SPAN.fullmatch(text.lower()):
+        return now - float(span[1]) * _UNITS[span[2][:1]]
+    try:
+        return parse_date(text).timestamp()
+    except ValueError as error:
+        why = "could be day first or month first" if isinstance(error, AmbiguousDate) else "is no span, date or time"
+        raise MemvaultError(
+            "bad_since", f"--since {text!r} {why}.", "Give days (7), a span (30m, 2h, 3d, 1w) or 2031-02-03T14:05Z."
+        ) from None

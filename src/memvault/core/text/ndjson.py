@@ -45,6 +45,14 @@ def parse_json(data: str | bytes) -> Any:
     return json.loads(data)
 
 
+def json_or_none(data: str | bytes) -> Any:
+    """For JSON that anyone may have written, and whose damage needs no explaining."""
+    try:
+        return parse_json(data)
+    except (ValueError, RecursionError):
+        return None
+
+
 def json_line(value: object) -> str:
     line = "".join(_encode(value, 0))
     if line.isascii():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from memvault.core.text.patterns import pattern
 
 _ENGLISH = """
@@ -53,6 +55,20 @@ _EVERYDAY = """
 _NO_SUBJECT = STOP_WORDS.union(_EVERYDAY.split())
 _PARTICLES = frozenset("的了是在和与也就都把被很吗呢吧这那我你他のはをがにでと을를은는")
 
+_DENIAL = pattern(
+    r"\b(?:not|no|never|cannot|none|nothing|without|nicht|kein\w*|nie(?:mals)?|pas|jamais|nunca|não|non|niet|geen"
+    r"|не|нет|нельзя|никогда|لا|ليس|לא|אין)\b|n['’]t\b|[不没沒未无無别禁勿]|ない|ません|않|없",
+    re.I,
+)
+_CHANGE = pattern(
+    r"\b(?:now|no longer|any ?more|instead|replace[ds]|switched|swapped|moved|migrated|upgraded|renamed|changed|removed"
+    r"|deleted|dropped|gone|raised|lowered|since|previous(?:ly)?|former(?:ly)?|old|used to|was|were|actually"
+    r"|jetzt|nun|nicht mehr|statt|ersetzt|seit|umgestellt|maintenant|désormais|remplacée?|depuis|au lieu"
+    r"|ahora|ya no|en vez|en lugar|desde|agora|invece|ora|voortaan|теперь|больше не|вместо|перешли|раньше)\b"
+    r"|改[为成用到]|换[为成到]|切[换到]|迁[移到]|升级|不再|现在|已|原[先来]|旧|新的?规|に変更|に移行|今後|대신|이제|변경",
+    re.I,
+)
+
 
 def names_a_subject(word: str) -> bool:
     """Whether a word could say what a note is about. Rarity would tell, but a few notes cannot show what is rare."""
@@ -75,3 +91,12 @@ _RULE = pattern(
 def lays_down_a_rule(text: str) -> bool:
     """Whether a text forbids or obliges, as far as its words show. "Never push to main" does."""
     return bool(_RULE.search(text))
+
+
+def denies(text: str) -> bool:
+    return bool(_DENIAL.search(text))
+
+
+def tells_of_change(text: str) -> bool:
+    """Whether it says that something used to be otherwise."""
+    return bool(_CHANGE.search(text))

@@ -7,12 +7,13 @@ next reconcile finishes the note from the journal.
 
 from __future__ import annotations
 
+from memvault.core.markdown.blocks import CHANGE
 from memvault.core.merge.changelog import change_line, event_of, merge_changes
 from memvault.core.merge.keys import UPDATED
 from memvault.core.merge.rev import total
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.events import HAND_EDIT, RECEIVED, REPAIR, SEEN, SPLICED, Event, next_event_id
+from memvault.core.store.events import FOUND, HAND_EDIT, RECEIVED, REPAIR, SEEN, SPLICED, Event, next_event_id
 from memvault.core.store.renames import FROM, RENAME, Rename, folder_of, is_session, name_of
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.tokens import one_line, plural
@@ -82,7 +83,7 @@ class Transaction:
             self.ws.journal.notice_rename(folder_of(draft.name), folder_of(draft.name))
             self._record_renames()
         changes += draft.state.set_archived(archived)
-        self._latest = max([self._latest, *(event_of(block.text) for block in draft.note.of_kind("change"))])
+        self._latest = max([self._latest, *(event_of(block.text) for block in draft.note.of_kind(CHANGE))])
         event = self.event(action, target, summary, session=draft.session, data=data)
         event.note, event.changes = draft.name, changes
         if archived:
@@ -105,6 +106,14 @@ class Transaction:
         event.device, event.authorized, event.id, event.data = ws.device, authorized, self._latest, data or {}
         event.person = ws.person
         self._events.append(event)
+        return event
+
+    def noticed(
+        self, action: str, target: str, summary: str, *, session: str = "", data: dict[str, Any] | None = None
+    ) -> Event:
+        """An event for what was found or mended on the way. It is not the caller's doing, so it names nobody."""
+        event = self.event(action, target, summary, session=session, data=data)
+        event.agent = event.person = event.authorized = ""
         return event
 
     def put(self, path: str, data: bytes, *, before: bytes | None = None) -> None:
@@ -147,8 +156,7 @@ class Transaction:
             old, session = name_of(rename.old), name_of(rename.new) if is_session(rename.new) else ""
             target = f"{rename.new}/{layout.SESSION_NOTE if session else layout.MEMORY_NOTE}"
             said = "became a folder of its own" if rename.old == rename.new else f"renamed from {old}"
-            event = self.event(RENAME, target, said, session=session, data={FROM: old})
-            event.agent = event.person = event.authorized = ""
+            self.noticed(RENAME, target, said, session=session, data={FROM: old})
         for rename in new:
             if is_session(rename.old) and self.ws.exists(signals := layout.shaping_note(name_of(rename.old))):
                 try:
@@ -167,13 +175,12 @@ class Transaction:
             if changes or data:
                 added = sum(change.count % 2 for change in changes)
                 summary = f"{plural(added, 'line')} added, {len(changes) - added} removed"
-                event = self.event(action, draft.name, summary, session=draft.session, data=data)
-                event.agent = event.person = event.authorized = ""
+                event = self.noticed(action, draft.name, summary, session=draft.session, data=data)
                 event.note, event.changes = draft.name, changes
         if state.doubted:
             # With this on record, the same doubt does not bring the lines back a second time.
-            event = self.event(REPAIR, draft.name, "put back lines after a text merge", session=draft.session)
-            event.agent, event.person, event.authorized, event.note = "", "", "", draft.name
+            event = self.noticed(REPAIR, draft.name, "put back lines after a text merge", session=draft.session)
+            event.note = draft.name
             self.ws.warn(
                 f"A sync tool seems to have merged the text of {draft.name}, so the lines that it lacked were put "
                 "back. If you removed them, remove them again; if not, set the tool to make conflict files."
@@ -182,8 +189,8 @@ class Transaction:
             lines = plural(len(state.spliced), "line")
             taken = {SPLICED: [[entry.text, entry.place, entry.kind] for entry in state.spliced]}
             summary = f"took out {lines} that a sync tool had garbled"
-            event = self.event(REPAIR, draft.name, summary, session=draft.session, data=taken)
-            event.agent, event.person, event.authorized, event.note = "", "", "", draft.name
+            event = self.noticed(REPAIR, draft.name, summary, session=draft.session, data=taken)
+            event.note = draft.name
             self.ws.warn(
                 f"A sync tool merged the text of {draft.name} and garbled {lines}, now taken out. If you typed any of "
                 f"it, run `memvault undo {event.id}`. Set the tool to make conflict files instead."
@@ -252,7 +259,7 @@ class Transaction:
 
 
 def _steps(events: list[Event], paths: list[str], drafts: dict[str, Draft]) -> list[Step]:
-    made = [event for event in events if event.action not in (HAND_EDIT, RECEIVED)]
+    made = [event for event in events if event.action not in FOUND]
     steps = [Step(e.action, drafts[e.note].path if e.note in drafts else e.target, e.summary) for e in made]
     named = {step.path for step in steps}
     return steps + [Step("write", path) for path in paths if path not in named]

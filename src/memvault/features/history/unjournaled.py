@@ -33,7 +33,7 @@ def unjournaled_drafts(ws: Workspace, latest: int, findings: list[Finding]) -> l
         try:
             drafts.append(Draft(ws, path))
         except MemvaultError as error:
-            findings.append(Finding(path, 1, error.code, error.message, error.hint))
+            findings.append(error.finding(path))
     return drafts
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.store.journal import AFTER_EVERY_ID
-from memvault.core.text.dates import timestamp
-from memvault.core.text.since import parse_since
+from memvault.core.text.dates import parse_since, timestamp
 from memvault.errors import MemvaultError
 from memvault.features.history.feed import events_in_feed
 from memvault.features.history.item_history import named_note

@@ -162,7 +162,7 @@ def _write(
         try:
             draft = tx.draft(path)
         except MemvaultError as error:
-            findings.append(Finding(path, 1, error.code, error.message, error.hint))
+            findings.append(error.finding(path))
             return False
         if not draft.primaries:  # It was moved away meanwhile, and must not come back for this.
             draft.adopted = False

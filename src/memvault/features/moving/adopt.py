@@ -71,7 +71,7 @@ def adopt(ws: Workspace, named: str, *, user: bool, team: bool, project: str | N
             except MemvaultError as error:
                 if file == place or error.code == "bad_policy":
                     raise
-                adoption.result.skipped.append(Finding(source_name(file), 1, error.code, error.message, error.hint))
+                adoption.result.skipped.append(error.finding(source_name(file)))
         if os.path.isdir(place):
             adoption.retire_deleted(place)
         if not files and not adoption.steps:

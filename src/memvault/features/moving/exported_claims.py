@@ -83,7 +83,7 @@ def read_back(ws: Workspace, records: Records, name: str, draft: Draft) -> tuple
             ruling = record.get("verdicts")
             verdicts = [_item(ws, each) for each in ruling] if isinstance(ruling, list) else []
         except MemvaultError as error:
-            skipped.append(Finding(name, line, error.code, error.message, error.hint))
+            skipped.append(error.finding(name, line))
             continue
         items.append((_SECTIONS.get(str(record.get("kind")), "facts"), item))
         items += [

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from memvault.core.text.dates import day_of
+from memvault.core.text.ndjson import json_or_none
 from memvault.core.text.tokens import one_line
 from memvault.errors import MemvaultError
 from memvault.features.moving.statements import MAX_STATEMENT, Reading, Statement, in_context
@@ -24,7 +25,8 @@ def json_records(text: str, name: str) -> Records:
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError) as error:
-        records = [(n, _parsed(line)) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
+        lines = enumerate(map(str.strip, text.split("\n")), 1)
+        records = [(n, json_or_none(line.removesuffix(","))) for n, line in lines if line]
         if records and not any(isinstance(record, dict) for _, record in records):
             where = f" on line {error.lineno}: {error.msg}" if isinstance(error, json.JSONDecodeError) else ""
             raise MemvaultError("bad_json", f"{name} is not valid JSON{where}.", "Mend it, or save it again.") from None
@@ -46,18 +48,9 @@ def read_records(records: Records) -> Reading:
             elif len(text) > MAX_STATEMENT:
                 found.keep_whole(context, text)
             else:
-                days = (day_of(str(each.get(key))) for each in (holder, record) for key in _DATE_KEYS)
-                found.statements.append(
-                    Statement(in_context(context, one_line(text)), line, next(filter(None, days), None))
-                )
+                dated = day_of(*(str(each.get(key)) for each in (holder, record) for key in _DATE_KEYS))
+                found.statements.append(Statement(in_context(context, one_line(text)), line, dated))
     return found
-
-
-def _parsed(line: str) -> object:
-    try:
-        return json.loads(line.strip().removesuffix(","))
-    except (ValueError, RecursionError):
-        return None
 
 
 def _said(record: dict[str, Any]) -> tuple[list[str], list[tuple[object, dict[str, Any]]]]:

@@ -7,7 +7,7 @@ from memvault.core.markdown.escapes import without_comments
 from memvault.core.markdown.fences import fence_after, fence_opened_by
 from memvault.core.markdown.items import BULLET
 from memvault.core.markdown.note import Note
-from memvault.core.markdown.wikilinks import escape_link_pipes, replace_links
+from memvault.core.markdown.wikilinks import replace_links, table_cells
 from memvault.core.merge.keys import is_table_rule
 from memvault.core.text.dates import day_of
 from memvault.core.text.patterns import pattern
@@ -27,7 +27,6 @@ _CATEGORY = pattern(r"^\[([\w -]{2,30})\]\s+")  # basic-memory's `[preference] P
 _BOLD = pattern(r"(`[^`]*`)|\*\*(?=\S)([^*`]+?)(?<=\S)\*\*")
 _LOCAL_LINK = pattern(r"(?<!!)\[([^\[\]]+)\]\((?![a-z]+:)[^()\s]*\)")  # It would lead nowhere from the vault.
 _UNFILLED = pattern(r"(?:[^:：]{1,40}[:：])?\s*(?:_\([^()]*\)_)?")  # `Name:`, or `Pronouns: _(optional)_`.
-_CELL_BREAK = pattern(r"(?<!\\)\|")
 _DATE_PROPERTIES = ("updated", "modified", "date", "created")
 _BOOKKEEPING = (
     *_DATE_PROPERTIES, "name", "title", "description", "type", "permalink", "tags", "aliases", "globs", "paths",
@@ -65,8 +64,7 @@ class _Reader:
         self._properties = {
             key: found for key, found in self._note.properties().items() if found.text and self._note.has_frontmatter()
         }
-        dates = (self._value(key) for key in _DATE_PROPERTIES)
-        self._file_day = _day_in(name) or next(filter(None, map(day_of, dates)), None)
+        self._file_day = _day_in(name) or day_of(*map(self._value, _DATE_PROPERTIES))
         scope = self._value("globs") or self._value("paths")
         self._subject = [_plain(self._value("title") or self._value("name")), f"for {scope}" if scope else ""]
         self._headings: list[tuple[int, str]] = []
@@ -141,12 +139,9 @@ class _Reader:
             self._found.keep_whole([*self._context, *context], fenced)
 
     def _table(self, run: list[Block]) -> None:
-        def cells(block: Block) -> list[str]:
-            return [_plain(cell) for cell in _CELL_BREAK.split(escape_link_pipes(block.text).strip().strip("|"))]
-
-        names = cells(run[0])
+        names = list(map(_plain, table_cells(run[0].text)))
         for row in run[2:]:
-            named = zip([*names, *[""] * len(row.text)], cells(row), strict=False)
+            named = zip([*names, *[""] * len(row.text)], map(_plain, table_cells(row.text)), strict=False)
             self._say("; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell), row.line)
 
     def _list(self, run: list[Block]) -> None:

@@ -6,15 +6,14 @@ import os
 
 from memvault.core.markdown.note import Note
 from memvault.core.store import files
-from memvault.core.store.workspace import MAX_NOTE_BYTES, decode_note
+from memvault.core.store.workspace import decode_note, read_plain_file
 from memvault.core.writing.out_file import OutFile
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.standing import Rulings
 from memvault.features.reflection.evidence import choose
 from memvault.features.reflection.reflect import MAX_SOURCES, OUT_MARK, Reflected, write_file
 from memvault.features.reflection.section import section_text, unwritten_parts, update_section
-from memvault.features.reflection.statements import Statement, loose_statements
-from memvault.records import Finding
+from memvault.features.reflection.statements import loose_statements
 
 
 def _logs(folder: str) -> list[str]:
@@ -29,14 +28,6 @@ def _logs(folder: str) -> list[str]:
     return sorted(plain, key=lambda path: path.rpartition("/")[::-1], reverse=True)[:MAX_SOURCES]
 
 
-def _read(folder: str, path: str) -> list[Statement]:
-    place = os.path.join(folder, path)
-    if os.path.getsize(place) > MAX_NOTE_BYTES:
-        raise MemvaultError("too_large", f"{path} is over {MAX_NOTE_BYTES >> 20} MB.", "Split it into smaller notes.")
-    note = Note(decode_note(path, files.read_bytes(place) or b"")[0])
-    return loose_statements(path, note)
-
-
 def reflect_on_folder(folder: str, out: str | None, dry_run: bool) -> Reflected:
     """Nothing is written but `out`, if it is given."""
     if not os.path.isdir(folder):
@@ -44,15 +35,12 @@ def reflect_on_folder(folder: str, out: str | None, dry_run: bool) -> Reflected:
     file = None if out is None else OutFile(None, out, OUT_MARK)
     sources, findings = [], []
     for path in _logs(folder):
+        place = os.path.join(folder, *path.split("/"))
         try:
-            if not (file and os.path.join(folder, *path.split("/")) == file.path):
-                sources.append(_read(folder, path))
+            if not (file and place == file.path):
+                sources.append(loose_statements(path, Note(decode_note(path, read_plain_file(place, path) or b"")[0])))
         except MemvaultError as error:
-            findings.append(Finding(path, 1, error.code, error.message, error.hint))
-        except OSError as error:
-            findings.append(
-                Finding(path, 1, "unreadable", f"It cannot be read: {error.strerror}.", "Check its access.")
-            )
+            findings.append(error.finding(path))
     if not sources and not findings:
         raise MemvaultError(
             "no_logs", f"{folder} is in no vault, and holds no Markdown.", "Give --work a project's folder of logs."

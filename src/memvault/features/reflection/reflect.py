@@ -189,7 +189,7 @@ def _reported(findings: list[Finding], path: str) -> Iterator[None]:
     except MemvaultError as error:
         if error.code == "locked":
             raise
-        findings.append(Finding(path, 1, error.code, error.message, error.hint))
+        findings.append(error.finding(path))
 
 
 def _update(ws: Workspace, draft: Draft, project: str, evidence: list[Evidence]) -> bool:

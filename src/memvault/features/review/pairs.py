@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from itertools import chain, takewhile
 
-from memvault.core.text.change_words import denies, tells_of_change
 from memvault.core.text.digests import digest
-from memvault.core.text.stopwords import STOP_WORDS
+from memvault.core.text.stopwords import STOP_WORDS, denies, tells_of_change
 from memvault.core.text.words import words
 from memvault.features.knowledge.standing import wording
 from memvault.features.review.likeness import (

@@ -10,14 +10,14 @@ from memvault.features.knowledge.claims import Claim, kind_of
 from memvault.features.knowledge.knowledge import project_knowledge
 from memvault.features.review.commands import supersede
 from memvault.features.review.likeness import COMPARED_KINDS, NEAR_DUPLICATE, Compared, odds
-from memvault.features.sessions.items import Related, Similar
+from memvault.features.sessions.item_commands import Related, Similar
 from memvault.features.sessions.lookup import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.store.drafts import Draft
     from memvault.core.store.workspace import Workspace
-    from memvault.features.sessions.items import Written
+    from memvault.features.sessions.item_commands import Written
 
 _SHOWN = 3
 _SHOWN_CHARS = 200

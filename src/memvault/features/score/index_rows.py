@@ -5,7 +5,7 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import HEADING, ITEM, PROSE
 from memvault.core.markdown.escapes import unquote
 from memvault.core.markdown.items import BULLET
-from memvault.core.markdown.wikilinks import escape_link_pipes, find_links
+from memvault.core.markdown.wikilinks import find_links, table_cells
 from memvault.core.store import layout
 from memvault.core.store.summaries import parse_status
 from memvault.core.text.dates import utc_minute
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     Row = tuple[int, str, str, str, str, str]
 
 _FIX = "Run: memvault index"
-_CELL_END = pattern(r"(?<!\\)\|")
 _MARKDOWN_LINK = pattern(r"\]\(<?([^()<>]+)>?\)")
 _NAME_END = pattern(r"\s[-–—|·]\s|[:：(（]")
 _TIER = pattern(r"(?i)(?<![a-z])(?:(hot|active)|(warm|done)|(cold|archived?))(?![a-z])|(活跃|热)|(完成|温)|(归档|冷)")
@@ -45,10 +44,6 @@ def _session_named(cell: str) -> str:
     else:
         target = unquote(cell).strip(" *`_()（）.—–-")
     return target.removesuffix(".md").removesuffix("/CONTEXT").rstrip("/").rpartition("/")[2]
-
-
-def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in _CELL_END.split(escape_link_pipes(line.strip().strip("|")))]
 
 
 def _tier_in(text: str) -> str:
@@ -86,9 +81,9 @@ def read_rows(path: str, note: Note) -> list[Row]:
             if not block.text.strip("|-: "):
                 continue
             if header:
-                rows.append(_table_row(block.line, _cells(block.text), header, tier, generated))
+                rows.append(_table_row(block.line, table_cells(block.text), header, tier, generated))
             elif block.raw.lstrip().startswith("|") or block.raw.count(" | ") > 0:
-                header = [cell.strip("*_` ").lower() for cell in _cells(block.text)]
+                header = [cell.strip("*_` ").lower() for cell in table_cells(block.text)]
             continue
         header = []
         if block.kind == HEADING:

@@ -6,8 +6,8 @@ from memvault.core.markdown.items import TAGS
 from memvault.core.store import layout
 from memvault.core.store.kinds import KINDS
 from memvault.core.store.layout import ADOPTED, MEMORY_NOTE
+from memvault.core.text.dates import parse_since
 from memvault.core.text.names import author_name, fold
-from memvault.core.text.since import parse_since
 from memvault.errors import MemvaultError, did_you_mean
 from memvault.features.knowledge.projects import project_names, user_notes
 from memvault.records import Record

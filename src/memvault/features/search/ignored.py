@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 
 from memvault.core.store import files, layout
+from memvault.core.text.ndjson import json_or_none
 from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
@@ -137,10 +137,8 @@ class _Name:
 
 def _obsidian_filters(ws: Workspace) -> list[str]:
     """Its "Excluded files": each is the start of a path in any case, or a /regular expression/."""
-    try:
-        filters = json.loads(_read(ws, _OBSIDIAN_SETTINGS) or "{}")["userIgnoreFilters"]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return []
+    settings = json_or_none(_read(ws, _OBSIDIAN_SETTINGS) or "{}")
+    filters = settings.get("userIgnoreFilters") if isinstance(settings, dict) else None
     listed = filters if isinstance(filters, list) else ()
     return [each.strip() for each in listed if isinstance(each, str) and each.strip()]
 

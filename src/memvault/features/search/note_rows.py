@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-
 from memvault.core.merge.copies import certain_original, is_temporary
 from memvault.core.store import layout
 from memvault.core.store.kinds import KINDS
-from memvault.core.text.dates import parse_date
+from memvault.core.text.dates import ISO_DAY, first_date
 from memvault.core.text.names import author_name, fold
 from memvault.core.text.patterns import pattern
 from memvault.core.text.terms import term_lines
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
 
 _OURS = pattern(r"(?m)^# How this memory is organised|is part of the \[\[AGENT_PROTOCOL")  # As the template has it.
-_ISO_DAY = pattern(r"\d{4}-\d\d-\d\d")
 
 
 def drop_note(db: Connection, path: str) -> None:
@@ -61,9 +58,9 @@ def add_note(ws: Workspace, db: Connection, path: str, signature: str, modified:
 def _add_document(db: Connection, document: Document, signature: str, modified: float, original: str | None) -> None:
     path, kind, get = document.path, document.kind, document.properties.get
     body = term_lines("\n".join([passage.searched for passage in document.passages]))
-    day = _ISO_DAY.search(f"{document.name} {get('span', '')}")
-    dated = _first_date(get("date"), day[0] if day else None, get("created"))
-    updated = _first_date(get("updated"), get("modified"))
+    day = ISO_DAY.search(f"{document.name} {get('span', '')}")
+    dated = first_date(get("date"), day[0] if day else None, get("created"))
+    updated = first_date(get("updated"), get("modified"))
     about, changed = dated or updated, updated or dated
     owner = layout.owner_of(path)
     project = owner if KINDS[kind].belongs_to == "project" else get("project", owner if kind == "session" else "")
@@ -84,12 +81,3 @@ def _add_document(db: Connection, document: Document, signature: str, modified: 
     if items:
         rows = [(note, n, item.author, item.tag) for n, item in items]
         db.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", rows)
-
-
-def _first_date(*texts: str | None) -> datetime | None:
-    for text in filter(None, texts):
-        try:
-            return parse_date(text)
-        except ValueError:
-            continue
-    return None

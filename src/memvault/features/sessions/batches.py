@@ -17,19 +17,13 @@ from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.sessions.items import (
+from memvault.features.sessions.item_commands import (
     Advised,
-    Edit,
     Related,
-    add_item,
-    claims_written,
-    edit_item,
     holder_of,
     record_edit,
-    remove_item,
-    superseded_by,
-    tick_item,
 )
+from memvault.features.sessions.items import Edit, add_item, edit_item, remove_item, tick_item
 from memvault.features.sessions.lookup import find_section, find_session, project_named_in
 from memvault.records import Record, Result, Step
 
@@ -115,18 +109,13 @@ def _from_line(line: str, number: int) -> BatchLine:
     subject = subject.rstrip(":")
     if mark != "+" and (mark != "~" or not text):
         return BatchLine(mark, id=subject, where=where)
-    text, typed = _take_typed_fields(text)
-    item = parse_item(f"- {text.lstrip(':| ')} ^no-id").replace(**typed)
+    # A batch gives cues in brackets like any field, and its bad date is an error where a note's stays text.
+    typed = {name.lower(): value for name, value in _TYPED_FIELD.findall(text)}
+    item = parse_item(f"- {_TYPED_FIELD.sub('', text).lstrip(':| ')} ^no-id").replace(**typed)
     given = ItemFields(**{name: getattr(item, name) for name in GIVEN})
     return BatchLine(
         mark, subject if mark == "+" else "", subject if mark == "~" else "", item.text or None, given, where
     )
-
-
-def _take_typed_fields(text: str) -> tuple[str, dict[str, str]]:
-    """A batch gives cues in brackets like any field, and its bad date is an error where a note's stays text."""
-    typed = {name.lower(): value for name, value in _TYPED_FIELD.findall(text)}
-    return _TYPED_FIELD.sub("", text), typed
 
 
 def _from_json(member: object, where: str) -> BatchLine:
@@ -171,11 +160,8 @@ def apply(ws: Workspace, session: str, lines: list[BatchLine]) -> Applied:
             whole = _as_one(draft, [edit for holder, edit in made if holder is draft])
             record_edit(tx, draft, whole, in_passing=draft is not own)
         tx.commit()
-    ids = [edit.id for _, edit in edits]
-    result = Applied(ids, own.path, project_named_in(own))
-    if any(line.given.supersedes for line in lines):
-        result.superseded = superseded_by(ws, own.path, ids)
-    result.written = claims_written(made)
+    result = Applied([edit.id for _, edit in edits], own.path, project_named_in(own))
+    result.follow_up(ws, edits)
     return result
 
 
@@ -222,7 +208,7 @@ def log_change(ws: Workspace, session: str, line: BatchLine) -> Applied:
             tx.record(draft, "note", draft.name, describe(line.mark, Item(text, section=section)), always=True)
         tx.commit()
     result = Applied(ids, draft.path, project_named_in(draft))
-    result.written = claims_written([(draft, edit)] if edit else [])
+    result.follow_up(ws, [(draft, edit)] if edit else [])
     return result
 
 

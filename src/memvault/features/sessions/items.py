@@ -2,72 +2,28 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.blocks import ITEM, Block
 from memvault.core.markdown.fields import CONFIDENCES, ItemFields
 from memvault.core.markdown.items import TAGS, Item, render_item, split_tag, with_checkbox
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.merge.change_summaries import describe
-from memvault.core.store.summaries import parse_status
 from memvault.core.text.dates import AmbiguousDate, parse_date, utc_iso
 from memvault.core.text.digests import random_hex
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
 from memvault.core.writing.rules import accept_text, require_own, require_person, require_provenance
 from memvault.errors import MemvaultError, Refused, did_you_mean
-from memvault.features.sessions.lookup import notes_holding, project_named_in
-from memvault.records import Record, Result
+from memvault.features.sessions.lookup import notes_holding
+from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.core.markdown.blocks import Block
     from memvault.core.store.drafts import Draft
-    from memvault.core.store.events import Event
     from memvault.core.store.workspace import Workspace
-    from memvault.core.writing.transaction import Transaction
-
-    Written = tuple[Draft, str]  # With the item's id.
 
 MAX_CUE_CHARS = 1000
 _CUE_SEPARATOR = pattern(r"[,;，、；،%`\n]")
 _REPEATABLE = ("log", "status", "handoff")  # In these sections one text may be added twice.
-
-
-class Similar(Record):
-    """An existing fact that a new one nearly repeats."""
-
-    id: str
-    text: str
-    path: str
-
-
-class Related(Record):
-    """A claim that stands, near one that was just written."""
-
-    id: str
-    text: str
-    path: str
-    added: str | None
-    tag: str | None
-    to: str  # The id that was written.
-    supersede: str  # The command to run if that replaces this.
-
-
-class Advised(Result):
-    """A write whose new facts and decisions `Vault` answers with their related claims."""
-
-    written = ()  # type: tuple[Written, ...]
-
-
-class ItemChanged(Advised):
-    id: str
-    path: str
-    changed: bool = True  # False if the note already said so.
-    project: str | None = None  # None for a user's or the team's memory.
-    superseded: list[str] = []
-    similar: list[Similar] = []
-    related: list[Related] = []
-
-
-_REPEATABLE = ("log", "status", "handoff")
 
 
 class Edit(Record):
@@ -77,31 +33,7 @@ class Edit(Record):
     id: str
     summary: str
     section: str | None = None  # Set if the item now says something that it did not.
-
-
-def commit_edit(tx: Transaction, draft: Draft, edit: Edit, *, in_passing: bool = False) -> ItemChanged:
-    event = record_edit(tx, draft, edit, in_passing=in_passing)
-    tx.commit()
-    result = ItemChanged(edit.id, draft.path, event is not None, project_named_in(draft))
-    result.written = claims_written([(draft, edit)])
-    return result
-
-
-def claims_written(edits: list[tuple[Draft, Edit]]) -> tuple[Written, ...]:
-    """The new or reworded items that may be facts or decisions. Any other write loads no code for related claims."""
-    return tuple(
-        (draft, edit.id)
-        for draft, edit in edits
-        if edit.section is not None and (edit.section in TAGGED_SECTIONS or not draft.session)
-    )
-
-
-def record_edit(tx: Transaction, draft: Draft, edit: Edit, *, in_passing: bool = False) -> Event | None:
-    """An edit `in_passing` settles something in a finished session, which stays where it is and keeps its date."""
-    require_own_memory(tx.ws, draft.name)
-    archived = in_passing and draft.state.archived
-    finished = archived or (in_passing and parse_status(draft.note.get("status") or "") == "done")
-    return tx.record(draft, edit.action, edit.id, edit.summary, logged=not finished, archived=archived)
+    corrects: bool = False  # Whether the caller named an item that it supersedes.
 
 
 def add_item(ws: Workspace, draft: Draft, section: str, text: str, given: ItemFields, call: str = "") -> Edit:
@@ -115,13 +47,13 @@ def add_item(ws: Workspace, draft: Draft, section: str, text: str, given: ItemFi
     first_line = start.partition("\n")[0]
     for block in [b for b in draft.note.blocks if first_line in b.raw] if section not in _REPEATABLE else ():
         if (
-            (block.kind, block.place) == ("item", section)
+            (block.kind, block.place) == (ITEM, section)
             and block.text[:-7] == f"{start} ^{ws.agent}"
             and _still_stands(ws, draft, block.item.id)
         ):
-            return Edit("add", block.item.id, "")
+            return Edit("add", block.item.id, "", corrects=bool(given.supersedes))
     item.id = append_item(ws, draft, section, item)
-    return Edit("add", item.id, describe("add", item), section)
+    return Edit("add", item.id, describe("add", item), section, corrects=bool(given.supersedes))
 
 
 def append_item(ws: Workspace, draft: Draft, place: str, item: Item) -> str:
@@ -144,7 +76,7 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given
         text = text.rstrip().removesuffix(blocks[0].item.text.removeprefix(old.text))
     new = _build(ws, draft, old, text, given)
     if new == old and not (old.contests and ws.authorized):  # The user may agree to how it was marked down.
-        return Edit("edit", old.id, "")
+        return Edit("edit", old.id, "", corrects=bool(given.supersedes))
     if new.text != old.text or new.why != old.why or new.supersedes != old.supersedes:
         require_own(ws, old, "reword", draft.session)
     require_provenance(new, f"memvault edit {draft.session} {old.id}")
@@ -156,8 +88,8 @@ def edit_item(ws: Workspace, draft: Draft, item_id: str, text: str | None, given
     if displaced := typed_inside(ws, draft, blocks[0], unless_in=new):
         ws.warn(f"Someone typed {one_line(' … '.join(displaced), 120)!r} into {old.id}. That is kept, under its text.")
     draft.note.rewrite_items({block: rewritten(block, new, displaced) for block in blocks})
-    answers_advice = given.supersedes and new.text == old.text
-    return Edit("edit", old.id, describe("edit", new), None if answers_advice else old.section)
+    section = None if given.supersedes and new.text == old.text else old.section  # It only answers the advice.
+    return Edit("edit", old.id, describe("edit", new), section, corrects=bool(given.supersedes))
 
 
 def tick_item(draft: Draft, item_id: str, done: bool = True) -> Edit:
@@ -202,31 +134,6 @@ def require_own_memory(ws: Workspace, path: str) -> None:
         if is_anothers_memory(ws, path):
             hint = 'If its owner asked for this, pass their words with --authorized "...".'
             raise Refused("red_line", f"{path} is not this person's memory.", hint)
-
-
-def holder_of(tx: Transaction, named: Draft, item_id: str) -> Draft:
-    """The note that was named, unless the item is not there and is elsewhere in its project."""
-    item_id = item_id.removeprefix("^")
-    if named.note.blocks_with_id(item_id):
-        return named
-    from memvault.features.knowledge.knowledge import project_knowledge
-
-    items = project_knowledge(tx.ws, project_named_in(named), recorded=True).items
-    return next((tx.draft(item.path) for item in items if item.id == item_id), named)
-
-
-def superseded_by(ws: Workspace, path: str, item_ids: list[str]) -> list[str]:
-    """The ids that these corrections have ended. A correction that has only started a dispute gets a warning."""
-    from memvault.features.knowledge.knowledge import knowledge_of
-
-    known = knowledge_of(ws, [path], recorded=True)
-    for claim in filter(None, map(known.get, item_ids)):
-        if others := known.standing(claim).disputed_with:
-            ws.warn(
-                f"{claim.id} is disputed, and is briefed beside {', '.join(others)}. Only the user's word ends what "
-                "the user said, a guess ends no firm claim, and two corrections must agree. See: memvault review"
-            )
-    return [old for item_id in item_ids for old in known.rulings.replaces.get(item_id, ())]
 
 
 def find_item(draft: Draft, item_id: str, *, single: bool = False) -> list[Block]:

@@ -10,7 +10,8 @@ from memvault.core.store import layout
 from memvault.core.writing.rules import accept_text, require_person
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.sessions.items import ItemChanged, add_item, commit_edit, superseded_by
+from memvault.features.sessions.item_commands import ItemChanged, commit_edit
+from memvault.features.sessions.items import add_item
 from memvault.features.sessions.lookup import find_session, project_folder, project_of
 
 TYPE_CHECKING = False
@@ -95,7 +96,4 @@ def remember(
         call = f"memvault remember {flag}"
         tag = (given.tag or split_tag(text.strip())[0] or "").strip("[]`").upper()
         edit = add_item(ws, draft, "decisions" if tag == "D" else "facts", text, given, call)
-        result = commit_edit(tx, draft, edit.replace(action="remember"))
-    if given.supersedes:
-        result.superseded = superseded_by(ws, result.path, [result.id])
-    return result
+        return commit_edit(tx, draft, edit.replace(action="remember"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.blocks import ITEM, PROSE
 from memvault.core.markdown.fields import ItemFields
 from memvault.core.merge.change_summaries import MARKS
 from memvault.core.store import layout
@@ -144,9 +145,7 @@ def close(ws: Workspace, name: str, handoff: str | None) -> Closed:
         tx.commit()
     if todos := open_todos(knowledge_of(ws, [draft.name], recorded=True)):
         ws.warn(f"{plural(len(todos), 'open todo')} left: {first_todos(ws, todos)}")
-    if not any(
-        b.section == "handoff" and b.kind in ("item", "prose") and b.text.strip("-* ") for b in draft.note.blocks
-    ):
+    if not any(b.section == "handoff" and b.kind in (ITEM, PROSE) and b.text.strip("-* ") for b in draft.note.blocks):
         ws.warn(f'There is no handoff for the next agent. Add one: memvault close {draft.session} --handoff "..."')
     return Closed("done", [draft.session], len(todos))
 

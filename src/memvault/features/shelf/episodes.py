@@ -10,7 +10,7 @@ from memvault.core.markdown.quotation import as_quotation
 from memvault.core.merge.copies import certain_original, is_temporary
 from memvault.core.store import layout
 from memvault.core.store.events import milliseconds_of
-from memvault.core.text.dates import parse_date
+from memvault.core.text.dates import ISO_DAY, day_of
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens, one_line
 from memvault.features.shelf.outline import DIGEST, sections_of
@@ -24,7 +24,6 @@ FOLDERS = {"topic": "topics", "research": "research", "session": "sessions"}
 MAX_DIGEST_CHARS = 2000
 SHELVE = "shelve"  # The action of the event that holds an episode's text.
 STAMP = "shelve_id"  # The property that names that event.
-DAY = pattern(r"\d{4}-\d\d-\d\d")
 
 _KINDS = {folder: kind for kind, folder in FOLDERS.items()}
 _THOUSANDS = pattern(r"[,_' \xa0\u202f]|\.(?=\d{3}(?!\d))")
@@ -103,9 +102,10 @@ def read_episode(path: str, note: Note) -> Episode:
     digest = next((section.content for section in sections if section.name == DIGEST), "")
     name, tokens = id_of(path), count_tokens("\n\n".join(section.text for section in sections).strip())
     stated = _count(get("approx_tokens"))
+    day = day_of(*(found[0] if (found := ISO_DAY.match(text)) else text for text in (name, get("date"), get("span"))))
     return Episode(
         name, path, _KINDS[layout.owner_of(path)], as_quotation(get("title") or note.title() or name),
-        _day(name, get("date"), get("span")), as_quotation(unescape_text(digest.strip())[:MAX_DIGEST_CHARS]),
+        day or "", as_quotation(unescape_text(digest.strip())[:MAX_DIGEST_CHARS]),
         [tag for member in get("tags").split(",") if (tag := member.strip().lstrip("#"))],
         get("session"), get("agent"), tokens if stated is None else stated, tokens,
         "import" if get("mode").lower() == "import" else "live", get("source"), get("notes"), get(STAMP), get("id"),
@@ -119,15 +119,6 @@ def _holds_two(text: str) -> bool:
     from memvault.core.merge.markers import split_sides
 
     return len({Note(side).get(STAMP) for side in split_sides(text)}) > 1
-
-
-def _day(*candidates: str) -> str:
-    for text in candidates:
-        try:
-            return parse_date(found[0] if (found := DAY.match(text)) else text).date().isoformat()
-        except ValueError:
-            continue
-    return ""
 
 
 def _count(text: str) -> int | None:

@@ -8,7 +8,8 @@ from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.note import Note
 from memvault.core.store import files
 from memvault.core.store.walk import require_readable
-from memvault.core.store.workspace import decode_note
+from memvault.core.store.workspace import decode_note, read_plain_file
+from memvault.core.text.dates import ISO_DAY
 from memvault.core.text.digests import digest
 from memvault.core.text.names import fold
 from memvault.core.text.tokens import one_line
@@ -16,7 +17,7 @@ from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
 from memvault.features.shelf.checks import MAX_BODY_CHARS, Submission, accept
-from memvault.features.shelf.episodes import DAY, FOLDERS, episode_path, list_episodes, read_episode
+from memvault.features.shelf.episodes import FOLDERS, episode_path, list_episodes, read_episode
 from memvault.features.shelf.outline import DIGEST, sections_of
 from memvault.features.shelf.shelve import free_id, put_episode, taken_ids
 from memvault.records import Finding, Result, Step
@@ -90,14 +91,7 @@ def import_shelf(ws: Workspace, path: str | os.PathLike[str]) -> ShelfImported:
 def _text(place: str, shown: str) -> str:
     if os.path.islink(place) or os.path.islink(os.path.dirname(place)) or not os.path.isfile(place):
         raise MemvaultError("unreadable", f"{shown} is a symbolic link, or not a plain file.", "Copy the real file.")
-    try:
-        with open(place, "rb") as file:
-            data = file.read(4 * MAX_BODY_CHARS + 1)
-    except OSError as error:
-        raise MemvaultError("unreadable", f"{shown} cannot be read: {error.strerror}.", "Check it.") from None
-    if len(data) > 4 * MAX_BODY_CHARS:
-        raise MemvaultError("too_large", f"{shown} is over {4 * MAX_BODY_CHARS:,} bytes.", "Split it.")
-    return decode_note(shown, data)[0]
+    return decode_note(shown, read_plain_file(place, shown, 4 * MAX_BODY_CHARS, wait=True) or b"")[0]
 
 
 def _read(ws: Workspace, kind: str, docs: str, name: str, ledger: dict[str, list[str]]) -> tuple[str, Submission]:
@@ -111,7 +105,7 @@ def _read(ws: Workspace, kind: str, docs: str, name: str, ledger: dict[str, list
     body = "\n\n".join(section.text for section in sections if section.name != DIGEST)
     tokens, notes = ledger.get(stem, ["", ""])
     given = Submission(
-        stem[11:] if DAY.match(stem) and stem[11:] else stem, note.get("display_title") or found.title, kind,
+        stem[11:] if ISO_DAY.match(stem) and stem[11:] else stem, note.get("display_title") or found.title, kind,
         summary or note.get("description") or "", body,
         int(tokens) if tokens.isdecimal() and len(tokens) < 12 and int(tokens) else found.approx_tokens or None,
         found.tags, note.get("span") or "", found.session,

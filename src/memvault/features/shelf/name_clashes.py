@@ -80,7 +80,7 @@ def _displaced(
     ws: Workspace, claims: dict[str, list[Episode]], homes: dict[str, list[Episode]]
 ) -> tuple[dict[str, list[str]], list[Episode]]:
     """Among the shelvings whose id another has: the stamps in no note, by id, and those refiled elsewhere."""
-    refiled = {event.data.get(STAMP) for event in ws.journal.of_action(REFILE) if _names_stamp(event.data)}
+    refiled = {str(event.data.get(STAMP)) for event in ws.journal.of_action(REFILE)}
     lost: dict[str, list[str]] = {}
     moved = []
     for stamp, path in ws.journal.targets(SHELVE).items():
@@ -91,10 +91,6 @@ def _displaced(
             else:
                 lost.setdefault(id_of(path), []).append(stamp)
     return lost, moved
-
-
-def _names_stamp(data: dict[str, object]) -> bool:
-    return isinstance(data.get(STAMP), str)
 
 
 def _settle(
@@ -178,4 +174,4 @@ def _with_id(text: str, episode_id: str) -> str:
 
 
 def _record_refiling(tx: Transaction, path: str, stamp: str) -> None:
-    tx.event(REFILE, path, "given its own id", data={STAMP: stamp}).agent = ""
+    tx.noticed(REFILE, path, "given its own id", data={STAMP: stamp})

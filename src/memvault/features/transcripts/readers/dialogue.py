@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
-
 from memvault.core.markdown.escapes import quote
 from memvault.core.text.dates import utc_minute
-from memvault.core.text.ndjson import json_line
+from memvault.core.text.ndjson import json_line, json_or_none
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
 from memvault.features.transcripts.readers.model import (
@@ -67,10 +65,7 @@ def read_dialogue(scan: Scan, lines: Iterable[str]) -> Events:
 
 
 def _from_header(scan: Scan, line: str) -> Conversation:
-    try:
-        facts = table(json.loads(line.removeprefix(MARK).rpartition("-->")[0]))
-    except (ValueError, RecursionError):
-        facts = {}
+    facts = table(json_or_none(line.removeprefix(MARK).rpartition("-->")[0]))
     conversation = Conversation("dialogue", scan.file, facts.get("id"))
     conversation.title, conversation.partial = string(facts.get("title")), facts.get("partial") is True
     return conversation

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from memvault.features.sessions.batches import Applied
-    from memvault.features.sessions.items import ItemChanged, Related
+    from memvault.features.sessions.item_commands import ItemChanged, Related
 
 SESSION = arg("session", metavar="SESSION")
 TEXT = arg("text", metavar="TEXT", type=text, help="the text, or - to read it from stdin")
