@@ -322,9 +322,9 @@ class Vault:
             result = decay(ws, threshold)
             if not apply:
                 return result
-            from memvault.features.archive.archive import archive_faded
+            from memvault.features.archive.archive import archive
 
-            moved = archive_faded(ws, result.threshold)
+            moved = archive(ws, None, result.threshold)
             return result.replace(archived=moved.archived, findings=moved.findings)
 
         return self._run(options, operation)
@@ -360,7 +360,8 @@ class Vault:
         A search writes nothing, so an `agent` given to this call is taken as `author`.
         `also` names more vaults to read. `download` allows fetching the model that `semantic` needs.
         """
-        from memvault.features.search.query import Filters, search
+        from memvault.features.search.filters import Filters
+        from memvault.features.search.query import search
 
         filters = Filters(topic, status, since, project, author or options.get("agent"), tag, zone)
         others = {other.root: other for other in (Vault(root, **self._options) for root in also)}

@@ -18,7 +18,7 @@ from memvault.core.policy.gate import redact
 from memvault.core.store.assets import template
 from memvault.core.store.layout import PROTOCOL_NOTES
 from memvault.core.store.workspace import Workspace
-from memvault.errors import MemvaultError, NeedsConfirmation
+from memvault.errors import NeedsConfirmation
 from memvault.features.sessions.batches import parse_batch
 from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.reasons import reason
@@ -345,13 +345,7 @@ def _without_blanks(fields: dict[str, Any]) -> dict[str, Any]:
 def _protocol(ws: Workspace) -> str:
     """The vault's own copy of each note, since the user may have added to it."""
 
-    def text(path: str) -> str:
-        try:
-            return ws.read_text(path) or template(path)
-        except MemvaultError:
-            return template(path)
-
-    return "\n".join(map(text, PROTOCOL_NOTES))
+    return "\n".join(ws.text_if_readable(path) or template(path) for path in PROTOCOL_NOTES)
 
 
 def build_server(root: str, tools: Tools) -> MCPServer[Any]:

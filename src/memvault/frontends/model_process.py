@@ -6,7 +6,7 @@ import json
 import sys
 
 from memvault.errors import MemvaultError
-from memvault.features.search.likeness import likeness
+from memvault.features.search.semantic import likeness
 from memvault.runner import run
 
 

@@ -5,7 +5,7 @@ import pytest
 from memvault import MemvaultError
 from memvault.core.store.workspace import Workspace
 from memvault.features.search.models import download_model
-from memvault.features.search.semantic import embed_if_ready
+from memvault.features.search.semantic import open_model
 
 pytest.importorskip("onnxruntime")
 
@@ -42,7 +42,7 @@ def test_the_numpy_encoder_agrees_with_onnx(device):
     from memvault.features.search.encoder import Encoder
 
     texts = ["A short one", "A longer sentence about the tide tables of a northern harbour", "Invoices"]
-    expected = embed_if_ready(use(device, ONNX), texts)
+    expected = open_model(use(device, ONNX))[0].encode(texts)
     use(device, SAFETENSORS)
     weights = hf_hub_download(SAFETENSORS, "model.safetensors")
     found = Encoder(weights.removesuffix("model.safetensors"), weights).encode(texts)
@@ -50,7 +50,8 @@ def test_the_numpy_encoder_agrees_with_onnx(device):
 
 
 def test_a_missing_or_broken_model_says_what_to_do(device):
-    assert embed_if_ready(use(device, "example/not-downloaded", download=False), ["x"]) is None
+    with pytest.raises(MemvaultError, match="not on this device"):
+        open_model(use(device, "example/not-downloaded", download=False))
     assert "--download" in device.fails(2, "search", "x", "--semantic")["error"]["hint"]
     use(device, "./model", download=False)
     device.write("model/tokenizer.json", "{")

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import REPO
 
-from memvault.features.shaping import states
+from memvault.features.shaping import signals
 
 SCRIPT = runpy.run_path(str(REPO / "scripts/notes.py"))
 main = SCRIPT["main"]
@@ -50,7 +50,7 @@ def spawn(script, *words):
 
 
 def test_the_script_and_a_vault_know_the_same_signals():
-    assert (SCRIPT["TYPES"], SCRIPT["TAIL_LIMIT"]) == (states.TYPES, states.TAIL_LIMIT)
+    assert (SCRIPT["TYPES"], SCRIPT["TAIL_LIMIT"]) == (signals.TYPES, signals.TAIL_LIMIT)
 
 
 def test_a_lone_copy_numbers_parallel_appends_without_gaps_while_verify_runs():

@@ -14,7 +14,6 @@ from memvault.core.store.workspace import decode_note
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import encode
 from memvault.core.text.patterns import pattern
-from memvault.errors import MemvaultError
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -122,37 +121,34 @@ def hidden(ws: Workspace, purges: Purges, shown: Shown) -> Shown:
         (paths.add if name == "path" else texts.append)(text)
         return text
 
-    _with_texts(shown, gather)
+    with_texts(shown, gather)
     purges.learn("\0".join(texts))
     # A hash matches only a whole text. So where a text was cut, the whole is sought in the notes behind it.
     if any("…" in text for text in texts):
         for path in paths - purges.searched:
             purges.searched.add(path)
-            try:
-                purges.learn("" if purges.all_known else ws.read_text(path) or "")
-            except MemvaultError:
-                continue
+            purges.learn("" if purges.all_known else ws.text_if_readable(path) or "")
     if not purges.erasers:
         return shown
     # Ids and paths are left, so that they still work.
-    copy: Shown = _with_texts(
+    copy: Shown = with_texts(
         shown, lambda key, text: text if key in ("id", "path") else purges.clean(text, derived=True, keep_names=False)
     )
     return copy
 
 
-def _with_texts(value: Any, change: Callable[[str, str], str], name: str = "") -> Any:
+def with_texts(value: Any, change: Callable[[str, str], str], name: str = "") -> Any:
     """A copy in which each text has gone through `change`, with the name of its field."""
     if isinstance(value, str):
         return change(name, value)
     if isinstance(value, Record):
         copy = object.__new__(type(value))
-        copy.__dict__ = _with_texts(value.__dict__, change)
+        copy.__dict__ = with_texts(value.__dict__, change)
         return copy
     if isinstance(value, dict):
-        return {key: _with_texts(member, change, key) for key, member in value.items()}
+        return {key: with_texts(member, change, key) for key, member in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(_with_texts(member, change) for member in value)
+        return type(value)(with_texts(member, change) for member in value)
     return value
 
 

@@ -243,6 +243,13 @@ class Workspace:
         data = self.read(path)
         return None if data is None else decode_note(path, data)[0]
 
+    def text_if_readable(self, path: str) -> str | None:
+        """For a caller that can do without the file, and leaves its faults for others to report."""
+        try:
+            return self.read_text(path)
+        except MemvaultError:
+            return None
+
 
 def read_plain_file(place: str, name: str, limit: int = MAX_NOTE_BYTES, *, wait: bool = False) -> bytes | None:
     """As `files.read_bytes`, with each fault as an Unreadable that calls the file `name`."""

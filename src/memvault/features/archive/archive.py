@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from memvault.core.merge.reading import read_file, shares_history
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.summaries import Summary, summarize
+from memvault.core.store.workspace import decode_note
 from memvault.core.text.tokens import plural
 from memvault.core.writing.batches import commit_in_parts, confirm
 from memvault.core.writing.transaction import Transaction
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.claims import Claim
 
-_TODOS = "; keeps "
 _READ_AT_ONCE = 200
 
 
@@ -35,28 +36,20 @@ class Restored(Result):
     restored: bool  # False if it was not in the archive.
 
 
-def archive(ws: Workspace, days: float | None) -> Archived:
+def archive(ws: Workspace, days: float | None, threshold: float | None = None) -> Archived:
+    """The sessions that are due. With a `threshold`, those under that retention, however lately they were used."""
     with Transaction(ws):  # The lock is held from planning to the last move.
-        return _archive(ws, due_rule(ws, days))
-
-
-def archive_faded(ws: Workspace, threshold: float) -> Archived:
-    with Transaction(ws):
-        return _archive(ws, ArchiveRule(ws, 0, threshold))
-
-
-def _archive(ws: Workspace, rule: ArchiveRule) -> Archived:
-    findings = ws.catalog.findings()  # First, so that the sessions come from the same sweep.
-    candidates = [summary for summary in ws.catalog.sessions() if rule.chooses(summary)]
-    steps = []
-    # A journal or a conflict copy may know of work that the note does not show yet.
-    for path, summary in _reconciled_summaries(ws, [listed.path for listed in candidates], findings).items():
-        if rule.chooses(summary):
-            steps.append(Step("archive", path, rule.reason(summary)))
-    _name_open_todos(ws, steps)
-    confirm(ws, steps)
-    archived = [layout.owner_of(step.path) for step in steps] if ws.dry_run else _move(ws, steps, findings)
-    return Archived(archived, findings)
+        rule = due_rule(ws, days) if threshold is None else ArchiveRule(ws, 0, threshold)
+        findings = ws.catalog.findings()  # First, so that the sessions come from the same sweep.
+        candidates = [summary.path for summary in ws.catalog.sessions() if rule.chooses(summary)]
+        # A journal or a conflict copy may know of work that the note does not show yet.
+        reconciled = _reconciled_summaries(ws, candidates, findings)
+        reasons = {path: rule.reason(summary) for path, summary in reconciled.items() if rule.chooses(summary)}
+        steps = [Step("archive", path, reason) for path, reason in reasons.items()]
+        _name_open_todos(ws, steps)
+        confirm(ws, steps)
+        moved = list(reasons) if ws.dry_run else _move(ws, reasons, findings)
+    return Archived([layout.owner_of(path) for path in moved], findings)
 
 
 def _reconciled_summaries(ws: Workspace, paths: list[str], findings: list[Finding]) -> dict[str, Summary]:
@@ -76,7 +69,7 @@ def _name_open_todos(ws: Workspace, steps: list[Step]) -> None:
         for todo in open_todos(knowledge_of(ws, part, recorded=True, ruling_on=ruling_on)):
             todos.setdefault(todo.path, []).append(todo)
         for path in todos.keys() & part.keys():
-            part[path].detail += f"{_TODOS}{plural(len(todos[path]), 'open todo')}: {first_todos(ws, todos[path])}"
+            part[path].detail += f"; keeps {plural(len(todos[path]), 'open todo')}: {first_todos(ws, todos[path])}"
 
 
 def _reconciled(draft: Draft) -> Summary:
@@ -92,16 +85,11 @@ def _reconciled(draft: Draft) -> Summary:
 
 
 def _same_session(draft: Draft, twin: str) -> bool:
-    from memvault.core.merge.reading import read_file, shares_history
-    from memvault.core.store.workspace import decode_note
-
     live, archived = (decode_note(place, draft.primaries[place])[0] for place in (draft.name, twin))
     return live == archived or shares_history(archived, {key for r in read_file(live) for key in r.rev})
 
 
-def _move(ws: Workspace, steps: list[Step], findings: list[Finding]) -> list[str]:
-    reasons = {step.path: step.detail.partition(_TODOS)[0] for step in steps}
-
+def _move(ws: Workspace, reasons: dict[str, str], findings: list[Finding]) -> list[str]:
     def move(tx: Transaction, path: str) -> bool:
         draft = tx.draft(path)
         if summarize(draft.name, "session", draft.note).status != "done":
@@ -109,7 +97,7 @@ def _move(ws: Workspace, steps: list[Step], findings: list[Finding]) -> list[str
         tx.record(draft, "archive", draft.name, reasons[path], logged=False, archived=True, always=True)
         return True
 
-    return [layout.owner_of(path) for path in commit_in_parts(ws, "Archiving", list(reasons), move, findings)]
+    return commit_in_parts(ws, "Archiving", list(reasons), move, findings)
 
 
 def restore(ws: Workspace, name: str) -> Restored:

@@ -15,7 +15,7 @@ from memvault.errors import MemvaultError
 from memvault.features.brief.lines import Line, argument, inert
 from memvault.features.knowledge.claims import visible_text
 from memvault.features.knowledge.projects import memory_of
-from memvault.features.reflection.placeholders import says_something
+from memvault.features.reflection.section import says_something
 from memvault.features.sessions.todos import open_todos
 
 TYPE_CHECKING = False

@@ -10,24 +10,29 @@ from __future__ import annotations
 
 from collections import Counter
 
-from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE
+from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROPERTY, PROSE
 from memvault.core.markdown.fields import ItemFields
 from memvault.core.markdown.items import Item
 from memvault.core.merge.change_summaries import action_of, is_about, item_action_of
-from memvault.core.merge.changelog import logged_changes
+from memvault.core.merge.changelog import event_of, logged_changes
+from memvault.core.merge.reading import Reading
 from memvault.core.merge.rev import ARCHIVED
+from memvault.core.store import layout
+from memvault.core.store.drafts import Draft
 from memvault.core.store.events import FOUND, HAND_EDIT, RECEIVED, Event
 from memvault.core.store.journal import AFTER_EVERY_ID
+from memvault.core.store.kinds import MANAGED_KINDS
 from memvault.core.text.dates import timestamp, utc_iso
 from memvault.core.text.tokens import plural
+from memvault.errors import MemvaultError
 from memvault.features.history.line_changes import Swap, SwapReader, absent_ids, public_id, restoring_command
-from memvault.records import Record
+from memvault.records import Finding, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from memvault.core.store.drafts import Draft
+    from memvault.core.markdown.note import Note
     from memvault.core.store.workspace import Workspace
 
 _CHANGES = {"add": "added", "edit": "edited", "tick": "ticked", "remove": "removed"}
@@ -199,3 +204,30 @@ def _find_item(logged: Happened, draft: Draft, arrivals: list[Happened]) -> bool
 def scope_of(draft: Draft) -> tuple[str, str]:
     """What `latest_events` takes for a note's events. A session's include its daily-log lines and its episodes."""
     return draft.name, draft.session if draft.kind == "session" else ""
+
+
+def unjournaled_drafts(ws: Workspace, latest: int, findings: list[Finding]) -> list[Draft]:
+    """The notes edited by hand since their last reconcile, and those of the `latest` that are ahead of the journals."""
+    marks = ws.catalog.derive("news", ws.catalog.files(*MANAGED_KINDS), _signs)
+    findings += ws.catalog.unreadable.values()
+    paths = {path for path, (edited, _) in marks.items() if edited}
+    if bare := [path for path, (edited, _) in marks.items() if edited is None]:
+        written = ws.journal.notes()
+        paths.update(path for path in bare if layout.live_path(path) in written)
+    for logged, path in sorted(((logged, path) for path, (_, logged) in marks.items()), reverse=True)[:latest]:
+        if not all(ws.journal.has_event(event_id) for event_id in logged.split()):
+            paths.add(path)
+    drafts = []
+    for path in sorted(paths):
+        try:
+            drafts.append(Draft(ws, path))
+        except MemvaultError as error:
+            findings.append(error.finding(path))
+    return drafts
+
+
+def _signs(_: str, note: Note) -> tuple[bool | None, str]:
+    """Whether the text differs from its `rev` (None without one), and the Change Log's event ids, latest first."""
+    reading = Reading(note.render())
+    logged = " ".join(sorted((event_of(block.text) for block in note.of_kind(CHANGE)), reverse=True))
+    return bool(reading.by_hand or reading.merged) if reading.has_rev else None, logged

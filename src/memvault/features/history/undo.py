@@ -17,8 +17,7 @@ from memvault.core.writing.rules import SHARED_SECTIONS
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
 from memvault.features.history.line_changes import EDIT_PREFIX, RESOLVE, Swap, SwapReader, identity, public_id
-from memvault.features.history.timeline import pending_events
-from memvault.features.history.unjournaled import unjournaled_drafts
+from memvault.features.history.timeline import pending_events, unjournaled_drafts
 from memvault.records import Result, Step
 
 TYPE_CHECKING = False
@@ -38,8 +37,8 @@ class Undone(Result):
     id: str  # The new event.
     undone: str
     path: str
-    restored: list[str]  # Items that are back, or back as they were.
-    removed: list[str]
+    restored: list[str] = []  # Items that are back, or back as they were.
+    removed: list[str] = []
 
 
 def undo(ws: Workspace, event_id: str, dropped_only: bool) -> Undone:
@@ -64,19 +63,15 @@ def undo(ws: Workspace, event_id: str, dropped_only: bool) -> Undone:
             f"{steps[0].action}d {steps[0].detail}" if len(steps) == 1 else f"{plural(len(steps), 'line')} changed back"
         )
         target = items[0].block.item.id if len(items) == 1 else draft.name
+        archived = draft.state.archived
         # What settled a claim without reopening its session is taken back in the same way.
         in_passing = bool(draft.session) and not event.logged and event.action not in FOUND
-        summary, archived = f"{MARKS[UNDO]} {event.action}, {said}", in_passing and draft.state.archived
-        made = tx.record(
-            draft, UNDO, target, summary, logged=not in_passing, archived=archived, always=True, data=_naming(event)
-        )
-        tx.commit()
-    assert made is not None
+        undone = _commit(tx, draft, event, target, said, logged=not in_passing, archived=in_passing and archived)
     kept_whole = f"{draft.name.rpartition('/')[0]}/{layout.ADOPTED}"
     if event.action == "adopt" and os.path.isdir(ws.locate(kept_whole)):
         ws.warn(f"The long prose and code in {kept_whole}/ stay. Delete a note there if it is not wanted.")
     back, gone = ([s.block.item.id for s in items if bool(s.old) == wanted] for wanted in (True, False))
-    return Undone(made.id, public_id(event), draft.path, back, gone)
+    return undone.replace(restored=back, removed=gone)
 
 
 def _undo_repair(ws: Workspace, event: Event) -> Undone:
@@ -93,15 +88,17 @@ def _undo_repair(ws: Workspace, event: Event) -> Undone:
         properties = {identity(swap.block) for swap in swaps if swap.block.kind == PROPERTY}
         replaced = {key for key, block in keyed.items() if block.kind == PROPERTY and identity(block) in properties}
         rearrange(draft.note, keyed, replaced, {str(n): swap.old.entry for n, swap in enumerate(swaps) if swap.old})
-        summary = f"{MARKS[UNDO]} {event.action}, {plural(len(swaps), 'line')} put back"
-        made = tx.record(draft, UNDO, draft.name, summary, always=True, data=_naming(event))
-        tx.commit()
+        undone = _commit(tx, draft, event, draft.name, f"{plural(len(swaps), 'line')} put back")
+    return undone.replace(restored=[swap.block.item.id for swap in swaps if swap.block.kind == ITEM])
+
+
+def _commit(tx: Transaction, draft: Draft, event: Event, target: str, said: str, **how: bool) -> Undone:
+    """`how` is for `Transaction.record`."""
+    summary = ", ".join(filter(None, (f"{MARKS[UNDO]} {event.action}", said)))
+    made = tx.record(draft, UNDO, target, summary, always=True, data={"undone": public_id(event)}, **how)
+    tx.commit()
     assert made is not None
-    return Undone(made.id, event.id, draft.path, [s.block.item.id for s in swaps if s.block.kind == ITEM], [])
-
-
-def _naming(event: Event) -> dict[str, str]:
-    return {"undone": public_id(event)}
+    return Undone(made.id, public_id(event), draft.path)
 
 
 def _found_events(ws: Workspace) -> Iterator[Event]:
@@ -148,13 +145,7 @@ def _undo_move(tx: Transaction, draft: Draft, event: Event) -> Undone:
         raise _not_undoable(event, "changed no line whose text this device holds, or only repeated another event", "")
     if draft.state.archived != bool(move.count % 2):
         raise _already_undone(event)
-    made = tx.record(
-        draft, UNDO, draft.name, f"{MARKS[UNDO]} {event.action}",
-        logged=False, archived=not draft.state.archived, always=True, data=_naming(event),
-    )  # fmt: skip
-    tx.commit()
-    assert made is not None
-    return Undone(made.id, public_id(event), draft.path, [], [])
+    return _commit(tx, draft, event, draft.name, "", logged=False, archived=not draft.state.archived)
 
 
 def _chosen(ws: Workspace, draft: Draft, event: Event, swaps: list[Swap], dropped_only: bool) -> list[Swap]:

@@ -7,8 +7,7 @@ from memvault.core.text.dates import parse_since, timestamp
 from memvault.errors import MemvaultError
 from memvault.features.history.feed import events_in_feed
 from memvault.features.history.item_history import named_note
-from memvault.features.history.timeline import Happened, Timeline, scope_of
-from memvault.features.history.unjournaled import unjournaled_drafts
+from memvault.features.history.timeline import Happened, Timeline, scope_of, unjournaled_drafts
 from memvault.records import Finding, Result
 
 TYPE_CHECKING = False

@@ -31,7 +31,7 @@ def comparable_lines(note: Note) -> str:
 
     Headings of the writer's own are marked, since only the whole vault can tell which are a template's.
     """
-    corrected = {block.item.supersedes for block in note.of_kind(ITEM)}
+    corrected = {item.supersedes for item in note.rulings()}
     kept = (
         block
         for block in note.blocks

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import json
-import os
-
 from memvault.core.markdown.note import Note
 from memvault.core.store import files, layout
-from memvault.core.store.cache import Cache
 from memvault.core.store.walk import walk
 from memvault.core.text.digests import digest
 from memvault.core.text.tokens import plural
@@ -21,7 +17,6 @@ from memvault.records import Finding, Record, Result, Step
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from sqlite3 import Connection
 
     from memvault.core.store.workspace import Workspace
     from memvault.features.linking.ranking import Ranking
@@ -29,8 +24,7 @@ if TYPE_CHECKING:
 METHODS = ("bigram", "tfidf")
 
 _TEMPLATE = f"{layout.TEMPLATES}/project-memory.md"
-_SCHEMA = "CREATE TABLE IF NOT EXISTS rankings (method TEXT PRIMARY KEY, basis TEXT, ranking TEXT)"
-_VERSION = 1  # Raise it when a score or a reason is worked out in another way.
+_VERSION = 2  # Raise it when a score or a reason is worked out in another way.
 
 
 class Link(Record):
@@ -104,10 +98,7 @@ def _link(ws: Workspace, method: str, threshold: float | None, unlisted: list[Fi
 
 def _read_memories(ws: Workspace) -> tuple[dict[str, str], dict[str, Section]]:
     """By path: the text that counts, and the Related Memories as they stand."""
-    try:
-        template = Note(ws.read_text(_TEMPLATE) or "")
-    except MemvaultError:
-        template = Note("")
+    template = Note(ws.text_if_readable(_TEMPLATE) or "")
 
     def compute(_: str, note: Note) -> object:
         return comparable_lines(note), *read_section(note).as_dict().values()
@@ -120,26 +111,15 @@ def _read_memories(ws: Workspace) -> tuple[dict[str, str], dict[str, Section]]:
 def _ranking(ws: Workspace, texts: dict[str, str], method: str, threshold: float) -> Ranking:
     """From the cache if no text has changed, as between a plan and its confirmation, or on a schedule."""
     basis = digest(repr([threshold, *((path, digest(text, 16)) for path, text in texts.items())]), 32)
-    cache = Cache(os.path.join(ws.cache_folder, "links.sqlite"), _SCHEMA, _VERSION)
-
-    def recall(db: Connection) -> list[tuple[str]]:
-        return db.execute("SELECT ranking FROM rankings WHERE method = ? AND basis = ?", (method, basis)).fetchall()
-
-    try:
-        if rows := cache.use(recall):
-            ranking: Ranking = json.loads(rows[0][0])
-            return ranking
+    if (ranking := ws.catalog.remembered(f"{method} ranking {_VERSION}", basis)) is None:
         from memvault.features.linking.ranking import rank_links
 
         names = [layout.owner_of(path) for path in texts]
         ranking = rank_links(
             list(texts.values()), names, method, threshold, lambda done: ws.progress("Comparing", done, len(names))
         )
-        row = (method, basis, json.dumps(ranking))
-        cache.use(lambda db: db.execute("INSERT OR REPLACE INTO rankings VALUES (?, ?, ?)", row))
-        return ranking
-    finally:
-        cache.close()
+        ws.catalog.remember(f"{method} ranking {_VERSION}", basis, ranking)
+    return list(ranking)
 
 
 def _describe(old: list[str], new: list[str]) -> str:

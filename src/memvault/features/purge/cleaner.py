@@ -15,8 +15,7 @@ from memvault.core.store.workspace import Unreadable
 from memvault.core.text.encoding import UnknownEncoding, decode, encode
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, as_error
-from memvault.features.purge import state_files
-from memvault.features.purge.journal_lines import clean_lines, names_kept, said_in
+from memvault.features.purge.journal_lines import clean_lines, clean_records, names_kept, said_in
 from memvault.records import Finding
 
 TYPE_CHECKING = False
@@ -31,6 +30,9 @@ if TYPE_CHECKING:
 # Near the top of a view or a report, wherever that was written.
 _GENERATED = "<!-- memvault "
 
+# Every other folder of the state folder is cleaned, so that a new kind of record needs no word here.
+_NO_RECORDS = ("cache", "locks", "bytecode", "schedule")
+
 
 class Cleaner:
     def __init__(self, ws: Workspace, purges: Purges) -> None:
@@ -40,7 +42,10 @@ class Cleaner:
         self.failed: list[str] = []  # Those of `left` that were to be cleaned, and could not be.
 
     def listing(self) -> dict[str, str]:
-        """The signature of every file in the vault, with what an interrupted write left behind."""
+        """The signature of every file in the vault, with what an interrupted write left behind.
+
+        Journals are listed like any file, since their reader passes over temporary files and torn lines.
+        """
         listing = walk(self.ws, skip=())
         self.left += [found.replace(path=self.purges.shown_path(found.path)) for found in listing.findings]
         return _files_of(listing)
@@ -144,9 +149,9 @@ class Cleaner:
     def clean_device(self, caches: str) -> None:
         """The files below `caches` are deleted, since SQLite keeps what it has freed."""
         ws = self.ws
-        for place in state_files.records(ws):
+        for place in device_records(ws):
             try:
-                if data := state_files.cleaned_record(self.purges, place):
+                if data := cleaned_record(self.purges, place):
                     _write_keeping_age(place, data)
             except OSError as error:
                 self.fail(place, error)
@@ -200,3 +205,24 @@ def _write_keeping_age(place: str, data: bytes) -> None:
     stat = os.stat(place)
     files.write_atomically(place, data)
     os.utime(place, ns=(stat.st_atime_ns, stat.st_mtime_ns + 1000))
+
+
+def device_records(ws: Workspace) -> list[str]:
+    """The files in the state folder that may quote a chat or the vault."""
+    found = []
+    for name in files.list_names(ws.state):
+        place = os.path.join(ws.state, name)
+        if name.endswith(".log"):
+            found.append(place)
+        elif name not in _NO_RECORDS and name[0] != "." and not (os.path.islink(place) or layout.detect_layout(place)):
+            found += filter(os.path.isfile, (os.path.join(place, each) for each in files.list_names(place)))
+    return sorted(place for place in found if not os.path.islink(place))
+
+
+def cleaned_record(purges: Purges, place: str) -> bytes | None:
+    """None if it is clean."""
+    text = (files.read_bytes(place) or b"").decode(errors="surrogateescape")
+    is_json = text.startswith("{")
+    purges.learn(said_in(text) if is_json else text)
+    new = clean_records(purges, text) if is_json else purges.clean(text, derived=True)
+    return None if new == text else new.encode(errors="surrogateescape")

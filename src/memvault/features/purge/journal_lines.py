@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import FRONTMATTER, PROPERTY
+from memvault.core.policy.purged import with_texts
 from memvault.core.policy.structure import names_in
 from memvault.core.store import layout
 from memvault.core.store.events import PURGE, record_in
@@ -111,11 +112,7 @@ def _as_frontmatter(line: str) -> str:
 
 
 def _clean_value(purges: Purges, value: object) -> object:
-    if isinstance(value, dict):
-        return {name: _clean_value(purges, member) for name, member in value.items()}
-    if isinstance(value, list):
-        return [_clean_value(purges, member) for member in value]
-    return purges.clean(value, derived=True) if isinstance(value, str) else value
+    return with_texts(value, lambda _, text: purges.clean(text, derived=True))
 
 
 def _without_session(record: dict[str, Any], erased: ErasedSession) -> dict[str, Any] | None:

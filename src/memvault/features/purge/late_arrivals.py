@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import closing
 
 from memvault.core.policy.purged import purges_of
 from memvault.core.store import files, layout
@@ -21,12 +22,8 @@ _PURGES = ""  # The row that says which purges the other rows were checked again
 
 
 def enforce(ws: Workspace) -> None:
-    cache = Cache(os.path.join(ws.cache_folder, "purge.sqlite"), _SCHEMA, 1)
-    try:
-        with ws.lock:
-            _enforce(Cleaner(ws, purges_of(ws)), cache)
-    finally:
-        cache.close()
+    with closing(Cache(os.path.join(ws.cache_folder, "purge.sqlite"), _SCHEMA, 1)) as cache, ws.lock:
+        _enforce(Cleaner(ws, purges_of(ws)), cache)
 
 
 def _enforce(cleaner: Cleaner, cache: Cache) -> None:

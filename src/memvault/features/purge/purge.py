@@ -15,14 +15,14 @@ from memvault.core.store.drafts import Draft
 from memvault.core.store.events import PURGE, next_event_id
 from memvault.core.store.kinds import KINDS
 from memvault.core.store.renames import folder_of, name_of
+from memvault.core.store.walk import is_unicode
 from memvault.core.text.digests import random_hex
 from memvault.core.text.names import spellings
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import MAX_ITEM_CHARS, require_writable
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
-from memvault.features.purge import state_files
-from memvault.features.purge.cleaner import Cleaner
+from memvault.features.purge.cleaner import Cleaner, cleaned_record, device_records
 from memvault.features.sessions.lookup import find_session, notes_holding
 from memvault.features.shaping.signals import parse_signal
 from memvault.records import Finding, Result, Step
@@ -93,7 +93,7 @@ def _purge_texts(ws: Workspace, texts: list[str]) -> Purged:
 def _require_erasable(text: str) -> None:
     if len(text) > MAX_ITEM_CHARS:
         raise MemvaultError("too_long", f"The text has over {MAX_ITEM_CHARS:,} characters.", "Purge it in parts.")
-    if any("\ud800" <= char <= "\udfff" for char in text):
+    if not is_unicode(text):
         raise MemvaultError("bad_text", "The text is not valid UTF-8.", "Convert it to UTF-8.")
     own_words = f"{template(KINDS['session'].template)} status: active done {PURGED} {' '.join(BY_LABEL)} high medium"
     if len(text.encode()) < MIN_BYTES or text in canonical(own_words):
@@ -141,7 +141,7 @@ def _carry_out(cleaner: Cleaner, records: list[dict[str, Any]], what: str, doome
     cleaner.report_names(listing if cleaner.purges.erasers else ())
     steps = [Step("delete", path) for path in doomed]
     steps += [Step(PURGE, hide(path), _describe(cleaner, path)) for path in dirty]
-    on_device = (place for place in state_files.records(ws) if state_files.cleaned_record(cleaner.purges, place))
+    on_device = (place for place in device_records(ws) if cleaned_record(cleaner.purges, place))
     steps += [Step(PURGE, hide(place), "a chat's record or waiting dialogue") for place in on_device]
     if records:
         steps.append(Step("record", layout.JOURNALS, f"a salted hash, to keep {what} from coming back"))

@@ -54,7 +54,7 @@ def reflect_on_folder(folder: str, out: str | None, dry_run: bool) -> Reflected:
         note, changed = write_file(file, evidence, dry_run=dry_run)
     else:
         note, changed = Note(""), False
-        update_section(note, evidence, "", lambda key: False)
+        update_section(note, evidence)
     path_written = file.path if file else None
     return Reflected(
         path_written, name, changed, len(sources), len(evidence), unwritten_parts(note), section_text(note), findings

@@ -11,6 +11,7 @@ from memvault.core.markdown.items import Item, render_item
 from memvault.core.markdown.note import Note
 from memvault.core.merge.change_summaries import describe
 from memvault.core.merge.copies import certain_original
+from memvault.core.merge.keys import assign_keys
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import MARKED
@@ -196,7 +197,11 @@ def _update(ws: Workspace, draft: Draft, project: str, evidence: list[Evidence])
     """Whether the draft's Reflection was out of date."""
     before = draft.note.render()
     call = f"memvault reflect {shell_word(project)}".replace("`", "'")
-    update_section(draft.note, evidence, call, lambda key: _struck_out(ws, draft, key))
+    added = update_section(draft.note, evidence, call)
+    assign_keys(draft.note)
+    for block in added:
+        if _struck_out(ws, draft, block.key):
+            draft.note.remove(block)
     return draft.note.render() != before
 
 
@@ -254,9 +259,9 @@ def write_file(
     """Update the Reflection in a file that is no managed note. The rest of the file stays as it is."""
     text, encoding = decode_note(file.path, file.before) if file.before else (f"{OUT_MARK}\n", "")
     note = Note(text)
-    update_section(note, evidence, "", lambda key: False)
+    update_section(note, evidence)
     if [part for part, item in own if _add_own(note, part, item)]:
-        update_section(note, evidence, "", lambda key: False)
+        update_section(note, evidence)
     data = encode(note.render(), encoding)
     file.write(data, dry_run=dry_run)
     return note, data != file.before

@@ -8,15 +8,13 @@ from __future__ import annotations
 
 from itertools import zip_longest
 
-from memvault.core.markdown.blocks import BLANK, HEADING, ITEM, Block, heading_parts
+from memvault.core.markdown.blocks import BLANK, HEADING, ITEM, PROSE, REV, Block, heading_parts
+from memvault.core.markdown.escapes import without_comments
 from memvault.core.markdown.items import AUTHOR, is_signed, render_item, signed, split_block_id
-from memvault.core.merge.keys import assign_keys
-from memvault.features.reflection.placeholders import TO_WRITE, says_something
+from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from memvault.core.markdown.note import Note
     from memvault.features.reflection.evidence import Evidence
 
@@ -33,6 +31,17 @@ QUESTIONS = {
     "lessons": "what would you do differently?",
     "hints": "what should the next agent do first, or avoid?",
 }
+
+TO_WRITE = "*To write:*"
+
+_VARIABLE = pattern(r"\{\{[^{}]*+\}\}")
+
+_LABEL = pattern(r"^(?:\*\*[^*]+\*\*|[^:：]{0,40}[:：][*_]*)")
+
+_PLACEHOLDER = pattern(
+    r"(?i)[\W_]*+(?:(?:todo|tbd|tbc|none(?: yet)?|nothing yet|n/?a|empty|pending|placeholder|无|暂无)?[\W_]*$"
+    r"|to be (?:filled|written|added|done)|to (?:fill|write)\b|fill (?:in|me|this)|todo:|待(?:填|补|写|定|完善))"
+)
 
 
 def is_generated(block: Block) -> bool:
@@ -59,8 +68,8 @@ def unwritten_parts(note: Note) -> list[str]:
     return [part for part in QUESTIONS if place_of(note, part) not in written]
 
 
-def update_section(note: Note, evidence: list[Evidence], call: str, struck_out: Callable[[str], bool]) -> None:
-    """`call` is the command that adds a line, if any. `struck_out` tells by its key a line that a person deleted."""
+def update_section(note: Note, evidence: list[Evidence], call: str = "") -> list[Block]:
+    """`call` is the command that adds a line, if any. Returns the lines that are new."""
     # Only a project's memory is kept true between reruns, so a file elsewhere needs no anchors.
     lines = [
         (each.part, signed(render_item(each.item if call else each.item.replace(anchor=None)))) for each in evidence
@@ -77,11 +86,7 @@ def update_section(note: Note, evidence: list[Evidence], call: str, struck_out: 
     places = {part: place_of(note, part) for part in PARTS}
     for place in places.values():
         note.last_of(place)
-    added = [_append(note, places[part], line) for block_id, (part, line) in wanted.items() if block_id not in present]
-    assign_keys(note)
-    for block in added:
-        if struck_out(block.key):
-            note.remove(block)
+    return [_append(note, places[part], line) for block_id, (part, line) in wanted.items() if block_id not in present]
 
 
 def _append(note: Note, place: str, line: str) -> Block:
@@ -102,5 +107,13 @@ def add_own_line(note: Note, place: str, line: str) -> None:
 
 
 def section_text(note: Note) -> str:
-    lines = (block.text for block in note.blocks if block.section == "reflection" and block.kind != "rev")
+    lines = (block.text for block in note.blocks if block.section == "reflection" and block.kind != REV)
     return "\n".join(lines).strip()
+
+
+def says_something(block: Block) -> bool:
+    """False for the parts of a skeleton: a heading, a comment, a bare label, an empty bullet or a placeholder."""
+    if block.kind not in (ITEM, PROSE):
+        return False
+    text = _VARIABLE.sub("", without_comments(block.item.text if block.kind == ITEM else block.text)).strip()
+    return not (_PLACEHOLDER.match(text) or _PLACEHOLDER.match(_LABEL.sub("", text)))

@@ -5,8 +5,9 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.escapes import without_comments
 from memvault.core.markdown.wikilinks import LinkTargets, links_in
+from memvault.core.store.walk import walk
 from memvault.core.text.patterns import pattern
-from memvault.features.reflection.placeholders import says_something
+from memvault.features.reflection.section import says_something
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -55,7 +56,5 @@ class Links:
         if f"{target}.md" in self._files:
             return f"{target}.md"
         if self._targets is None:
-            from memvault.core.store.walk import walk
-
             self._targets = LinkTargets(walk(self._ws).files)
         return self._targets.follow(target, source)

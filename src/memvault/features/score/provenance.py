@@ -99,11 +99,6 @@ class AuditedNotes:
         return [guess for _, guess in guesses if guess.id not in fallen]
 
 
-def hypotheses(ws: Workspace) -> list[Hypothesis]:
-    """Every guess that nobody has confirmed, superseded or retired, by path and line."""
-    return AuditedNotes(ws).hypotheses()
-
-
 def provenance(ws: Workspace) -> Audit:
     notes = AuditedNotes(ws)
     faults, total = notes.faults(), notes.total()

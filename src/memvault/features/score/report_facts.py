@@ -83,7 +83,6 @@ class LinkMap(Record):
 class Facts(Record):
     vault: str
     made: str
-    now: float
     score: Score
     change: str  # Against the last recorded score.
     counts: list[tuple[str, int, bool]]  # Label, number, and whether any at all calls for attention.
@@ -173,7 +172,6 @@ def gather_facts(ws: Workspace, score: Score) -> Facts:
     return Facts(
         vault=os.path.basename(ws.root),
         made=f"{utc_minute(ws.time)} UTC",
-        now=ws.time,
         score=score,
         change=_change(score.score, earlier),
         counts=counts,

@@ -2,17 +2,10 @@
 
 from __future__ import annotations
 
+from memvault.core.text.dates import ISO_DAY
 from memvault.core.text.tokens import plural
-from memvault.features.score.report_charts import (
-    CURVES,
-    DOT_KINDS,
-    decay_chart,
-    gauge,
-    grade,
-    link_chart,
-    text,
-    trend_chart,
-)
+from memvault.features.score import report_charts as charts
+from memvault.features.score.report_charts import text
 from memvault.features.score.report_facts import Facts, percent
 from memvault.features.score.report_style import STYLE
 from memvault.features.score.report_tables import Grid, shown_points
@@ -45,6 +38,10 @@ def _folded(summary: str, grid: Grid, classes: str = "stack") -> str:
     return f"<details><summary>{summary}</summary>{_table(grid, classes)}</details>" if grid.rows else ""
 
 
+def _line_key(classes: str, label: str) -> str:
+    return f'<span><svg width="24" height="12"><path class="{classes}" d="M0 6H24"/></svg>{label}</span>'
+
+
 def _health(facts: Facts) -> str:
     health = facts.score.health
     items = "".join(
@@ -58,7 +55,7 @@ def _health(facts: Facts) -> str:
     )
     commands = " or ".join(f"<code>{text(line)}</code>" for line in dict.fromkeys(d.answer for d in facts.doubts))
     return (
-        f'<div class="top"><div class="gauge">{gauge(health)}<b>{health}</b><small>out of 100</small></div>'
+        f'<div class="top"><div class="gauge">{charts.gauge(health)}<b>{health}</b><small>out of 100</small></div>'
         f"<div><h2>Health</h2><p>{facts.health}</p>"
         f"{_note('The share of standing claims that review has no question about.')}</div></div>"
         + (items and f'<div><h2>What may be wrong</h2><ol>{items}</ol><p class="note">To answer: {commands}</p></div>')
@@ -67,16 +64,16 @@ def _health(facts: Facts) -> str:
 
 def _score(facts: Facts) -> str:
     score = facts.score.score
+    shown = "–" if score is None else shown_score(score)
     counts = "".join(
         f'<div><dt>{label}</dt><dd class="{"poor" if calls and number else ""}">{number:,}</dd></div>'
         for label, number, calls in facts.counts
     )
-    lead, since, day = facts.change.partition(" since ")
-    change = f"{lead} since <time>{day[:-1]}</time>." if since else lead
+    change = ISO_DAY.sub(r"<time>\g<0></time>", facts.change)
     measured = sum(1 for part in facts.score.components.values() if part.total)
     basis = f"The mean of the {plural(measured, 'component')} with something to measure." if measured else ""
     return (
-        f'<div class="top"><div class="gauge">{gauge(score)}<b>{"–" if score is None else shown_score(score)}</b>'
+        f'<div class="top"><div class="gauge">{charts.gauge(score)}<b>{shown}</b>'
         f"<small>out of 100</small></div><div><h2>Score</h2><p>{change}</p>{_note(basis)}</div></div>"
         f"<dl>{counts}</dl>"
     )
@@ -86,18 +83,15 @@ def _trend(facts: Facts) -> str:
     grid = facts.trend_grid()
     if grid.note:
         return _note(grid.note)
-    key = "".join(
-        f'<span><svg width="24" height="12"><path class="line {name.lower()}" d="M0 6H24"/></svg>{name}</span>'
-        for name in ("Score", "Health")
-    )
-    return f'{trend_chart(facts.trend)}<p class="note key">{key}</p>{_folded("The scores", grid, "")}'
+    key = _line_key("line score", "Score") + _line_key("line health", "Health")
+    return f'{charts.trend_chart(facts.trend)}<p class="note key">{key}</p>{_folded("The scores", grid, "")}'
 
 
 def _components(facts: Facts) -> str:
     items = []
     for name, counts, ratio, share in facts.component_rows():
         value = "<small>nothing to measure</small>" if share is None else f"<small>{ratio}</small> {percent(share)}%"
-        fill = f'<i class="{grade(share)}" style="width:{100 * share:.1f}%"></i>' if share else ""
+        fill = f'<i class="{charts.grade(share)}" style="width:{100 * share:.1f}%"></i>' if share else ""
         items.append(
             f'<li><div class="row"><b>{name}</b><span>{value}</span></div><div class="bar">{fill}</div>'
             f"<small>{counts}</small></li>"
@@ -125,14 +119,11 @@ def _decay(facts: Facts) -> str:
         return _note(facts.decay_note())
     key = "".join(
         f'<span><svg width="12" height="12"><circle class="{kind}" cx="6" cy="6" r="5"/></svg>{label}</span>'
-        for kind, label in DOT_KINDS.items()
+        for kind, label in charts.DOT_KINDS.items()
     )
-    curves = "".join(
-        f'<span><svg width="24" height="12"><path class="curve {name}" d="M0 6H24"/></svg>{name}</span>'
-        for name in CURVES
-    )
+    curves = "".join(_line_key(f"curve {name}", name) for name in charts.CURVES)
     return (
-        f'{_note(facts.decay_note())}{decay_chart(facts)}<p class="note key">{key}</p>'
+        f'{_note(facts.decay_note())}{charts.decay_chart(facts)}<p class="note key">{key}</p>'
         f'<p class="note key"><span>Importance:</span>{curves}</p>'
         + _note("Retention falls with each day unused. Reopening a session lifts it above its curve.")
         + _folded("The sessions", facts.decay_grid())
@@ -140,7 +131,7 @@ def _decay(facts: Facts) -> str:
 
 
 def _links(facts: Facts) -> str:
-    chart = link_chart(facts.links) if facts.links.names else ""
+    chart = charts.link_chart(facts.links) if facts.links.names else ""
     return _note(facts.links.note) + chart + _folded("The links", facts.link_grid(), "words")
 
 

@@ -14,9 +14,11 @@ from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from memvault.core.store.workspace import Workspace
     from memvault.features.score.memory_checks import MemoryCheck
-    from memvault.features.score.provenance import AuditedNotes
+    from memvault.features.score.provenance import AuditedNotes, Tally
     from memvault.features.score.score import Score
 
 MAX_ROWS = 25
@@ -43,6 +45,15 @@ def left_out(total: int, shown: int, what: str) -> str:
     return f"The {shown} {what}, of {total:,}." if total > shown else ""
 
 
+def _tagged(audit: AuditedNotes, group: Callable[[Tally], str]) -> tuple[Counter[str], Counter[str]]:
+    """For each group, how many of its facts and decisions are well tagged, and how many it has."""
+    passed, total = Counter[str](), Counter[str]()
+    for tally in audit.tallies():
+        passed[group(tally)] += tally.passed
+        total[group(tally)] += tally.total
+    return passed, total
+
+
 def by_project(
     ws: Workspace, score: Score, audit: AuditedNotes, memories: dict[str, MemoryCheck], before: dict[str, float]
 ) -> Grid:
@@ -50,11 +61,7 @@ def by_project(
     projects = Projects(ws)
     owners = {path: layout.owner_of(path) for path in memories}
     owners |= {summary.path: name for name, sessions in projects.sessions.items() for summary in sessions}
-    passed: Counter[str] = Counter()
-    total: Counter[str] = Counter()
-    for tally in audit.tallies():
-        passed[owners.get(tally.path, "")] += tally.passed
-        total[owners.get(tally.path, "")] += tally.total
+    passed, total = _tagged(audit, lambda tally: owners.get(tally.path, ""))
     guesses = Counter(owners.get(guess.path, "") for guess in audit.hypotheses())
     lost: dict[str, float] = defaultdict(float)
     for loss in score.findings:
@@ -87,11 +94,7 @@ def by_project(
 
 def by_agent(ws: Workspace, audit: AuditedNotes) -> Grid:
     opened = Counter(author_name(summary.agent) for summary in ws.catalog.sessions() if summary.agent)
-    passed: Counter[str] = Counter()
-    total: Counter[str] = Counter()
-    for tally in audit.tallies():
-        passed[tally.author or BY_HAND] += tally.passed
-        total[tally.author or BY_HAND] += tally.total
+    passed, total = _tagged(audit, lambda tally: tally.author or BY_HAND)
     guesses = Counter(guess.author or BY_HAND for guess in audit.hypotheses())
     writes = Counter({who or BY_HAND: n for who, n in ws.journal.write_counts(ws.time - 30 * DAY).items()})
     names = sorted({*opened, *total, *guesses, *writes}, key=lambda who: (-total[who], -writes[who], who))
@@ -105,14 +108,11 @@ def by_agent(ws: Workspace, audit: AuditedNotes) -> Grid:
 
 def by_person(audit: AuditedNotes) -> Grid:
     """It has no rows outside a team vault."""
-    passed: Counter[str] = Counter()
-    total: Counter[str] = Counter()
+    passed, total = _tagged(audit, lambda tally: tally.person)
     agents: dict[str, set[str]] = defaultdict(set)
-    for tally in (tally for tally in audit.tallies() if tally.person):
-        passed[tally.person] += tally.passed
-        total[tally.person] += tally.total
+    for tally in audit.tallies():
         agents[tally.person].add(tally.author or BY_HAND)
-    names = sorted(total, key=lambda who: (-total[who], who))
+    names = sorted(filter(None, total), key=lambda who: (-total[who], who))
     rows: list[tuple[str, ...]] = [
         (who, ratio(passed[who], total[who]), ", ".join(sorted(agents[who])[:5])) for who in names[:MAX_ROWS]
     ]

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from memvault.errors import MemvaultError
 from memvault.features.search.bert import Array, Bert
-from memvault.features.search.models import CONFIG, POOLING
+from memvault.features.search.models import CONFIG, POOLING, TOKENIZER
 
 MAX_TOKENS = 128
 _BATCH = 8
@@ -22,7 +22,7 @@ _BATCH = 8
 class Encoder:
     def __init__(self, folder: str, weights: str) -> None:
         config = _read_json(os.path.join(folder, CONFIG))
-        self._tokenize = _tokenizer(os.path.join(folder, "tokenizer.json"))
+        self._tokenize = _tokenizer(os.path.join(folder, TOKENIZER))
         self._run = _onnx(weights) if weights.endswith(".onnx") else Bert(weights, config)
         self._first_token = _read_json(os.path.join(folder, POOLING)).get("pooling_mode_cls_token")
         self._e5 = "e5-" in folder.lower().rpartition("models--")[2]  # E5 models are trained with prefixes.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 
-from memvault.errors import MemvaultError
 from memvault.features.knowledge.projects import is_anothers_memory
 from memvault.features.search.documents import AN_ITEM, Document, Passage
 from memvault.features.search.index import notes_ruling_on
@@ -129,10 +128,7 @@ class _Reader:
         if path not in self._notes:
             query = "SELECT kind, zone, status, time, day FROM notes WHERE path = ? AND kind IS NOT NULL"
             row = self._db.execute(query, (path,)).fetchone()
-            try:
-                text = self._ws.read_text(path) if row else None
-            except MemvaultError:
-                text = None
+            text = self._ws.text_if_readable(path) if row else None
             self._notes[path] = None if text is None else FoundNote(Document(path, row[0], text), *row[1:])
         return self._notes[path]
 

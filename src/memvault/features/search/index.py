@@ -28,6 +28,7 @@ VERSION = 8  # Raise it when the terms or passages of a note change their meanin
 # `notes` has every Markdown file; `length` is NULL for one that is not searched. `original` names the note
 # that hides this one: a conflict copy's, or an archived twin's. `texts.body` has BREAK between passages.
 # `mentions` says where to look for corrections and verdicts; what they amount to is for knowledge to say.
+# The catalog could say that too, but a device that has only searched has no catalog yet.
 # `totals.terms` lists the vocabulary, which FTS5 can go through only slowly.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS notes (

@@ -9,6 +9,7 @@ from memvault.core.text.bm25 import rarity, saturated
 from memvault.core.text.query_terms import query_terms
 from memvault.core.text.words import BREAK
 from memvault.features.search.index import totals, vocabulary
+from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,13 +25,12 @@ UNDER_HEADING = 0.6  # So does a word in the heading above,
 SECTION_LENGTH = 12  # for this many passages.
 
 
-class Term:
+class Term(Record):
     """One word of the question: its stem, the other forms in this vault, and how much it tells."""
 
-    def __init__(self, forms: dict[str, float], rarity: float, share: float) -> None:
-        self.forms = forms
-        self.rarity = rarity  # Among notes.
-        self.share = share
+    forms: dict[str, float]
+    rarity: float  # Among notes.
+    share: float
 
 
 class Candidate:

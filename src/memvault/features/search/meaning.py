@@ -47,7 +47,7 @@ def nearness(ws: Workspace, text: str, claims: list[Claim], seconds: float, *, s
     texts = hide_purged(ws, [claim.searched for claim in claims])
     until = time.time() + 0.7 * seconds  # Claims that are not embedded by then are left for the next call.
     if not stoppable and find_spec("onnxruntime"):
-        from memvault.features.search.likeness import likeness
+        from memvault.features.search.semantic import likeness
 
         return _scaled(likeness(ws, text, texts, until))
     asked = {"root": ws.root, "question": text, "texts": texts, "until": until}

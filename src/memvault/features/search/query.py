@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
     from memvault.core.store.workspace import Workspace
 
-__all__ = ["Filters", "Hit", "best_lines", "search"]
-
 
 def search(
     ws: Workspace, query: str, *, limit: int = 10, semantic: bool = False, filters: Filters | None = None

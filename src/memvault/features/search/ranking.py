@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from memvault.errors import MemvaultError
 from memvault.features.search import lexical
 from memvault.features.search.documents import A_QUESTION, AN_ITEM, LINES
 from memvault.features.search.index import totals
@@ -203,10 +202,8 @@ def _exactness(ws: Workspace, candidate: Candidate, question: Question) -> tuple
         return bonus, set()
     # The index keeps no punctuation or capitals, so for those the note itself is read.
     marked = [text for text in held if text.isupper() or not text.replace(" ", "").isalnum()]
-    try:
-        source = f"{candidate.path}\n{ws.read_text(candidate.path) or ''}" if marked else ""
-    except MemvaultError:
-        source = ""
+    note = ws.text_if_readable(candidate.path) if marked else None
+    source = "" if note is None else f"{candidate.path}\n{note}"
     lower = source.lower()
     typed = len(held) - sum(text not in source if text.isupper() else text.lower() not in lower for text in marked)
     bonus += LITERAL_BONUS * (len(held) / 2 + typed) / len(question.literals)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import closing
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memvault.core.store import files
 from memvault.core.store.cache import Cache
 from memvault.core.text.digests import digest
 from memvault.core.text.tokens import count_tokens
-from memvault.errors import MemvaultError
 from memvault.features.search.documents import Document
 from memvault.features.search.lexical import NEIGHBOUR
 
@@ -34,10 +33,9 @@ _MAX_REUSED = 50_000
 
 
 class Vectors:
-    def __init__(self, ws: Workspace, encoder: Encoder, weights: str) -> None:
+    def __init__(self, ws: Workspace, encoder: Encoder, model: str) -> None:
         self._ws = ws
         self._encoder = encoder
-        model = digest(f"{weights} {files.signature(os.stat(weights))}", 12)
         self._cache = Cache(os.path.join(ws.cache_folder, f"vectors-{model}.sqlite"), _SCHEMA, _VERSION)
 
     def likeness(self, index: Connection, question: str, scope: Scope) -> dict[int, tuple[float, int]]:
@@ -56,10 +54,8 @@ class Vectors:
                     found[notes[path][0]] = (similarity, json.loads(chunks)[best][0])
             return found
 
-        try:
+        with closing(self._cache):
             return self._cache.use(work)
-        finally:
-            self._cache.close()
 
     def _refresh(self, db: Connection, kinds: dict[str, Kind], present: dict[str, str]) -> None:
         """Embed the new passages of changed notes. An edit or a move keeps the vectors of the others."""
@@ -75,10 +71,7 @@ class Vectors:
         db.commit()
         stale = [path for path in kinds if not present[path] or known.get(path) != present[path]]
         for done, path in enumerate(stale, 1):
-            try:
-                text = self._ws.read_text(path) or ""
-            except MemvaultError:
-                text = ""
+            text = self._ws.text_if_readable(path) or ""
             chunks = [(first, digest(words, 16), words) for first, words in _chunks(Document(path, kinds[path], text))]
             new = {key: words for _, key, words in chunks if key not in reusable}
             made = dict(zip(new, self._encoder.encode(list(new.values())).astype(np.float16), strict=True))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.blocks import PROSE
 from memvault.core.markdown.fields import ItemFields
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
@@ -56,7 +57,7 @@ def show(ws: Workspace, session: str | None, project: str | None, user: bool, te
     summary, note = ws.catalog.summary_of(draft), draft.note
     flagged, known = flagged_edits(note), knowledge_of(ws, [draft.name])
     prose: dict[str, str] = {}
-    for block in note.of_kind("prose"):
+    for block in note.of_kind(PROSE):
         prose[block.section] = f"{prose.get(block.section, '')}\n{block.text}".lstrip("\n")
     for finding in summary.findings:
         ws.warn(f"{finding.path}:{finding.line}: {finding.message} {finding.fix}")

@@ -14,8 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.core.markdown.items import Item
     from memvault.core.store.workspace import Workspace
-    from memvault.features.shaping.signals import Signal
-    from memvault.features.shaping.states import Progress
+    from memvault.features.shaping.signals import Progress, Signal
 
 _SOURCE = "shaping signal "
 

@@ -7,7 +7,7 @@ from collections import Counter
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.shaping.signal_commands import READBACK, Shaping
-from memvault.features.shaping.states import fingerprint
+from memvault.features.shaping.signals import fingerprint
 from memvault.records import Record, Result
 
 TYPE_CHECKING = False

@@ -12,18 +12,21 @@ from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused, did_you_mean
 from memvault.features.sessions.lookup import find_session
-from memvault.features.shaping.signals import SECTION, Signal, read_signals, render_signal
-from memvault.features.shaping.states import (
+from memvault.features.shaping.signals import (
     APPROVAL,
     READING,
+    SECTION,
     SHAPING,
     STATES,
     STRATEGIES,
     SYNTHESIS,
     TYPES,
     Progress,
+    Signal,
     fingerprint,
     needs_operator,
+    read_signals,
+    render_signal,
 )
 from memvault.records import Result
 

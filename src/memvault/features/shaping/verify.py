@@ -7,7 +7,7 @@ import re
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
 from memvault.features.shaping.signal_commands import Shaping
-from memvault.features.shaping.states import SYNTHESIS
+from memvault.features.shaping.signals import SYNTHESIS
 from memvault.records import Finding, Result
 
 TYPE_CHECKING = False

@@ -8,8 +8,7 @@ from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import CJK, one_line, plural
 from memvault.core.writing.rules import accept_text
 from memvault.errors import MemvaultError, Refused, did_you_mean
-from memvault.features.shelf.episodes import FOLDERS, MAX_DIGEST_CHARS
-from memvault.features.shelf.outline import DIGEST, Section, sections_of
+from memvault.features.shelf.episodes import DIGEST, FOLDERS, MAX_DIGEST_CHARS, Section, sections_of
 from memvault.records import Record
 
 TYPE_CHECKING = False

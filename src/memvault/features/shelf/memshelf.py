@@ -17,8 +17,7 @@ from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
 from memvault.features.shelf.checks import MAX_BODY_CHARS, Submission, accept
-from memvault.features.shelf.episodes import FOLDERS, episode_path, list_episodes, read_episode
-from memvault.features.shelf.outline import DIGEST, sections_of
+from memvault.features.shelf.episodes import DIGEST, FOLDERS, episode_path, list_episodes, read_episode, sections_of
 from memvault.features.shelf.shelve import free_id, put_episode, taken_ids
 from memvault.records import Finding, Result, Step
 

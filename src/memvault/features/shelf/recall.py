@@ -11,8 +11,17 @@ from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, did_you_mean
-from memvault.features.shelf.episodes import FOLDERS, episode_path, id_of, list_episodes, read_episode
-from memvault.features.shelf.outline import DIGEST, Section, sections_of, standard_name
+from memvault.features.shelf.episodes import (
+    DIGEST,
+    FOLDERS,
+    Section,
+    episode_path,
+    id_of,
+    list_episodes,
+    read_episode,
+    sections_of,
+    standard_name,
+)
 from memvault.records import Result
 
 TYPE_CHECKING = False

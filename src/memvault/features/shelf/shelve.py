@@ -13,8 +13,7 @@ from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
 from memvault.core.writing.transaction import Transaction
 from memvault.features.shelf.checks import Fault, Submission, accept, invalid
-from memvault.features.shelf.episodes import FOLDERS, SHELVE, STAMP, episode_path, id_of
-from memvault.features.shelf.outline import DIGEST, Section, sections_of
+from memvault.features.shelf.episodes import DIGEST, FOLDERS, SHELVE, STAMP, Section, episode_path, id_of, sections_of
 from memvault.records import Result
 
 TYPE_CHECKING = False

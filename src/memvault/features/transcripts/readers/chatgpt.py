@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.core.text.patterns import pattern
 from memvault.features.transcripts.readers.branches import Node
-from memvault.features.transcripts.readers.model import ASSISTANT, USER, members, moment_of, string, table
+from memvault.features.transcripts.readers.model import ROLES, members, moment_of, string, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
     from memvault.features.transcripts.readers.model import Json, Scan
 
-_ROLES = {"user": USER, "assistant": ASSISTANT}
 # An entity is marked up like a citation, but its name is part of the sentence.
 _ENTITY = pattern('\ue200entity\ue202\\["[^"\ue200]*+", ?"([^"\ue200]*+)"[^\ue200\ue201]*+\ue201')
 _CITATION = pattern("\ue200[^\ue200\ue201]*+\ue201|[\ue200-\ue206]|【\\d[\\d:]*+†[^【】]*+】")
@@ -36,7 +35,7 @@ def read_mapping(scan: Scan, mapping: Iterable[tuple[str, object]]) -> Iterator[
 
 def _spoken(scan: Scan, message: Json) -> tuple[str, str]:
     author, content = table(message.get("author")).get("role"), table(message.get("content"))
-    role = _ROLES.get(string(author))
+    role = ROLES.get(string(author))
     if not message:
         return "", ""
     if role is None:

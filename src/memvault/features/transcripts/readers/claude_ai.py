@@ -6,7 +6,7 @@ from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
 from memvault.features.transcripts.readers.branches import Node
 from memvault.features.transcripts.readers.model import (
-    ASSISTANT,
+    ROLES,
     USER,
     members,
     moment_of,
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from memvault.features.transcripts.readers.model import Json, Scan
 
-_ROLES = {"human": USER, "user": USER, "assistant": ASSISTANT}
+_ROLES = {**ROLES, "human": USER}
 _PLACEHOLDER = pattern(r"(?:```\n)?This block is not supported on your current device yet\.(?:\n```)?")
 _NO_PARENT = "00000000-0000-4000-8000-000000000000"
 

@@ -6,6 +6,7 @@ from memvault.core.text.patterns import pattern
 from memvault.features.transcripts.readers.injected import typed_text
 from memvault.features.transcripts.readers.model import (
     ASSISTANT,
+    ROLES,
     USER,
     Conversation,
     moment_of,
@@ -18,7 +19,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.features.transcripts.readers.model import Events, Json, Scan
 
-_ROLES = {"user": USER, "assistant": ASSISTANT}
 _EVENT_ROLES = {"user_message": USER, "UserMessage": USER, "agent_message": ASSISTANT, "AgentMessage": ASSISTANT}
 _REPEATED = "events that repeat a message"
 # A message and its event lie side by side, so this many events with no message mean that there are none.
@@ -72,7 +72,7 @@ class CodexReader:
             self._forked_at = _time_in(payload.get("id")) if payload.get("forked_from_id") else None
 
     def _item(self, message: Json, moment: float | None) -> Events:
-        role = _ROLES.get(string(message.get("role")))
+        role = ROLES.get(string(message.get("role")))
         if role is None:
             self._scan.skip_type("messages", message.get("role"))
         elif self._stream == "events":

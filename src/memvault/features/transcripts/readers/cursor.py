@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from memvault.core.text.patterns import pattern
 from memvault.features.transcripts.readers.injected import typed_text
-from memvault.features.transcripts.readers.model import ASSISTANT, USER, Conversation, spoken_blocks, string, table
+from memvault.features.transcripts.readers.model import (
+    ROLES,
+    USER,
+    Conversation,
+    spoken_blocks,
+    string,
+    table,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memvault.features.transcripts.readers.model import Events, Json, Scan
 
-_ROLES = {"user": USER, "assistant": ASSISTANT}
 _UUID = pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -26,7 +32,7 @@ class CursorReader:
 
     def read(self, record: Json, tokens: int) -> Events:
         self._conversation.raw_tokens += tokens
-        if (role := _ROLES.get(string(record.get("role")))) is None:
+        if (role := ROLES.get(string(record.get("role")))) is None:
             self._scan.skip_type("records", record.get("type") or record.get("role"))
             return
         blocks = spoken_blocks(self._scan, table(record.get("message")).get("content"))

@@ -58,19 +58,15 @@ def _object(scan: Scan, stream: JsonStream, logs: LogReader, spool: IO[bytes], d
     for key in stream.fields():
         opener = stream.peek()
         if key == "mapping" and opener == "{":
-            format, nodes = (
-                "chatgpt",
-                _gather(read_mapping(scan, ((name, stream.value()) for name in stream.fields())), spool),
-            )
+            mapping = ((name, stream.value()) for name in stream.fields())
+            format, nodes = "chatgpt", _gather(read_mapping(scan, mapping), spool)
         elif key == "messages" and opener == "[" and is_gemini(fields):  # Its first versions wrote one document.
             yield from logs.read(fields, 0)
             for _ in stream.elements():
                 yield from logs.read(table(stream.value()), 0)
         elif key in ("chat_messages", "messages") and opener == "[":
-            format, nodes = (
-                "claude-ai",
-                _gather(read_messages(scan, (stream.value() for _ in stream.elements())), spool),
-            )
+            messages = (stream.value() for _ in stream.elements())
+            format, nodes = "claude-ai", _gather(read_messages(scan, messages), spool)
         elif key == "conversations" and opener == "[":
             format = "wrapper"
             yield from _value(scan, stream, logs, spool, depth + 1)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 MAX_RECORD_CHARS = 32 * 1024 * 1024  # One line, or one message of an export.
 USER, ASSISTANT, TEXT = "User", "Assistant", "Text"
 
+ROLES = {"user": USER, "assistant": ASSISTANT}  # As most formats name them.
 _MAX_REASONS = 200
 _NAMED_PLACES = 10
 _SURROGATE = pattern("[\ud800-\udfff]")

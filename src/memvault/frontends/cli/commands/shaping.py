@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.text.tokens import plural
-from memvault.features.shaping.states import TAIL_LIMIT
+from memvault.features.shaping.signals import TAIL_LIMIT
 from memvault.frontends.cli.command import Call, Reply, arg, command, count, read_input, text
 from memvault.frontends.cli.output import finding_lines
 
