@@ -108,12 +108,15 @@ def settings(box):
 def test_installed(machine, host):
     fill(box := machine(host))
     before = settings(box)
-    box.memvault("install", "--host", host, "--allow", "--yes")
+    notes = box.memvault("install", "--host", host, "--allow", "--yes")["notes"]
+    if host == "copilot":  # It has no setting for permissions, so the install gives a line to start it with.
+        box.flags = shlex.split(re.search(r"\n  copilot (.*)", "\n".join(notes))[1])
     work(box, host.removesuffix("-code"))
     if host == "codex":  # What "don't ask again" saves. Left with no server, it stops Codex from starting.
         with open(box.home / ".codex/config.toml", "a") as config:
             config.write('\n[mcp_servers.memvault.tools.add]\napproval_mode = "approve"\n')
     box.memvault("install", "--host", host, "--uninstall", "--yes")
+    box.flags = []
     assert all(b"memvault" not in text.replace(bytes(box.home), b"") for text in settings(box).values())
     assert host == "codex" or settings(box) == before  # Codex adds to its own.
     assert PINNED not in box.chat(PROMPT)[0][0]
@@ -171,6 +174,7 @@ def test_claude_code_installed_twice_reads_the_projects_own_instructions_and_no_
 def test_copilot_running_claudes_project_install_signs_as_itself(machine):
     fill(box := machine("copilot"))
     box.variables["COPILOT_ALLOW_ALL"] = "true"  # It trusts the folder.
+    box.flags = ["--allow-all"]
     box.memvault("install", "--host", "claude-code", "--project", "--yes")
     steps = [lambda start, verb=verb: box.driver.shell(shown(start, verb)) for verb in ("open", "apply")]
     steps += [

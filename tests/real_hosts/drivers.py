@@ -127,8 +127,7 @@ DRIVERS = {
     ),
     "copilot": Driver(
         "copilot",
-        # It keeps permissions by folder, in a file of its own, so `--allow` has none to add.
-        ["--allow-all", "-p"],
+        ["-p"],
         {
             "COPILOT_OFFLINE": "true",
             "COPILOT_AUTO_UPDATE": "false",

@@ -15,6 +15,7 @@ SUBTASK = "Count the ledgers, as a subagent."
 class Machine:
     def __init__(self, folder, host, model, home):
         self.host, self.driver, self.model = host, DRIVERS[host], model
+        self.flags = []  # What the user adds to the host's command line.
         self.home = folder / home
         self.vault, self.project = self.home / "memory", self.home / "shop"
         self.project.mkdir(parents=True)
@@ -74,6 +75,6 @@ class Machine:
             return step(requests[0]) if callable(step) else step
 
         self.model.answer = answer
-        self.run(self.driver.program, *self.driver.words, prompt)
+        self.run(self.driver.program, *self.flags, *self.driver.words, prompt)
         assert not left
         return requests, delegated

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from host_files import installed, put, send, tree
-from support import WINE, needs_sh, wine_gap
+from support import WINE, needs_file_modes, needs_sh
 
 from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.install.hosts import places
@@ -47,7 +47,7 @@ DAMAGE = {
 }
 
 
-@pytest.mark.parametrize("damage", [*list(DAMAGE)[:-1], pytest.param("not executable", marks=needs_sh)])
+@pytest.mark.parametrize("damage", [*list(DAMAGE)[:-1], pytest.param("not executable", marks=needs_file_modes)])
 def test_a_dead_or_outdated_install_is_found_and_mended(device, damage):
     device.ok("install", "--host", "claude-code", "--allow", "--no-mcp", "--yes")
     settings = (Path.home() / ".claude/settings.json").read_bytes()
@@ -64,7 +64,6 @@ def test_a_dead_or_outdated_install_is_found_and_mended(device, damage):
 
 
 @needs_sh
-@wine_gap("mcp package")
 def test_pythons_that_have_gone_are_replaced(device, tmp_path, monkeypatch):
     (old := tmp_path / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
     old.chmod(0o755)
@@ -95,6 +94,15 @@ def test_the_first_releases_installs_are_found_without_a_list(device, first_rele
     first_release("install", "--host", "claude-code", "--project", os.getcwd(), "--no-mcp", "--yes")
     assert codes(device) == ["outdated_install"] * 2
     assert codes(device, "--fix", "--yes") == []
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_an_install_that_is_not_listed_is_known_by_the_vault_in_its_hooks(device, tmp_path, host):
+    device.ok("init", other := tmp_path / "Jo's é 记忆 & co")
+    device.ok("install", "--host", host, "--vault", other, "--no-mcp", "--yes")
+    (device.state / "installs.json").unlink()
+    (Path(places(host, None).skill) / "SKILL.md").write_text("old")
+    assert (codes(device), codes(device, "--vault", other)) == ([], ["outdated_install"])
 
 
 def test_a_command_that_came_with_a_project_is_reported_and_never_run(device, tmp_path):

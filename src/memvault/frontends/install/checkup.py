@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -132,23 +131,12 @@ def _unlisted(host: str, project: str | None) -> Install | None:
         allow = (read_receipt(at.skill) or Receipt()).allow
     except (MemvaultError, OSError):
         return None  # A settings file that memvault cannot read is the host's business.
-    vault = _vault_in(server) or _vault_in(_words(hooks[0][2]))
+    vault = entries.vault_in(server) or entries.vault_of_hook(hooks[0][2])
     if project and not os.path.isdir(vault):
         return None
     # No program that a project's file names is ever run.
     mcp_python = sys.executable if server and project else "".join(server[:1])
     return Install(host, project, vault, base_python(), mcp_python, bool(server), allow)
-
-
-def _words(command: str) -> list[str]:
-    try:
-        return shlex.split(command)
-    except ValueError:
-        return []
-
-
-def _vault_in(words: list[str]) -> str:
-    return words[words.index("--vault") + 1] if "--vault" in words[:-1] else ""
 
 
 def _installed_hooks(host: str, path: str) -> list[tuple[str, str, str]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 from typing import Any
 
 from memvault.core.store.state_folder import state_folder
@@ -92,6 +93,22 @@ def plugin_text(install: Install) -> str:
         return f"const COMMAND = {json.dumps(plugin_command(install))}\n{file.read().rstrip()}"
 
 
+def vault_of_hook(hook: str) -> str:
+    """The vault that an installed hook names, in a plugin's text, a line for Windows or a line for sh."""
+    try:
+        if in_plugin := re.search(r'"--vault", (".*"), "hook"', hook):
+            return str(json.loads(in_plugin[1]))
+        if literal := re.search(r"'--vault','([^']*)'", hook):  # See `windows_hook_line`.
+            return os.path.normpath(literal[1].encode("raw_unicode_escape").decode("unicode_escape"))
+        return vault_in(shlex.split(hook))
+    except ValueError:
+        return ""
+
+
+def vault_in(words: list[str]) -> str:
+    return words[words.index("--vault") + 1] if "--vault" in words[:-1] else ""
+
+
 def mcp_entry(python: str, script: str, vault: str, agent: str) -> dict[str, Any]:
     """With the state folder, since a host may keep its variables from a server, which would then be a second device."""
     environment = {"MEMVAULT_STATE": state_folder()}
@@ -126,15 +143,25 @@ def _launchers(install: Install) -> list[str]:
 def grants(install: Install) -> list[Entry]:
     """What lets an agent run memvault without a question each time, and write the vault from its sandbox."""
     at = places(install.host, install.project)
-    folders = {"vault": install.vault, "state": state_folder(), "skill": at.skill, "dialogues": dialogues.folder()}
-    folders |= {f"{name}_glob": _glob(folder) for name, folder in folders.items()}
     entries = []
     for keys, patterns in SETUPS[install.host].grants.items():
         # Gemini warns at each start that tools.allowed is deprecated, so it is used only where no policy can be.
         if not (at.policy and keys == "tools.allowed"):
-            values = (each.format(launcher=line, **folders) for each in patterns for line in _launchers(install))
-            entries += [Entry(keys.split("."), value) for value in dict.fromkeys(values)]
+            entries += [Entry(keys.split("."), value) for value in _filled(patterns, install)]
     return entries
+
+
+def start_flags(install: Install) -> list[str]:
+    """The same, for a host that takes it only on its command line."""
+    return _filled(SETUPS[install.host].start_flags, install)
+
+
+def _filled(patterns: list[str], install: Install) -> list[str]:
+    skill = places(install.host, install.project).skill
+    folders = {"vault": install.vault, "state": state_folder(), "skill": skill, "dialogues": dialogues.folder()}
+    folders |= {f"{name}_glob": _glob(folder) for name, folder in folders.items()}
+    values = (each.format(launcher=line, **folders) for each in patterns for line in _launchers(install))
+    return list(dict.fromkeys(values))
 
 
 def _glob(folder: str) -> str:

@@ -36,6 +36,7 @@ class Setup(Record):
     # What --allow adds, by the dotted keys of a list. {launcher} stands for each way of spelling the command.
     grants: dict[str, list[str]] = {}
     granted: str = ""  # If set, the grants are the keys of an object, each with this value.
+    start_flags: list[str] = []  # What --allow prints, where the host has no setting for it.
     skills_of: tuple[str, ...] = ()  # Hosts whose skill it may load in place of its own.
     own_memory: dict[str, Any] = {}  # The settings that switch off its private memory.
 
@@ -181,6 +182,14 @@ SETUPS = {
         hook_shape="per-shell",
         server_keys={"type": "local", "tools": ["*"]},
         boilerplate={"version": 1},
+        # It asks about each path in a command. Unlike Gemini, it sends the model no file names from these folders.
+        start_flags=[
+            "--allow-tool=shell({launcher}:*)",
+            "--allow-tool=memvault",
+            "--add-dir={skill}",
+            "--add-dir={vault}",
+            "--add-dir={dialogues}",
+        ],
     ),
 }
 

@@ -15,6 +15,7 @@ from memvault.core.store.packages import MCP, add_packages
 from memvault.core.store.state import default_vault, set_default_vault
 from memvault.core.store.state_folder import state_folder
 from memvault.core.store.workspace import Workspace
+from memvault.core.text.shell_lines import shell_line
 from memvault.core.writing.batches import confirm
 from memvault.errors import MemvaultError
 from memvault.frontends.hooks import dialogues
@@ -62,7 +63,7 @@ def install(ws: Workspace, host: str, project: str | None, *, allow: bool, mcp: 
         plan.steps.append(Step("record", path, f"default vault {ws.root}{was}"))
     if project and plan.steps:
         plan.warnings.append("These files name paths on this machine. Keep them out of a shared repository.")
-    plan.notes += [*_twice(wanted), *_own_memory(wanted)]
+    plan.notes += [*_twice(wanted), *_own_memory(wanted), *_start_line(wanted)]
     result = _carry_out(ws, plan)
     result.notes += [SETUPS[host].next_step] if plan.steps and not ws.dry_run else []
     return result
@@ -150,6 +151,15 @@ def _own_memory(wanted: Install) -> list[str]:
     if wanted.sole_memory and not SETUPS[wanted.host].own_memory:
         return [f"memvault knows no setting that switches off a memory of {title}'s own."]
     return []
+
+
+def _start_line(wanted: Install) -> list[str]:
+    if not (wanted.allow and (flags := entries.start_flags(wanted))):
+        return []
+    return [
+        f"{HOSTS[wanted.host].title} has no setting for --allow. Started as below, it runs memvault, and reads any "
+        f"file in the vault, without asking:\n  {shell_line([wanted.host, *flags])}"
+    ]
 
 
 def _carry_out(ws: Workspace, plan: Plan) -> Installed:
