@@ -113,6 +113,16 @@ def test_the_working_directory_is_an_option_of_the_vault_and_of_each_call(device
     assert (vault.brief().project, Vault(device.root).brief().project) == ("shop", None)
 
 
+def test_a_reader_that_has_gone_is_no_fault(device):
+    device.ok("open", "s")
+    reader, broken_pipe = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-S", REPO / "scripts/memvault", "show", "s"]
+    done = subprocess.run(command, stdout=broken_pipe, stderr=subprocess.PIPE, env=os.environ | device.env())
+    os.close(broken_pipe)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full")
 @pytest.mark.parametrize("redirection", [">/dev/full", ">/dev/full 2>&1", ">&- 2>&-", ">&0 2>&0"])
 def test_a_stream_that_fails_changes_no_exit_code(device, redirection):

@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -192,15 +194,45 @@ def test_a_permission_that_cannot_be_added_is_explained(device):
     assert json.loads(settings.read_bytes())["permission"]["bash"] == "ask"
 
 
+def test_copilot_is_given_a_line_to_start_with_only_on_request(device):
+    def notes(*flags):
+        return "\n".join(device.ok("install", "--host", "copilot", "--no-mcp", "--yes", *flags)["notes"])
+
+    assert "--allow-tool" not in notes()
+    assert {"--allow-tool=shell(memvault:*)", "--allow-tool=memvault"} < set(
+        shlex.split(notes("--allow").split("\n")[1])
+    )
+
+
 def test_a_hint_of_the_installed_skill_is_spelled_as_it_is_allowed(device):
     device.ok("install", "--host", "claude-code", "--allow", "--no-mcp", "--yes")
     rules = json.loads((Path.home() / ".claude/settings.json").read_bytes())["permissions"]["allow"]
     launcher = rules[0].removeprefix("Bash(").removesuffix(":*)")
     assert f"`{launcher}`" in (Path.home() / ".claude/skills/memvault/SKILL.md").read_text(encoding="utf-8")
-    assert (
-        f"`{launcher} open" in subprocess.run(f"{launcher} show s", shell=True, capture_output=True, text=True).stderr
-    )
     assert "Bash(memvault:*)" in rules
+
+    def run(line):
+        done = subprocess.run(line, shell=True, capture_output=True, encoding="utf-8", env=os.environ | device.env())
+        return done.stdout + done.stderr
+
+    def suggested(words):
+        """The first command that the reply suggests. None may be a bare `memvault`."""
+        reply = run(f"{launcher} {words}")
+        assert "memvault " not in reply.replace(launcher, "").replace(stored, "")
+        return re.search(rf"{re.escape(launcher)} [^`\n]*", reply)[0]
+
+    stored = "Before a deploy run `memvault sync` on Friday"
+    assert suggested("show s") == f"{launcher} index"
+    device.ok("open", "s")
+    device.ok("add", "s", "todos", "Ship")
+    old = device.ok("add", "s", "facts", stored, "--tag", "I", "--confidence", "low", now="2001-01-01")["id"]
+    assert suggested("todos --all").startswith(f"{launcher} tick ")
+    assert stored in run(f"{launcher} review")
+    assert run(suggested("review")).startswith("Edited")
+    assert "Undid" in run(suggested(f"pin {old}") + " --yes")
+    assert f"Superseded: {old}" in run(suggested('add s facts "Before a deploy run sync on Monday" --tag U'))
+    device.write("context/s/CONTEXT (conflicted copy).md", device.read("context/s/CONTEXT.md"))
+    assert suggested("doctor --no-hosts") == f"{launcher} sync"
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from memvault.errors import MemvaultError, NeedsConfirmation, did_you_mean, io_e
 from memvault.frontends.cli import commands
 from memvault.frontends.cli.arguments import parse
 from memvault.frontends.cli.command import Call, Command, Reply
-from memvault.frontends.cli.output import Output, plan_table
+from memvault.frontends.cli.output import Output, plan_table, runnable
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -153,7 +153,7 @@ def _report(error: MemvaultError, output: Output) -> int:
 
     # An error quotes what was typed, and a secret can be typed in the wrong place.
     error.message, error.hint = redact(None, error.message), redact(None, error.hint)
-    error.hint = _runnable(error.hint)
+    error.hint = runnable(error.hint)
     if output.as_json:
         described = {"code": error.code, "message": error.message, "hint": error.hint}
         output.json({"ok": False, **error.details, "error": described})
@@ -161,13 +161,3 @@ def _report(error: MemvaultError, output: Output) -> int:
         output.lines([plan_table(error.plan)] if isinstance(error, NeedsConfirmation) else [])
         output.note(f"error: {error.message}\n{error.hint}")
     return error.exit_code
-
-
-def _runnable(hint: str) -> str:
-    """An installed skill is not on the PATH, so its hints name it by its path, as the host's rules allow it."""
-    import re
-
-    from memvault.frontends.launcher import in_installed_skill, own_command
-
-    command = rf"(?:^|(?<=`)|(?<=: )|(?<=\n))memvault(?= (?:{'|'.join(commands.COMMANDS)})\b)"
-    return re.sub(command, lambda _: own_command(), hint) if in_installed_skill() else hint

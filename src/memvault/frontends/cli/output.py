@@ -5,6 +5,7 @@ The exit code says what became of the vault. So a stream that is full or closed 
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import time
@@ -37,7 +38,25 @@ def plan_table(steps: Sequence[Step]) -> Table:
 
 
 def finding_lines(findings: Iterable[Finding]) -> list[str]:
-    return [f"{found.path}:{found.line}: {found.message}\n    fix: {found.fix}" for found in findings]
+    return [f"{found.path}:{found.line}: {found.message}\n    fix: {runnable(found.fix)}" for found in findings]
+
+
+def runnable(hint: str) -> str:
+    """An installed skill is not on the PATH, so its hints name it by its path, as the host's rules allow it.
+
+    Give it only our own words. A note's text is shown as it is stored.
+    """
+    from memvault.frontends.launcher import in_installed_skill, own_command
+
+    if not in_installed_skill():
+        return hint
+    import re
+
+    from memvault.frontends.cli.commands import COMMANDS
+
+    # At the start of a line, or as in "Run `memvault sync`" and "Next: memvault sync".
+    command = rf"(?m)(?:^|(?<=`)|(?<=: ))memvault(?= (?:{'|'.join(COMMANDS)})\b)"
+    return re.sub(command, lambda _: own_command(), hint)
 
 
 class Output:
@@ -49,7 +68,7 @@ class Output:
         self._bar: ProgressBar | None = None
 
     def warn(self, message: str) -> None:
-        if message not in self.warnings:
+        if (message := runnable(message)) not in self.warnings:
             self.warnings.append(message)
             self.note(f"warning: {message}")
 
@@ -96,7 +115,8 @@ class Output:
             # Python flushes once more as it exits, and a failure there would make the exit code 120.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             if stream is sys.stdout:
-                self.reader_gone = isinstance(error, BrokenPipeError)
+                # Windows calls a pipe with no reader an invalid argument.
+                self.reader_gone = error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL)
                 if not self.reader_gone:
                     self.note(f"warning: The output is incomplete: {error.strerror}. The exit code still holds.")
 

@@ -7,7 +7,7 @@ import os
 from memvault.core.text.tokens import one_line, plural
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, amount, arg, command, text
-from memvault.frontends.cli.output import Table, finding_lines
+from memvault.frontends.cli.output import Table, finding_lines, runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def _archived_line(call: Call, archived: list[str]) -> str:
     if not archived:
         return "Nothing to archive."
     verb = "Would archive" if call.args.dry_run else "Archived"
-    return f"{verb} {plural(len(archived), 'session')}. `memvault restore SESSION` brings one back."
+    return runnable(f"{verb} {plural(len(archived), 'session')}. `memvault restore SESSION` brings one back.")
 
 
 @command(arg("--notify", action="store_true", help="also log an index event"), examples=("memvault index",))
@@ -53,7 +53,7 @@ def _index_lines(index: Index) -> Iterator[str | Table]:
         yield Table(("Tier", "Session", "Status", "Updated", "Project", "Topic"), rows)
         yield ", ".join(f"{sum(s.tier == t for s in index.sessions):,} {t}" for t in ("hot", "warm", "cold")) + "."
     else:
-        yield "There are no sessions yet. Start one: memvault open SESSION"
+        yield runnable("There are no sessions yet. Start one: memvault open SESSION")
     yield from _some_findings(index.findings)
 
 
@@ -240,7 +240,8 @@ def run_score(call: Call) -> Reply:
 def _health_line(result: Score) -> str:
     lowest = sorted((health, name) for name, health in result.project_health.items() if health < 100)[:3]
     projects = f" Lowest: {', '.join(f'{name} {health}' for health, name in lowest)}." if lowest else ""
-    asked = f"`memvault review` has {plural(result.questions, 'question')}." if result.questions else "No questions."
+    review = runnable("memvault review")
+    asked = f"`{review}` has {plural(result.questions, 'question')}." if result.questions else "No questions."
     return f"Health: {result.health} / 100. {asked}{projects}"
 
 

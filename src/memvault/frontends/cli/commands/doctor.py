@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.core.text.tokens import plural
 from memvault.frontends.cli.command import Call, Reply, arg, command
-from memvault.frontends.cli.output import finding_lines
+from memvault.frontends.cli.output import finding_lines, runnable
 
 
 @command(
@@ -29,5 +29,5 @@ def run_doctor(call: Call) -> Reply:
         call.output.note(f"note: {note}")
     faults = f"{plural(len(result.findings), 'fault')} found." if result.findings else ""
     mended = [f"Mended {plural(len(result.fixed), 'fault')}."] if result.fixed else []
-    lines = [*finding_lines(result.findings), *(f"note: {note}" for note in result.notes), *mended]
+    lines = [*finding_lines(result.findings), *(f"note: {runnable(note)}" for note in result.notes), *mended]
     return Reply(result, [*lines, faults or "No faults found."], faults)

@@ -6,7 +6,7 @@ from memvault.core.markdown.fields import visible_fields
 from memvault.core.text.names import signature
 from memvault.core.text.tokens import one_line, plural
 from memvault.frontends.cli.command import Call, Reply, arg, command, count
-from memvault.frontends.cli.output import finding_lines
+from memvault.frontends.cli.output import finding_lines, runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def _account_lines(lead: str, account: Account) -> Iterator[str]:
     if any(grounds):
         yield f"    Grounds: {'; '.join(filter(None, grounds))}"
     if account.state in _STATES:
-        yield f"    {_STATES[account.state]}"
+        yield f"    {runnable(_STATES[account.state])}"
     elif account.standing_note:
         yield f"    {account.standing_note}"
 
@@ -120,7 +120,9 @@ def run_undo(call: Call) -> Reply:
     """Reverse an event, or a hand edit. More than one item is a batch."""
     result = call.vault.undo(call.args.event, dropped=call.args.dropped)
     lines = [*(f"Restored {item}" for item in result.restored), *(f"Removed {item}" for item in result.removed)]
-    return Reply(result, [*lines, f"Undid {result.undone} in {result.path}. `memvault undo {result.id}` redoes it."])
+    return Reply(
+        result, [*lines, runnable(f"Undid {result.undone} in {result.path}. `memvault undo {result.id}` redoes it.")]
+    )
 
 
 @command(
@@ -134,4 +136,6 @@ def run_resolve(call: Call) -> Reply:
     if result.kept:
         return Reply(result, [f"Kept in {result.path}:", result.versions[result.kept - 1].markdown])
     versions = [f"{version.number}  {version.markdown}" for version in result.versions]
-    return Reply(result, [f"In {result.path}:", *versions, f"Choose with: memvault resolve {result.id} --keep N"])
+    return Reply(
+        result, [f"In {result.path}:", *versions, runnable(f"Choose with: memvault resolve {result.id} --keep N")]
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, amount, arg, command
+from memvault.frontends.cli.output import runnable
 from memvault.frontends.hooks.formats import HOOKS, HOSTS
 from memvault.frontends.install.hosts import CLIENTS
 
@@ -57,7 +58,7 @@ def run_install(call: Call) -> Reply:
         for place, personal in memory_to_adopt(args.project or "."):
             if _is_adopted(root, place, personal, args.project):
                 continue
-            how = f"memvault adopt {shell_word(place)}{' --user' if personal else ''}"
+            how = runnable(f"memvault adopt {shell_word(place)}{' --user' if personal else ''}")
             result.notes.append(f"There is memory that agents will no longer keep up. To bring it along: {how}")
     title = HOSTS[args.host].title
     done = f"Disconnected {title}. The vault is untouched." if args.uninstall else f"Connected {title} to {root}."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from memvault.frontends.cli.command import LITERAL, Call, Reply, arg, command, read_input, text
+from memvault.frontends.cli.output import runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,9 +55,8 @@ def related_lines(related: list[Related]) -> list[str]:
             lines.append(f"  {' '.join(marks)} {each.text}")
         first, *others = ("--authorized" in each.supersede for each in near)
         aside = " (a [U] claim needs --authorized)" if any(others) and not first else ""
-        lines.append(
-            f"Only if it replaces {'one, run this with its id' if others else 'that'}{aside}: {near[0].supersede}"
-        )
+        which = "one, run this with its id" if others else "that"
+        lines.append(f"Only if it replaces {which}{aside}: {runnable(near[0].supersede)}")
     return lines
 
 

@@ -7,6 +7,7 @@ import os
 from memvault.core.text.tokens import one_line, plural
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import CWD, Call, Reply, arg, command
+from memvault.frontends.cli.output import runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def _lines(result: Reviewed) -> Iterator[str]:
             marks = " ".join(filter(None, (claim.id, (claim.added or "")[:10], claim.tag and f"[{claim.tag}]")))
             because = f" (because: {one_line(claim.why, 150)})" if claim.why else ""
             yield f"   {marks} {one_line(claim.text, 300)}{because}"
-        yield from (f"     {answer}" for answer in question.answers)
+        yield from (f"     {runnable(answer)}" for answer in question.answers)
     shown = f", {len(result.questions)} shown" if len(result.questions) < result.total else ""
     asked = f"{plural(result.total, 'question')}{shown}" if result.total else "Nothing to review"
     yield f"{asked} in {result.project or 'the vault'}. Health {result.health}."

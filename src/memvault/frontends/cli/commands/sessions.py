@@ -7,6 +7,7 @@ from memvault.core.markdown.sections import SESSION_SECTIONS, section_heading
 from memvault.core.text.tokens import one_line, plural
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, amount, arg, command, text
+from memvault.frontends.cli.output import runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def run_todos(call: Call) -> Reply:
         f"  ^{todo.id}"
         for todo in result.todos
     ]
-    return Reply(result, [*lines, "Tick one with: memvault tick SESSION ID"] if lines else ["No open todos."])
+    return Reply(result, [*lines, runnable("Tick one with: memvault tick SESSION ID")] if lines else ["No open todos."])
 
 
 def _note_lines(shown: Shown) -> Iterator[str]:
@@ -58,7 +59,9 @@ def _note_lines(shown: Shown) -> Iterator[str]:
             yield "\n" + (section_heading(section) if section in SESSION_SECTIONS else f"## {section or 'Notes'}")
             yield from lines
     for item_id in shown.conflicts:
-        yield f"\nConcurrent edits left several versions of {item_id}. Keep one: memvault resolve {item_id} --keep N"
+        yield runnable(
+            f"\nConcurrent edits left several versions of {item_id}. Keep one: memvault resolve {item_id} --keep N"
+        )
 
 
 def _item_line(item: ShownItem) -> str:

@@ -9,7 +9,7 @@ from memvault.core.store.assets import asset_folder
 from memvault.core.text.tokens import plural
 from memvault.features.init import Initialized
 from memvault.frontends.cli.command import Call, Reply, arg, command
-from memvault.frontends.cli.output import Table
+from memvault.frontends.cli.output import Table, runnable
 from memvault.vault import Vault, initialize
 
 _FLAGS = (
@@ -31,7 +31,9 @@ def _init(call: Call) -> Reply:
         return _planned(result)
     made = f"Vault at {result.root} ({plural(len(result.created), 'file')} created)."
     vault = "" if args.default else f" --vault {shlex.quote(result.root)}"
-    return Reply(result, [made, f'Open the folder in Obsidian, or start: memvault open my-task --topic "..."{vault}'])
+    return Reply(
+        result, [made, runnable(f'Open the folder in Obsidian, or start: memvault open my-task --topic "..."{vault}')]
+    )
 
 
 def _initialize(call: Call, default: bool) -> Initialized:

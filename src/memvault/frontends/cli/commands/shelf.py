@@ -5,7 +5,7 @@ from __future__ import annotations
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, amount, arg, command, read_input, text
-from memvault.frontends.cli.output import Table
+from memvault.frontends.cli.output import Table, runnable
 
 
 @command(
@@ -60,7 +60,7 @@ def run_stats(call: Call) -> Reply:
     """What the shelf costs and saves, in estimated tokens."""
     stats = call.vault.stats()
     if not stats.episodes:
-        return Reply(stats, ["The shelf is empty. `memvault shelve --help` shows how to file an episode."])
+        return Reply(stats, [runnable("The shelf is empty. `memvault shelve --help` shows how to file an episode.")])
     rows = [
         ("Standing cost", f"{stats.standing_tokens:,}", f"the index ({stats.index_tokens:,}) and every digest"),
         ("Shelved mass", f"{stats.shelved_tokens:,}", f"{stats.ratio:g} times the standing cost"),

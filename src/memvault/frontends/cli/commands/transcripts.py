@@ -11,7 +11,7 @@ from memvault.features.moving.memory_files import looks_like_memory
 from memvault.features.shelf.memshelf import shelf_folder
 from memvault.features.transcripts import conversations as transcripts
 from memvault.frontends.cli.command import Call, Reply, arg, command, text
-from memvault.frontends.cli.output import Table, finding_lines
+from memvault.frontends.cli.output import Table, finding_lines, runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ def _listing_lines(listing: transcripts.Conversations, find: str | None) -> Iter
     yield f"{plural(len(found), 'conversation')}{' matched' if find else ''}. Tokens are estimates."
     yield from _stripped_lines(listing.skipped)
     if found:
-        yield "Next: memvault import PATH --extract ID --out FILE"
+        yield runnable("Next: memvault import PATH --extract ID --out FILE")
 
 
 def _row(each: transcripts.Listed) -> tuple[object, ...]:
@@ -130,7 +130,9 @@ def _extract_lines(extracted: transcripts.Extracted) -> Iterator[str | Table]:
     )
     yield from _segment_lines(extracted.segments)
     yield from _stripped_lines(extracted.skipped)
-    yield "Next: agree on the episodes with the user, then run `memvault shelve --source SEGMENT --tokens-in N ...`."
+    yield runnable(
+        "Next: agree on the episodes with the user, then run `memvault shelve --source SEGMENT --tokens-in N ...`."
+    )
 
 
 def _segment_lines(segments: list[Segment]) -> list[str | Table]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.frontends.cli.command import Call, Reply, arg, command, text
+from memvault.frontends.cli.output import runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ def _receipt(call: Call, result: Ruled, verb: str) -> Reply:
     if not result.changed:
         return Reply(result, [f"Unchanged: {result.id} is {result.standing}."])
     outcome = "" if call.args.dry_run else f" It is {result.standing}. To take this back: memvault undo {result.event}"
-    return Reply(result, [f"{verb} {result.id}.{outcome}"])
+    return Reply(result, [runnable(f"{verb} {result.id}.{outcome}")])
 
 
 @command(
