@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import REPO, needs_sh, not_on_windows
+from support import REPO, needs_sh, not_on_windows, only_on_windows
 
 from memvault.frontends.cli import output
 
@@ -55,6 +55,17 @@ def test_a_batch_shows_its_plan_and_asks(device, typed, code, status):
     assert shown.index("context/auth/CONTEXT.md") < shown.index("Apply this plan?")
     assert shown.count("idle for") == 1
     assert (exit_code, device.ok("show", "auth")["status"]) == (code, status)
+
+
+@only_on_windows
+def test_the_old_console_gets_no_colour(monkeypatch, capsys):
+    for name in ("WT_SESSION", "TERM_PROGRAM", "TERM", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    output.Output(as_json=False).warn("old")
+    monkeypatch.setenv("WT_SESSION", "1")
+    output.Output(as_json=False).warn("new")
+    assert capsys.readouterr().err == "warning: old\n\x1b[33mwarning:\x1b[0m new\n"
 
 
 def test_progress_appears_only_after_a_second_and_only_on_stderr(monkeypatch, capsys):

@@ -122,7 +122,7 @@ class Output:
 
 
 def _print_lines(lines: Iterable[str | Table], stream: TextIO) -> None:
-    coloured = _is_terminal(stream) and not os.environ.get("NO_COLOR")
+    coloured = _is_terminal(stream) and not os.environ.get("NO_COLOR") and _knows_escapes()
     for line in lines:
         if isinstance(line, Table):
             _print_table(line, stream)
@@ -148,6 +148,11 @@ def _json_pieces(reply: dict[str, object]) -> Iterator[str]:
 
 def _is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def _knows_escapes() -> bool:
+    """Windows' old console prints them as text. Windows Terminal, editors and Git Bash each set one of these."""
+    return os.name != "nt" or any(name in os.environ for name in ("WT_SESSION", "TERM_PROGRAM", "TERM"))
 
 
 def _rich_terminal(stream: TextIO) -> bool:
