@@ -8,10 +8,10 @@ import zipfile
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ONLY_ON_WINDOWS, REPO, Device
+from support import ONLY_ON_WINDOWS, REPO, Device, missing
 
 FIRST_RELEASE = "2265b55"
-NO_HISTORY = "needs git, and a clone with its history"
+NO_HISTORY = "needs a clone with its history"
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -63,8 +63,9 @@ def vault(device):
 def first_release_script(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first-release")
     command = ["git", "-C", REPO, "archive", "--format=zip", FIRST_RELEASE, "src", "scripts", "templates", "skill"]
-    done = subprocess.run(command, capture_output=True) if shutil.which("git") else None
-    if done is None or done.returncode:
+    if not shutil.which("git"):
+        pytest.skip(missing("git"))
+    if (done := subprocess.run(command, capture_output=True)).returncode:
         pytest.skip(NO_HISTORY)
     zipfile.ZipFile(io.BytesIO(done.stdout)).extractall(folder)
     return folder / "scripts" / "memvault"

@@ -25,9 +25,12 @@ ONLY_ON_WINDOWS = "only on Windows: run `make test-windows`"
 WINE = WINDOWS and "WINEPREFIX" in os.environ
 
 
+def missing(program):
+    return f"Wine has no {program} for Windows" if WINE else f"missing program: {program}"
+
+
 def needs(program):
-    reason = f"Wine has no {program} for Windows" if WINE else f"missing program: {program}"
-    return pytest.mark.skipif(not shutil.which(program), reason=reason)
+    return pytest.mark.skipif(not shutil.which(program), reason=missing(program))
 
 
 def not_on_windows(lack):
@@ -48,7 +51,6 @@ def skip_module_under_wine(package):
 
 only_on_windows = pytest.mark.skipif(not WINDOWS, reason=ONLY_ON_WINDOWS)
 needs_symlinks = wine_gap("symbolic links")
-needs_fork = not_on_windows("fork")
 needs_sh = not_on_windows("POSIX shell")
 needs_file_modes = not_on_windows("file modes")
 needs_both_cases = pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells `A` from `a` by default")

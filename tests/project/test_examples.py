@@ -1,12 +1,11 @@
 """Each page's commands, run as they are printed, in a scratch home where the guide has been followed."""
 
 import re
+import shutil
 
 import pytest
 from new_user import Home
-from support import REPO, needs, needs_sh
-
-pytestmark = [needs("git"), needs_sh]
+from support import REPO, WINDOWS, missing
 
 WITH_OWN_TESTS = ("guide.md", "obsidian.md", "teams.md", "syncing.md", "commands.md")
 PAGES = sorted(page.name for page in REPO.glob("docs/*.md") if page.name not in WITH_OWN_TESTS)
@@ -14,6 +13,8 @@ PAGES = sorted(page.name for page in REPO.glob("docs/*.md") if page.name not in 
 
 @pytest.fixture(scope="module")
 def after_the_guide(tmp_path_factory):
+    if WINDOWS or not shutil.which("git"):
+        pytest.skip("Windows has no POSIX shell" if WINDOWS else missing("git"))
     home = Home(tmp_path_factory.mktemp("manual"))
     home.follow("guide.md")
     home.save()

@@ -13,7 +13,7 @@ from support import needs, needs_sh
 from memvault.frontends.cli import commands
 from memvault.frontends.cli.command import Command
 
-pytestmark = [needs("git"), needs_sh]
+pytestmark = [needs_sh, needs("git")]
 
 CHAT = {
     "uuid": "6f1c2a9e-0000-4000-8000-000000000000",

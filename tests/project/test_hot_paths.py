@@ -9,7 +9,7 @@ import os
 import subprocess
 import sys
 
-from support import REPO, not_on_windows
+from support import REPO
 
 EVERY_CALL = {
     "": "errors records",
@@ -42,6 +42,7 @@ ADD = {
 HOOK_LIBRARY = "__future__ _json _signal atexit gc os time"
 ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 _sqlite3 datetime errno functools re types zlib"
 SYSTEM = "msvcrt posixpath" if os.name == "nt" else "fcntl"
+TIMER = "threading" if os.name == "nt" else ""  # Windows has no alarm.
 
 
 def imported(device, *words, stdin=""):
@@ -61,10 +62,14 @@ def check(device, loaded, own, library):
     assert loaded - ours - imported(device, "-c", f"import {', '.join(library.split())}") == {"_launch"}
 
 
-@not_on_windows("alarm, so a hook also loads threading")
 def test_the_idle_hook(device):
     event = json.dumps({"session_id": "1", "cwd": ".", "tool_name": "Bash", "tool_input": {"command": "ls"}})
-    check(device, imported(device, REPO / "scripts/memvault", "hook", "pre-tool", stdin=event), IDLE_HOOK, HOOK_LIBRARY)
+    check(
+        device,
+        imported(device, REPO / "scripts/memvault", "hook", "pre-tool", stdin=event),
+        IDLE_HOOK,
+        f"{HOOK_LIBRARY} {TIMER}",
+    )
 
 
 def test_adding_a_todo(device):

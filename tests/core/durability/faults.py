@@ -6,8 +6,9 @@ import errno
 import itertools
 import os
 import shutil
-import signal
 from unittest import mock
+
+from core.durability.children import die, start, was_killed
 
 from memvault import Vault
 
@@ -80,7 +81,7 @@ class Saboteur:
         if self.fault == "short-write":
             return written or real(target, args[0])
         if self.fault.startswith("kill"):
-            os.kill(os.getpid(), signal.SIGKILL)
+            die()
         code = errno.ENOSPC if self.fault == "disk-full" else errno.EACCES
         raise OSError(code, os.strerror(code))
 
@@ -125,36 +126,29 @@ def _put_back(device, files):
             device.write(path, data)
 
 
-def _run_killed(device, saboteur, command, stdin):
-    """Whether the command died. It runs in a child, so that no handler or `finally` can tidy up."""
-    if not (child := os.fork()):
-        try:
-            with saboteur.active():
-                device.run(*command, stdin=stdin)
-        finally:
-            os._exit(0)
-    return os.WIFSIGNALED(os.waitpid(child, 0)[1])
+def _run_struck(device, saboteur, command, stdin):
+    with saboteur.active():
+        return device.run(*command, "--json", stdin=stdin)
 
 
-def sweep(device, write, fault, step=1):
+def sweep(device, write, fault, step=1, broken=contextlib.nullcontext):
     """Strike at operation 1, 2, 3 and so on, until the command has no more. Yields (N, what went wrong or None)."""
     command, stdin = prepare(device, write)
-    start, before = device.snapshot(), state_of(device)
+    first, before = device.snapshot(), state_of(device)
     device.ok(*command, stdin=stdin)
     after, layout = state_of(device), {path for path in _files(device) if "/_changes/" not in path}
     assert before != after or write == "sync"
     for at in itertools.count(1, step):
-        _put_back(device, start)
+        _put_back(device, first)
         saboteur, done = Saboteur(device.root, fault, at), None
-        if fault.startswith("kill"):
-            struck = _run_killed(device, saboteur, command, stdin)
+        if fault.startswith("kill"):  # In a child, so that no handler or `finally` can tidy up.
+            struck = was_killed(start(_run_struck, device, saboteur, command, stdin, broken=broken))
         else:
-            with saboteur.active():
-                done = device.run(*command, "--json", stdin=stdin)
+            done = _run_struck(device, saboteur, command, stdin)
             struck = saboteur.seen >= at
         if not struck:
             return
-        yield at, _judge(device, done, start, before, after) or _recover(device, command, stdin, after, layout)
+        yield at, _judge(device, done, first, before, after) or _recover(device, command, stdin, after, layout)
 
 
 def _judge(device, done, start, before, after):

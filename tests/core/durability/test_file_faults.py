@@ -5,40 +5,33 @@ import os
 from unittest import mock
 
 import pytest
+from core.durability.children import writing_in_place
 from core.durability.faults import NOTE, STRIKES, sweep
-from support import WINE, needs_fork
+from support import WINE
 
 from memvault.core.store import files, journal_tables
 from memvault.core.writing.transaction import Transaction
 
-FAULTS = [pytest.param(fault, marks=[needs_fork] * fault.startswith("kill")) for fault in STRIKES]
 
-
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("fault", STRIKES)
 @pytest.mark.parametrize("write", ["add", "apply", "archive", "sync"])
 def test_every_operation_may_fail(device, write, fault, record_property):
     # A file operation takes a millisecond under Wine, so there only a sample of them is struck.
-    step = {"permission": 13, "disk-full": 4}.get(fault, 1) if WINE else 1
+    step = {"permission": 13, "disk-full": 4, "kill": 4}.get(fault, 1) if WINE else 1
     outcomes = dict(sweep(device, write, fault, step))
     record_property("faults", len(outcomes))
     assert len(outcomes) >= 2
     assert {at: wrong for at, wrong in outcomes.items() if wrong} == {}
 
 
-def first_wrong(device, write, fault):
-    return next((wrong for _, wrong in sweep(device, write, fault) if wrong), "")
+def first_wrong(device, write, fault, **options):
+    return next((wrong for _, wrong in sweep(device, write, fault, **options) if wrong), "")
 
 
-@needs_fork
 def test_it_fails_if_notes_are_written_in_place(device):
-    with (
-        mock.patch.object(files, "temporary_for", lambda path, tag: path),
-        mock.patch.object(files, "remove_quietly"),
-    ):
-        assert first_wrong(device, "apply", "kill-mid-write") == "a note is torn"
+    assert first_wrong(device, "apply", "kill-mid-write", broken=writing_in_place) == "a note is torn"
 
 
-@needs_fork
 def test_it_fails_if_half_an_append_counts(device):
     with mock.patch.object(journal_tables, "finished_end", len):
         assert first_wrong(device, "archive", "kill-mid-write") == "the change is neither whole nor absent"

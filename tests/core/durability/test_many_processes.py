@@ -4,22 +4,29 @@ import contextlib
 import random
 import time
 from collections import Counter
-from unittest import mock
+from functools import partial
 
 import pytest
-from core.durability.children import add_items, die_holding_the_lock, start, was_killed
-from support import WINDOWS, needs_fork
+from core.durability.children import (
+    add_items,
+    die_holding_the_lock,
+    locking_by_a_file,
+    start,
+    the_usual_method,
+    was_killed,
+)
+from support import WINDOWS
 
 from memvault import Vault
 from memvault.core.markdown.note import Note
-from memvault.core.store import locks
 
 
 class Writer:
     """A process that adds numbered items, and logs each before it starts and after it is acknowledged."""
 
-    def __init__(self, device, name, writes, patience):
+    def __init__(self, device, name, writes, patience, broken):
         self.device, self.name, self.writes, self.patience = device, name, writes, patience
+        self.broken = broken
         self.log = device.root.parent / f"{name}.log"
         self.log.touch()
         self.start()
@@ -31,7 +38,7 @@ class Writer:
         """After a kill it does not repeat the write in flight, so a retry cannot hide a loss."""
         started, left = len(self.lines("try")), self.writes - len(self.lines("ok")) - len(self.lines("refused"))
         numbers = range(started, started + left)
-        self.child = start(add_items, self.device.root, self.name, numbers, self.patience, self.log)
+        self.child = start(add_items, self.device.root, self.name, numbers, self.patience, self.log, broken=self.broken)
 
     def kill(self):
         self.child.kill()
@@ -40,11 +47,11 @@ class Writer:
         return killed
 
 
-def contend(device, writes, kills, patience=120.0):
+def contend(device, writes, kills, patience=120.0, broken=contextlib.nullcontext):
     """Returns what went wrong, by kind, and how many writers were killed."""
     device.ok("open", "busy")
     chance = random.Random(3)
-    writers = [Writer(device, f"w{n}", writes, patience) for n in range(8)]
+    writers = [Writer(device, f"w{n}", writes, patience, broken) for n in range(8)]
     killed = 0
     for step in range(kills):
         # Paced by progress, so that the kills are spread over the run on a machine of any speed.
@@ -76,50 +83,23 @@ def test_eight_writers_with_kills(device, record_property):
     assert not list(device.root.glob("context/busy/.memvault-*"))
 
 
-def hold_the_lock_and_die(device):
-    assert was_killed(start(die_holding_the_lock, device.root))
-
-
 def test_a_lock_dies_with_its_process(device, vault):
     vault.open("busy")
-    hold_the_lock_and_die(device)
+    assert was_killed(start(die_holding_the_lock, device.root))
     assert vault.add("busy", "todos", "at once", lock_timeout=0).changed
 
 
-@needs_fork
 def test_it_fails_with_a_lock_that_outlives_its_process(device, vault, tmp_path):
-    marker = tmp_path / "held"
-
-    def try_lock(descriptor):
-        with contextlib.suppress(FileExistsError):
-            marker.touch(exist_ok=False)
-            return True
-        return False
-
+    broken = partial(locking_by_a_file, tmp_path / "held")
     vault.open("busy")
-    with mock.patch.object(locks, "_try_lock", try_lock):
-        hold_the_lock_and_die(device)
-        with pytest.raises(Exception, match="Another memvault process"):
-            vault.add("busy", "todos", "at once", lock_timeout=0)
+    assert was_killed(start(die_holding_the_lock, device.root, broken=broken))
+    with broken(), pytest.raises(Exception, match="Another memvault process"):
+        vault.add("busy", "todos", "at once", lock_timeout=0)
 
 
 def test_it_fails_if_writers_do_not_wait_for_the_lock(device):
     assert "refused" in contend(device, writes=8, kills=0, patience=0)[0]
 
 
-@needs_fork
 def test_it_fails_with_the_usual_method(device):
-    """Read, add a line, replace: with no lock, no journal and no second look, writers overwrite each other."""
-    read = Note.__init__
-
-    def slow_read(self, text):
-        time.sleep(0.002)
-        read(self, text)
-
-    with (
-        mock.patch.object(locks, "_try_lock", return_value=True),
-        mock.patch("memvault.core.store.journal.Journal.append"),
-        mock.patch("memvault.core.writing.publication.Publication._replaced", return_value=False),
-        mock.patch.object(Note, "__init__", slow_read),
-    ):
-        assert "lost" in contend(device, writes=8, kills=0)[0]
+    assert "lost" in contend(device, writes=8, kills=0, broken=the_usual_method)[0]

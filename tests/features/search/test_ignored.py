@@ -1,10 +1,10 @@
 """Which of the user's files are searched."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
+from support import needs
 
 FILES = (
     "a.md", "b.md", "draft-1.md", "#c.md", "build/a.md", "build/keep.md", "doc/a.md", "doc/build/b.md",
@@ -16,7 +16,7 @@ def found(vault):
     return {hit.path for hit in vault.search("walrus", 100)}
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="git is the reference")
+@needs("git")
 @pytest.mark.parametrize(
     ("top", "nested"),
     [

@@ -1,9 +1,11 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
+from support import missing
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +17,9 @@ def scratch_hosts(monkeypatch):
 
 @pytest.fixture
 def repository(tmp_path):
+    if not shutil.which("git"):
+        pytest.skip(missing("git"))
+
     def make(path):
         folder = tmp_path / path
         folder.mkdir(parents=True)

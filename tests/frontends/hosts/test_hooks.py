@@ -216,8 +216,8 @@ def test_a_dialogue_waits_redacted_and_private_and_expires(chat, device, transcr
     assert key not in kept.read_text()
     assert WINDOWS or (kept.stat().st_mode & 0o777, kept.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     assert device.snapshot() == before
-    assert str(kept) not in chat(cwd=repository("other"), name="elsewhere").context("session-start")
-    offered = [str(kept) in chat(cwd=agent.cwd, name=f"next-{n}").context("session-start") for n in range(4)]
+    assert kept.as_posix() not in chat(cwd=repository("other"), name="elsewhere").context("session-start")
+    offered = [kept.as_posix() in chat(cwd=agent.cwd, name=f"next-{n}").context("session-start") for n in range(4)]
     assert offered == [True, True, True, False]
     os.utime(kept, (0, time.time() - 91 * 86400))
     agent.context("session-start")
