@@ -495,10 +495,7 @@ class Vault:
         """The conversations in a transcript file, folder or zip, with proposed segments and what is shelved."""
         from memvault.features.transcripts.conversations import list_conversations
 
-        return self._run(
-            options,
-            lambda ws: list_conversations(ws, path, find, skip_long_lines=skip_long_lines, progress=ws.progress),
-        )
+        return self._run(options, lambda ws: list_conversations(ws, path, find, skip_long_lines, ws.progress))
 
     def import_extract(
         self,
@@ -512,12 +509,7 @@ class Vault:
         """Write one conversation's clean dialogue to `out`, outside the vault. `ID#3-9` takes only those turns."""
         from memvault.features.transcripts.conversations import extract
 
-        return self._run(
-            options,
-            lambda ws: extract(
-                ws, path, id, out, skip_long_lines=skip_long_lines, progress=ws.progress, dry_run=ws.dry_run
-            ),
-        )
+        return self._run(options, lambda ws: extract(ws, path, id, out, skip_long_lines, ws.progress, ws.dry_run))
 
     def import_shelf(self, path: str | os.PathLike[str], **options: Unpack[Options]) -> ShelfImported:
         """Copy the episodes of a shelf in the memshelf layout. A batch."""

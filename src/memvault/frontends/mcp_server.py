@@ -14,6 +14,7 @@ from mcp.types import Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from memvault import __version__
+from memvault.core.markdown.fields import GIVEN
 from memvault.core.policy.gate import redact
 from memvault.core.store.assets import template
 from memvault.core.store.layout import PROTOCOL_NOTES
@@ -84,6 +85,10 @@ def _author(agent: str | None, client: str) -> str:
 
 def _given(**values: object) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
+
+
+def _fields(*values: str) -> dict[str, Any]:
+    return _given(**dict(zip(GIVEN, values, strict=True)))
 
 
 class Tools:
@@ -170,9 +175,7 @@ class Tools:
         I (you inferred it; needs confidence high, medium or low) or E (you read or ran it; needs source, such as
         src/pay.py:88). A decision needs why. supersedes is the id that it corrects. cues are other words that someone
         would type when it matters; until is its last day. If it replaces one under related, retire that with change."""
-        given = _given(
-            tag=tag, confidence=confidence, why=why, source=source, supersedes=supersedes, cues=cues, until=until
-        )
+        given = _fields(tag, confidence, why, source, supersedes, cues, until)
         if section == "log":
             if given:
                 raise ToolError("A log line takes only text. Put a fact under facts, with its tag.")
@@ -200,9 +203,7 @@ class Tools:
         replaces it as other. confirm says it still holds, perhaps with a new source, or that it and other are both
         true. pin puts it first in every brief. Ending the user's claim, or rewording or removing another author's item,
         needs authorized: the user's own words asking for it."""
-        given = _given(
-            tag=tag, confidence=confidence, why=why, source=source, supersedes=supersedes, cues=cues, until=until
-        )
+        given = _fields(tag, confidence, why, source, supersedes, cues, until)
         actions: dict[str, Callable[[Vault], object]] = {
             "edit": lambda vault: vault.edit(session, id, text or None, **given),
             "tick": lambda vault: vault.tick(session, id),
@@ -244,9 +245,7 @@ class Tools:
     ) -> str:
         """Keep a fact beyond the session. For a project, give project or cwd. With neither it is about the user, and is
         briefed in every project; team is for what a whole team has agreed. The rest is as in add."""
-        given = _given(
-            tag=tag, confidence=confidence, why=why, source=source, supersedes=supersedes, cues=cues, until=until
-        )
+        given = _fields(tag, confidence, why, source, supersedes, cues, until)
         user = not (project or cwd or team)
 
         def operation(vault: Vault) -> object:
@@ -301,15 +300,10 @@ class Tools:
     ) -> str:  # fmt: skip
         """File a finished topic as an episode, and keep only the digest (at most 120 words) in context. body is
         Markdown with ## sections: a topic needs Decisions, a session Timeline and Open threads, research any one."""
-        episode = {
-            "slug": slug,
-            "title": title,
-            "kind": kind,
-            "digest": digest,
-            "body": body,
-            **_given(session=session),
-        }
-        return self._run(ctx, lambda vault: vault.shelve(**episode, tokens_in=tokens_in or None))
+        more = _given(session=session, tokens_in=tokens_in)
+        return self._run(
+            ctx, lambda vault: vault.shelve(slug=slug, title=title, kind=kind, digest=digest, body=body, **more)
+        )
 
     def recall(self, ctx: Call, id: str, section: str = "") -> str:
         """Fetch a shelved episode by id or slug. Ask for one section when that is enough."""

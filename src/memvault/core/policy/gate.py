@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     Hit = tuple[int, int, str, str | None]
     RuleLine = tuple[str, int, str]  # The file, the number of the line, and the line.
 
+NOTHING_WRITTEN = " Nothing was written."  # Ends a refusal. A caller that goes on with the rest takes it off.
+
 
 def redact(ws: Workspace | None, text: str) -> str:
     """The text with its secrets masked and POLICY.md applied. Refused if POLICY.md cannot be applied."""
@@ -62,7 +64,7 @@ def admit(ws: Workspace, text: str, what: str, *, exact: bool = False) -> str:
         hint = "Leave it out and say where it is kept, or pass --redact to store the text with it masked."
         raise Refused(
             "policy",
-            f"The {what} holds what may not be stored{where}: {', '.join(kinds)}. Nothing was written.",
+            f"The {what} holds what may not be stored{where}: {', '.join(kinds)}.{NOTHING_WRITTEN}",
             "Choose another name; a name cannot be masked." if exact else hint,
             kinds=kinds,
         )

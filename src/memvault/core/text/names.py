@@ -82,7 +82,7 @@ def author_name(agent: str) -> str:
 
 
 def shell_word(name: str) -> str:
-    """The name as one word that a shell will not expand."""
+    """The name as one word that sh will not expand. Notes hold it, so it is the same on every system."""
     if name.replace("-", "").replace("_", "").replace(".", "").isalnum():
         return name
     import shlex

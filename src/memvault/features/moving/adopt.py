@@ -11,6 +11,7 @@ from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation
 from memvault.core.markdown.remote_content import defuse
 from memvault.core.markdown.verdicts import REPLACE, RETIRE, VERDICTS_PLACE, Verdict, read_verdict
+from memvault.core.policy.gate import NOTHING_WRITTEN
 from memvault.core.store import layout
 from memvault.core.store.walk import is_private_place
 from memvault.core.store.workspace import MAX_NOTE_BYTES
@@ -213,7 +214,7 @@ class _Adoption:
         except MemvaultError as error:
             if error.code == "bad_policy":
                 raise
-            message = error.message.removesuffix(" Nothing was written.")
+            message = error.message.removesuffix(NOTHING_WRITTEN)
             self.result.skipped.append(Finding(name, line, error.code, message, error.hint))
             return ""
 

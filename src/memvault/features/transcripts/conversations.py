@@ -72,7 +72,7 @@ class Extracted(Result):
 
 
 def list_conversations(
-    ws: Workspace | None, path: str | os.PathLike[str], find: str | None = None, *,
+    ws: Workspace | None, path: str | os.PathLike[str], find: str | None = None,
     skip_long_lines: bool = False, progress: Progress | None = None,
 ) -> Conversations:  # fmt: skip
     scan, shelvings, wanted = Scan(skip_long_lines=skip_long_lines), _shelvings(ws), fold(one_line(find or ""))
@@ -101,7 +101,7 @@ def list_conversations(
 
 
 def extract(
-    ws: Workspace | None, path: str | os.PathLike[str], source: str, out: str | os.PathLike[str], *,
+    ws: Workspace | None, path: str | os.PathLike[str], source: str, out: str | os.PathLike[str],
     skip_long_lines: bool = False, progress: Progress | None = None, dry_run: bool = False,
 ) -> Extracted:  # fmt: skip
     import tempfile

@@ -42,6 +42,10 @@ class Call:
         self.args = args
         self.output = output
 
+    def given(self, *names: str) -> dict[str, Any]:
+        """Those arguments, for a method whose parameters have the same names."""
+        return {name: getattr(self.args, name) for name in names}
+
     @property
     def options(self) -> Options:
         """What the common flags ask of an operation."""
@@ -137,4 +141,5 @@ COMMON = (
 LITERAL = "\0"
 
 
+SESSION = arg("session", metavar="SESSION")
 CWD = arg("--cwd", metavar="DIR", help="find the project from this folder, and not from the working directory")

@@ -59,6 +59,15 @@ def runnable(hint: str) -> str:
     return re.sub(command, lambda _: own_command(), hint)
 
 
+def rest_line(total: int, shown: int, indent: str = "") -> list[str]:
+    """What follows a list that was cut short."""
+    return [f"{indent}and {total - shown:,} more; --json lists them all"] if total > shown else []
+
+
+def claim_marks(claim_id: str, added: str | None, tag: str | None) -> str:
+    return " ".join(filter(None, (claim_id, (added or "")[:10], tag and f"[{tag}]")))
+
+
 class Output:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json

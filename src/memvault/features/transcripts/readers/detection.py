@@ -78,7 +78,7 @@ def read_file(scan: Scan, binary: IO[bytes], tick: Callable[[], None]) -> Events
                     "Download the zips from its links in your browser, then import their folder.",
                 )
             scan.recognized = True
-            scan.skip("files that only link to an export's zips, which must be downloaded")
+            scan.skip_file("files that only link to an export's zips, which must be downloaded")
 
 
 def _is_manifest(name: str, start: str) -> bool:

@@ -57,6 +57,7 @@ class Skipped(Record):
     count: int
     where: list[str]  # The first few files, with lines where there are any.
     damage: bool  # Whether dialogue may have been lost, as against noise stripped.
+    whole_files: bool = False  # Then `where` is worth showing.
 
 
 class OutOfTime(Exception):
@@ -84,7 +85,7 @@ class Scan:
         if self._per_file:
             self._skipped.clear()
 
-    def skip(self, reason: str, count: int = 1, *, damage: bool = False) -> None:
+    def skip(self, reason: str, count: int = 1, *, damage: bool = False) -> Skipped:
         if reason not in self._skipped and len(self._skipped) >= _MAX_REASONS:
             reason = "other records"
         if (entry := self._skipped.get(reason)) is None:
@@ -93,6 +94,10 @@ class Scan:
         if len(entry.where) < _NAMED_PLACES:
             place = f"{self.file}:{self.line}" if self.line else self.file
             entry.where += [] if place in entry.where else [place]
+        return entry
+
+    def skip_file(self, reason: str) -> None:
+        self.skip(reason).whole_files = True
 
     def skip_type(self, what: str, kind: object) -> None:
         self.skip(f"{what} of type {_NOT_IN_ID.sub('_', string(kind)[:200]) or 'unknown'}")

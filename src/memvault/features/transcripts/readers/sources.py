@@ -95,7 +95,7 @@ def _read_place(scan: Scan, place: str, report: Callable[[int], object], named: 
 def _read_one(scan: Scan, file: IO[bytes], tick: Callable[[], None], *, named: bool) -> Events:
     scan.begin_file(named)
     if reason := next(filter(None, map(_HOST_FOLDERS.get, scan.file.split("/")[:-1])), None):
-        scan.skip(reason)
+        scan.skip_file(reason)
         return
     try:
         yield from read_file(scan, file, tick)
@@ -112,7 +112,7 @@ def _read_one(scan: Scan, file: IO[bytes], tick: Callable[[], None], *, named: b
             f"Give {FORMATS}.",
         )
     if not scan.recognized:
-        scan.skip("files that hold no transcript")
+        scan.skip_file("files that hold no transcript")
 
 
 def _read_zip(scan: Scan, file: IO[bytes], tick: Callable[[], None]) -> Events:
@@ -139,7 +139,7 @@ def _read_zip(scan: Scan, file: IO[bytes], tick: Callable[[], None]) -> Events:
         for member in members:
             scan.file, scan.line = f"{name}/{_shown(member.filename)}", 0
             if member.filename.lower().endswith(_MEDIA) or member.filename.startswith("__MACOSX/"):
-                scan.skip("files that hold no transcript")
+                scan.skip_file("files that hold no transcript")
             elif member.filename.lower().endswith(".zip"):
                 scan.skip("zips inside a zip (unpack the outer one first)", damage=True)
             # Python bounds the memory of only these two methods.

@@ -14,7 +14,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "completion": ("completion", "Print a shell completion script"),
     },
     "Work in a session": {
-        "open": ("brief", "Create or inherit a session, and print its brief"),
+        "open": ("sessions", "Create or inherit a session, and print its brief"),
         "add": ("items", "Add an item to a section"),
         "edit": ("items", "Reword an item, or confirm a guess"),
         "tick": ("items", "Tick a todo"),
@@ -28,7 +28,7 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "shape": ("shaping", "Record shaping signals, gates and approval"),
     },
     "Recall": {
-        "brief": ("brief", "What an agent needs now, within a token budget"),
+        "brief": ("sessions", "What an agent needs now, within a token budget"),
         "search": ("search", "Ranked search over the whole vault"),
         "changes": ("history", "Who did what"),
         "history": ("history", "Every change to a session or an item"),
@@ -36,9 +36,9 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Keep it true": {
         "review": ("review", "List what may no longer be true"),
-        "retire": ("verdicts", "Say that a claim no longer holds"),
-        "confirm": ("verdicts", "Say that a claim still holds"),
-        "pin": ("verdicts", "Put a claim first in every brief"),
+        "retire": ("review", "Say that a claim no longer holds"),
+        "confirm": ("review", "Say that a claim still holds"),
+        "pin": ("review", "Put a claim first in every brief"),
     },
     "Shelve": {
         "shelve": ("shelf", "File a finished topic as an episode"),
@@ -59,15 +59,15 @@ GROUPS: dict[str, dict[str, tuple[str, str]]] = {
         "link": ("linking", "Link related project memories"),
         "decay": ("automations", "Rank sessions by retention"),
         "score": ("automations", "The governance score and its report"),
-        "promote": ("references", "File a note in references/, on the user's request"),
+        "promote": ("moving", "File a note in references/, on the user's request"),
         "schedule": ("schedule", "Run the automations at intervals"),
     },
     "Sync and repair": {
-        "sync": ("sync", "Reconcile every note and fold in conflict copies"),
+        "sync": ("repair", "Reconcile every note and fold in conflict copies"),
         "resolve": ("history", "Settle a concurrent edit"),
         "undo": ("history", "Reverse an event"),
-        "doctor": ("doctor", "Check the vault, and mend what is safe"),
-        "purge": ("purge", "Erase a leaked text everywhere"),
+        "doctor": ("repair", "Check the vault, and mend what is safe"),
+        "purge": ("repair", "Erase a leaked text everywhere"),
     },
     "Called by hosts": {
         "hook": ("hosts", "Handle a host's hook event"),

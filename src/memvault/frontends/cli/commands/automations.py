@@ -6,8 +6,8 @@ import os
 
 from memvault.core.text.tokens import one_line, plural
 from memvault.errors import MemvaultError
-from memvault.frontends.cli.command import Call, Reply, amount, arg, command, text
-from memvault.frontends.cli.output import Table, finding_lines, runnable
+from memvault.frontends.cli.command import SESSION, Call, Reply, amount, arg, command, text
+from memvault.frontends.cli.output import Table, finding_lines, rest_line, runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +25,7 @@ _SHOWN_FINDINGS = 20
 
 
 def _some_findings(findings: Sequence[Finding]) -> list[str]:
-    rest = len(findings) - _SHOWN_FINDINGS
-    more = [f"… and {rest:,} more. --json lists them all."] if rest > 0 else []
+    more = rest_line(len(findings), _SHOWN_FINDINGS)
     return ["", *finding_lines(findings[:_SHOWN_FINDINGS]), *more] if findings else []
 
 
@@ -71,7 +70,7 @@ def run_archive(call: Call) -> Reply:
     return Reply(result, [_archived_line(call, result.archived), *_some_findings(result.findings)])
 
 
-@command(arg("session", metavar="SESSION"), examples=("memvault restore auth",))
+@command(SESSION, examples=("memvault restore auth",))
 def run_restore(call: Call) -> Reply:
     """Bring a session back from the archive. It stays done; `open` makes it active."""
     result = call.vault.restore(call.args.session)

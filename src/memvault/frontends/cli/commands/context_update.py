@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.markdown.fields import GIVEN
 from memvault.core.store import layout
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, arg, command, text
-from memvault.frontends.cli.commands.items import FIELD_FLAGS, fields_given, related_lines
+from memvault.frontends.cli.commands.items import FIELD_FLAGS, related_lines
 
 _CONTEXT = arg("--context", metavar="PATH", required=True, help="a session's CONTEXT.md, or its folder")
 
@@ -39,7 +40,7 @@ def _session(call: Call) -> str:
 def _log(call: Call) -> Reply:
     """Make one decision about an item, and put it in the Change Log."""
     args, session = call.args, _session(call)
-    result = call.vault.log_change(session, args.mark, args.section, args.summary, id=args.item, **fields_given(call))
+    result = call.vault.log_change(session, args.mark, args.section, args.summary, id=args.item, **call.given(*GIVEN))
     receipt = f"Recorded in {result.path}{''.join(f': {item_id}' for item_id in result.ids)}"
     return Reply(result, [receipt, *related_lines(result.related)])
 

@@ -6,7 +6,7 @@ from memvault.core.markdown.fields import visible_fields
 from memvault.core.text.names import signature
 from memvault.core.text.tokens import one_line, plural
 from memvault.frontends.cli.command import Call, Reply, arg, command, count
-from memvault.frontends.cli.output import finding_lines, runnable
+from memvault.frontends.cli.output import finding_lines, rest_line, runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,8 +47,7 @@ def _event_lines(events: list[Happened], *, places: bool = False) -> Iterator[st
         # A command's summary already holds its one line.
         lines = event.lines if event.action in _SPEAKERS else [line for line in event.lines if line.was and line.id]
         yield from (f"    {_line(line)}" for line in lines[:_LINES])
-        if len(lines) > _LINES:
-            yield f"    and {len(lines) - _LINES:,} more; --json lists them all"
+        yield from rest_line(len(lines), _LINES, "    ")
         if event.authorized:
             yield f"    authorized: {one_line(event.authorized, 200)}"
         if event.restore:

@@ -31,10 +31,10 @@ def run_install(call: Call) -> Reply:
     """Connect an agent host: the skill, hooks, MCP server and a note in its instructions. A batch."""
     from memvault.core.store.layout import Layout, find_root
     from memvault.core.store.state_folder import state_folder
-    from memvault.core.text.names import shell_word
     from memvault.features.moving.memory_files import memory_to_adopt
     from memvault.features.team import keep_person
     from memvault.frontends.install.install import client_entry, install, uninstall
+    from memvault.frontends.launcher import word
     from memvault.runner import run
 
     args = call.args
@@ -58,7 +58,7 @@ def run_install(call: Call) -> Reply:
         for place, personal in memory_to_adopt(args.project or "."):
             if _is_adopted(root, place, personal, args.project):
                 continue
-            how = runnable(f"memvault adopt {shell_word(place)}{' --user' if personal else ''}")
+            how = runnable(f"memvault adopt {word(place)}{' --user' if personal else ''}")
             result.notes.append(f"There is memory that agents will no longer keep up. To bring it along: {how}")
     title = HOSTS[args.host].title
     done = f"Disconnected {title}. The vault is untouched." if args.uninstall else f"Connected {title} to {root}."

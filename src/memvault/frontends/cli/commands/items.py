@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import os
 
-from memvault.frontends.cli.command import LITERAL, Call, Reply, arg, command, read_input, text
-from memvault.frontends.cli.output import runnable
+from memvault.core.markdown.fields import GIVEN
+from memvault.frontends.cli.command import LITERAL, SESSION, Call, Reply, arg, command, read_input, text
+from memvault.frontends.cli.output import claim_marks, runnable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from memvault.features.sessions.batches import Applied
     from memvault.features.sessions.item_commands import ItemChanged, Related
 
-SESSION = arg("session", metavar="SESSION")
 TEXT = arg("text", metavar="TEXT", type=text, help="the text, or - to read it from stdin")
 _NOTE = arg("session", metavar="SESSION", help="a session, or the path of a lasting memory")
 _ID = arg("id", metavar="ID", help="an id from `memvault show`")
@@ -27,10 +25,6 @@ FIELD_FLAGS = (
     arg("--cues", metavar="'A, B'", help="other words that someone would type when this matters; searched, not shown"),
     arg("--until", metavar="DATE", help="the last day on which it holds; 'none' clears it"),
 )
-
-
-def fields_given(call: Call) -> dict[str, Any]:
-    return {name[2:]: getattr(call.args, name[2:]) for (name,), _ in FIELD_FLAGS}
 
 
 def _receipt(result: ItemChanged, verb: str) -> Reply:
@@ -50,9 +44,7 @@ def related_lines(related: list[Related]) -> list[str]:
     for written in dict.fromkeys(each.to for each in related):
         near = [each for each in related if each.to == written]
         lines.append(f"Nearest to {written}:")
-        for each in near:
-            marks = filter(None, (each.id, (each.added or "")[:10], each.tag and f"[{each.tag}]"))
-            lines.append(f"  {' '.join(marks)} {each.text}")
+        lines += [f"  {claim_marks(each.id, each.added, each.tag)} {each.text}" for each in near]
         first, *others = ("--authorized" in each.supersede for each in near)
         aside = " (a [U] claim needs --authorized)" if any(others) and not first else ""
         which = "one, run this with its id" if others else "that"
@@ -74,8 +66,7 @@ def related_lines(related: list[Related]) -> list[str]:
 )
 def run_add(call: Call) -> Reply:
     """Add an item. A fact needs its tag, and a decision its reason."""
-    args = call.args
-    return _receipt(call.vault.add(args.session, args.section, args.text, **fields_given(call)), "Added")
+    return _receipt(call.vault.add(**call.given("session", "section", "text", *GIVEN)), "Added")
 
 
 @command(
@@ -90,8 +81,7 @@ def run_add(call: Call) -> Reply:
 )
 def run_edit(call: Call) -> Reply:
     """Reword an item that you wrote, or change the provenance of any item."""
-    args = call.args
-    return _receipt(call.vault.edit(args.session, args.id, args.text, **fields_given(call)), "Edited")
+    return _receipt(call.vault.edit(**call.given("session", "id", "text", *GIVEN)), "Edited")
 
 
 @command(
@@ -159,8 +149,4 @@ def run_log(call: Call) -> Reply:
 )
 def run_remember(call: Call) -> Reply:
     """Keep a fact beyond the session."""
-    args = call.args
-    return _receipt(
-        call.vault.remember(args.text, user=args.user, team=args.team, project=args.project, **fields_given(call)),
-        "Remembered",
-    )
+    return _receipt(call.vault.remember(**call.given("text", "user", "team", "project", *GIVEN)), "Remembered")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from memvault.core.store.layout import owner_of
 from memvault.core.text.tokens import plural
 from memvault.frontends.cli.command import Call, Reply, amount, arg, command
-from memvault.frontends.cli.output import Table, finding_lines
+from memvault.frontends.cli.output import Table, finding_lines, rest_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ def _lines(result: Linked, dry_run: bool) -> Iterator[str | Table]:
         rows = [(f"{link.score:.2f}", owner_of(link.a), owner_of(link.b), ", ".join(link.terms)) for link in best]
         yield from [""] * bool(result.plan)
         yield Table(("Score", "Project", "Project", "Shared terms"), rows)
-    if len(result.links) > _SHOWN:
-        yield f"and {len(result.links) - _SHOWN:,} more, which --json lists"
+    yield from rest_line(len(result.links), _SHOWN)
     yield (
         f"{plural(len(result.links), 'link')} among {plural(result.projects, 'project')} "
         f"({result.method}, from {result.threshold:g}); "

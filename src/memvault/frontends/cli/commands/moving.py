@@ -1,9 +1,9 @@
-"""`adopt` and `export`."""
+"""`adopt`, `export` and `promote`."""
 
 from __future__ import annotations
 
 from memvault.core.text.tokens import plural
-from memvault.frontends.cli.command import Call, Reply, arg, command, count
+from memvault.frontends.cli.command import Call, Reply, arg, command, count, read_input
 from memvault.frontends.cli.output import finding_lines
 
 
@@ -25,8 +25,7 @@ def run_adopt(call: Call) -> Reply:
     an OpenClaw workspace, basic-memory's notes, the MCP memory server's file, and what `export` wrote as
     JSON Lines. The originals are left alone.
     """
-    args = call.args
-    result = call.vault.adopt(args.path, project=args.project, user=args.user, team=args.team)
+    result = call.vault.adopt(**call.given("path", "project", "user", "team"))
     claims = sum("id" in each for each in result.adopted)
     notes = len(result.adopted) - claims
     done = f"Adopted {plural(claims, 'claim')} into {result.path}"
@@ -53,9 +52,21 @@ def run_adopt(call: Call) -> Reply:
 )
 def run_export(call: Call) -> Reply:
     """Give a project's memory to an agent or a tool that has no memvault."""
-    args = call.args
-    result = call.vault.export(args.project, format=args.format, out=args.out, budget=args.budget, user=args.user)
+    result = call.vault.export(**call.given("project", "format", "out", "budget", "user"))
     if result.text is not None:
         return Reply(result, [result.text.removesuffix("\n")] if result.text else [])
     left = f" {result.omitted:,} more did not fit; see --budget." if result.omitted else ""
     return Reply(result, [f"Wrote {plural(result.claims, 'claim')} to {result.path}.{left}"])
+
+
+@command(
+    arg("source", metavar="SOURCE", help="a note's path in the vault, or a session"),
+    arg("--to", metavar="references/PATH", required=True, help="usually in the notes, learning, work or reading layer"),
+    arg("--topic", metavar="T", help="its heading in the layer's topic index (default: its subfolder, or General)"),
+    arg("--body", metavar="FILE", type=read_input, help="the distilled text, or - for stdin (default: the source's)"),
+    examples=('memvault promote auth --to references/work/oauth.md --authorized "File that under work"',),
+)
+def run_promote(call: Call) -> Reply:
+    """File a note in a layer of references/, with a link to its source. Needs --authorized."""
+    result = call.vault.promote(**call.given("source", "to", "topic", "body"))
+    return Reply(result, [f"Filed {result.source} as {result.path}, and listed it in {result.index}."])

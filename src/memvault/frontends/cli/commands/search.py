@@ -36,12 +36,9 @@ _FIELD_WIDTH = 280
 )
 def run_search(call: Call) -> Reply:
     """Find the lines that best answer a question. With no query, list the newest notes that pass the filters."""
-    args = call.args
-    hits = call.vault.search(
-        " ".join(args.query), args.limit, args.semantic, topic=args.topic, status=args.status, since=args.since,
-        project=args.project, author=args.author, tag=args.tag, zone=args.zone, also=args.also,
-        download=args.download,
-    )  # fmt: skip
+    filters = call.given("topic", "status", "since", "project", "author", "tag", "zone")
+    how = call.given("limit", "semantic", "download", "also")
+    hits = call.vault.search(" ".join(call.args.query), **filters, **how)
     return Reply({"results": hits}, _lines(hits))
 
 

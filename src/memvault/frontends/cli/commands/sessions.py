@@ -1,4 +1,4 @@
-"""`show`, `todos` and `close`."""
+"""`open`, `brief`, `show`, `todos` and `close`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from memvault.core.markdown.fields import visible_fields
 from memvault.core.markdown.sections import SESSION_SECTIONS, section_heading
 from memvault.core.text.tokens import one_line, plural
 from memvault.errors import MemvaultError
-from memvault.frontends.cli.command import Call, Reply, amount, arg, command, text
+from memvault.frontends.cli.command import CWD, SESSION, Call, Reply, amount, arg, command, count, text
 from memvault.frontends.cli.output import runnable
 
 TYPE_CHECKING = False
@@ -14,6 +14,35 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from memvault.features.sessions.show import Shown, ShownItem
+
+
+@command(
+    SESSION,
+    arg("--topic", metavar="T", type=text, help="what the session is about"),
+    arg("--project", metavar="P", help="default: this git repository, else the session's name"),
+    arg("--importance", metavar="X", help="high, medium, low, or 0 to 1; important sessions fade slowly"),
+    CWD,
+    arg("--briefed", action="store_true", help="this chat has had the project's brief: print only the session's own"),
+    examples=('memvault open auth --topic "Move login to OAuth"',),
+)
+def run_open(call: Call) -> Reply:
+    """Create a session or inherit one, and print what to read first."""
+    result = call.vault.open(**call.given("session", "topic", "project", "importance", "briefed", "cwd"))
+    return Reply(result, [result.text])
+
+
+@command(
+    arg("session", metavar="SESSION", nargs="?"),
+    arg("--query", metavar="Q", type=text, help="also recall what the vault holds on this"),
+    arg("--budget", metavar="TOKENS", type=count, default=1500, help="never print more than this (default: 1500)"),
+    arg("--project", metavar="P", help="default: the session's, else this git repository's"),
+    CWD,
+    examples=("memvault brief auth", 'memvault brief auth --query "token storage" --budget 600', "memvault brief"),
+)
+def run_brief(call: Call) -> Reply:
+    """Print what an agent needs at the start or after a compaction, within a token budget. Writes nothing."""
+    result = call.vault.brief(**call.given("session", "query", "budget", "project", "cwd"))
+    return Reply(result, [result.text] if result.text else [])
 
 
 @command(
@@ -25,8 +54,7 @@ if TYPE_CHECKING:
 )
 def run_show(call: Call) -> Reply:
     """Print a session's or memory's items with their ids and standing, once every copy is merged. Writes nothing."""
-    args = call.args
-    shown = call.vault.show(args.session, project=args.project, user=args.user, team=args.team)
+    shown = call.vault.show(**call.given("session", "project", "user", "team"))
     return Reply(shown, _note_lines(shown))
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import shlex
 
 from memvault.core.store.assets import asset_folder
 from memvault.core.text.tokens import plural
 from memvault.features.init import Initialized
 from memvault.frontends.cli.command import Call, Reply, arg, command
 from memvault.frontends.cli.output import Table, runnable
+from memvault.frontends.launcher import own_command, word
 from memvault.vault import Vault, initialize
 
 _FLAGS = (
@@ -30,10 +30,9 @@ def _init(call: Call) -> Reply:
     if args.dry_run:
         return _planned(result)
     made = f"Vault at {result.root} ({plural(len(result.created), 'file')} created)."
-    vault = "" if args.default else f" --vault {shlex.quote(result.root)}"
-    return Reply(
-        result, [made, runnable(f'Open the folder in Obsidian, or start: memvault open my-task --topic "..."{vault}')]
-    )
+    vault = "" if args.default else f" --vault {word(result.root)}"
+    start = runnable(f'Open the folder in Obsidian, or start: memvault open my-task --topic "..."{vault}')
+    return Reply(result, [made, start])
 
 
 def _initialize(call: Call, default: bool) -> Initialized:
@@ -70,8 +69,6 @@ def _demo(call: Call) -> Reply:
 
 
 def _next_steps(root: str, code: str) -> list[str]:
-    from memvault.frontends.launcher import own_command, word
-
     memvault, vault = own_command(), f"--vault {word(root)}"
     checkout = os.path.dirname(asset_folder("templates"))
     installed = not os.path.isfile(os.path.join(checkout, "pyproject.toml"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.core.text.tokens import plural
 from memvault.features.shaping.signals import TAIL_LIMIT
-from memvault.frontends.cli.command import Call, Reply, arg, command, count, read_input, text
+from memvault.frontends.cli.command import SESSION, Call, Reply, arg, command, count, read_input, text
 from memvault.frontends.cli.output import finding_lines
 
 TYPE_CHECKING = False
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from memvault.features.shaping.signal_commands import Receipt
     from memvault.features.shaping.signals import Signal
 
-_SESSION = arg("session", metavar="SESSION")
 _TEXT = arg("text", metavar="TEXT", type=text)
 _EFFECT = arg("--effect", metavar="TEXT", type=text, help="what this changes for the artifact")
 _INFERRED = arg("--inferred", action="store_true", help="the operator did not say this")
@@ -26,7 +25,7 @@ def _receipt(receipt: Receipt) -> Reply:
 
 
 @command(
-    _SESSION,
+    SESSION,
     arg("type", metavar="TYPE", help="shape, decision, discard, tension, source or artifact"),
     _TEXT,
     _EFFECT,
@@ -36,16 +35,12 @@ def _receipt(receipt: Receipt) -> Reply:
 )
 def _append(call: Call) -> Reply:
     """Append a signal, and print only its receipt."""
-    args = call.args
-    return _receipt(
-        call.vault.shape_append(
-            args.session, args.type, args.text, effect=args.effect, inferred=args.inferred, supersedes=args.supersedes
-        )
-    )
+    given = call.given("session", "type", "text", "effect", "inferred", "supersedes")
+    return _receipt(call.vault.shape_append(**given))
 
 
 @command(
-    _SESSION,
+    SESSION,
     arg(
         "strategy",
         metavar="STRATEGY",
@@ -58,12 +53,11 @@ def _append(call: Call) -> Reply:
 )
 def _gate(call: Call) -> Reply:
     """Open a gate at a real decision point. It stays open until it is resolved."""
-    args = call.args
-    return _receipt(call.vault.shape_gate(args.session, args.strategy, args.text, effect=args.effect))
+    return _receipt(call.vault.shape_gate(**call.given("session", "strategy", "text", "effect")))
 
 
 @command(
-    _SESSION,
+    SESSION,
     arg("gate", metavar="GATE", help="its id or number"),
     _TEXT,
     _EFFECT,
@@ -72,20 +66,17 @@ def _gate(call: Call) -> Reply:
 )
 def _resolve(call: Call) -> Reply:
     """Close a gate with a decision."""
-    args = call.args
-    return _receipt(
-        call.vault.shape_resolve(args.session, args.gate, args.text, effect=args.effect, inferred=args.inferred)
-    )
+    return _receipt(call.vault.shape_resolve(**call.given("session", "gate", "text", "effect", "inferred")))
 
 
-@command(_SESSION, _TEXT, examples=('memvault shape approve guide "Yes, write it as summarized"',))
+@command(SESSION, _TEXT, examples=('memvault shape approve guide "Yes, write it as summarized"',))
 def _approve(call: Call) -> Reply:
     """Record the operator's approval in their own words. Praise, momentum and silence are not approval."""
     return _receipt(call.vault.shape_approve(call.args.session, call.args.text))
 
 
 @command(
-    _SESSION,
+    SESSION,
     arg("state", metavar="STATE", help="SHAPING or SYNTHESIS"),
     arg("text", metavar="TEXT", type=text, nargs="?", help="the reason"),
     examples=("memvault shape mode guide SHAPING", "memvault shape mode guide SYNTHESIS"),
@@ -108,7 +99,7 @@ def _listing(found: Signals) -> Reply:
 
 
 @command(
-    _SESSION,
+    SESSION,
     arg("--limit", metavar="N", type=count, default=TAIL_LIMIT, help=f"how many (default: {TAIL_LIMIT})"),
     examples=("memvault shape tail guide --limit 3",),
 )
@@ -117,13 +108,13 @@ def _tail(call: Call) -> Reply:
     return _listing(call.vault.shape_tail(call.args.session, limit=call.args.limit))
 
 
-@command(_SESSION, examples=("memvault shape export guide --json",))
+@command(SESSION, examples=("memvault shape export guide --json",))
 def _export(call: Call) -> Reply:
     """Print every signal."""
     return _listing(call.vault.shape_export(call.args.session))
 
 
-@command(_SESSION, examples=("memvault shape summary guide",))
+@command(SESSION, examples=("memvault shape summary guide",))
 def _summary(call: Call) -> Reply:
     """Read the state back: decisions, open gates and discarded paths."""
     found = call.vault.shape_summary(call.args.session)
@@ -146,7 +137,7 @@ def _summary_lines(found: ShapingSummary) -> Iterator[str]:
         yield from (f"  - {obstacle}" for obstacle in found.obstacles)
 
 
-@command(_SESSION, examples=("memvault shape carry guide --yes",))
+@command(SESSION, examples=("memvault shape carry guide --yes",))
 def _carry(call: Call) -> Reply:
     """Copy decisions and open gates to the session's Decisions and Open Questions (a batch)."""
     result = call.vault.shape_carry(call.args.session)
@@ -154,7 +145,7 @@ def _carry(call: Call) -> Reply:
 
 
 @command(
-    _SESSION,
+    SESSION,
     arg("--artifact", metavar="FILE", help="also look in this file (- for stdin) for ids, receipts and discarded text"),
     examples=("memvault shape verify guide", "memvault shape verify guide --artifact guide.md"),
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from memvault.core.text.names import shell_word
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
 from memvault.features.moving.memory_files import looks_like_memory
@@ -12,6 +11,7 @@ from memvault.features.shelf.memshelf import shelf_folder
 from memvault.features.transcripts import conversations as transcripts
 from memvault.frontends.cli.command import Call, Reply, arg, command, text
 from memvault.frontends.cli.output import Table, finding_lines, runnable
+from memvault.frontends.launcher import word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,22 +57,20 @@ def run_import(call: Call) -> Reply:
         )
         return Reply(copied, [*finding_lines(copied.findings), summary])
     if looks_like_memory(path):
-        call.output.warn(f"This looks like memory, not a transcript. To bring it in: memvault adopt {shell_word(path)}")
+        call.output.warn(f"This looks like memory, not a transcript. To bring it in: memvault adopt {word(path)}")
     vault, skip, progress = _vault_if_any(call), args.skip_long_lines, call.output.progress
     if args.extract is None:
         listing = (
             vault.import_list(path, find=args.find, skip_long_lines=skip)
             if vault
-            else transcripts.list_conversations(None, path, args.find, skip_long_lines=skip, progress=progress)
+            else transcripts.list_conversations(None, path, args.find, skip, progress)
         )
         _warn_of_damage(call, listing.skipped)
         return Reply(listing, _listing_lines(listing, args.find))
     extracted = (
         vault.import_extract(path, args.extract, args.out, skip_long_lines=skip)
         if vault
-        else transcripts.extract(
-            None, path, args.extract, args.out, skip_long_lines=skip, progress=progress, dry_run=args.dry_run
-        )
+        else transcripts.extract(None, path, args.extract, args.out, skip, progress, args.dry_run)
     )
     _warn_of_damage(call, extracted.skipped)
     return Reply(extracted, _extract_lines(extracted))
@@ -144,7 +142,7 @@ def _stripped_lines(skipped: list[Skipped]) -> list[str]:
     noise = [entry for entry in skipped if not entry.damage]
     lines = []
     for entry in noise[:_NAMED_REASONS]:
-        names = f": {', '.join(entry.where)}" if entry.reason.startswith("files") else ""
+        names = f": {', '.join(entry.where)}" if entry.whole_files else ""
         lines.append(f"  {entry.count:>7,}  {entry.reason}{names}")
     if rest := noise[_NAMED_REASONS:]:
         lines.append(f"  {sum(entry.count for entry in rest):>7,}  of {len(rest)} other kinds, which --json names")
