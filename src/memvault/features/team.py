@@ -6,16 +6,12 @@ from memvault.core.markdown.note import Note
 from memvault.core.store import layout
 from memvault.core.store.people import person_key, person_name
 from memvault.core.store.state import default_person, set_default_person
-from memvault.core.store.workspace import decode_note
+from memvault.core.store.workspace import Workspace, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.writing.rules import require_person
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
 from memvault.features.knowledge.knowledge import knowledge_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 
 def make_team_vault(ws: Workspace) -> None:

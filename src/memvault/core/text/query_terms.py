@@ -10,12 +10,9 @@ from __future__ import annotations
 
 from memvault.core.text.stopwords import STOP_WORDS
 from memvault.core.text.terms import term
+from memvault.core.text.vocabulary import Vocabulary
 from memvault.core.text.words import inner_words, is_unspaced, runs, words
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.text.vocabulary import Vocabulary
 
 MOST_WORDS = 64
 CHARACTER_WEIGHT = 0.4  # One Chinese character, beside a pair.

@@ -5,13 +5,9 @@ from __future__ import annotations
 import os
 
 from memvault.core.store import files
-from memvault.core.store.workspace import MAX_NOTE_BYTES
+from memvault.core.store.workspace import MAX_NOTE_BYTES, Workspace
 from memvault.errors import MemvaultError, Refused
 from memvault.records import Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 _MARK_WITHIN = 400
 

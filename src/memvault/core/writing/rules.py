@@ -6,13 +6,10 @@ from memvault.core.markdown.items import Item, provenance_fault
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.policy.gate import admit
 from memvault.core.store import layout
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.names import fold, signature
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError, Refused
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 MAX_ITEM_CHARS = 100_000
 SHARED_SECTIONS = ("goal", "status", "handoff")

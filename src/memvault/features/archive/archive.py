@@ -6,21 +6,17 @@ from memvault.core.merge.reading import read_file, shares_history
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.summaries import Summary, summarize
-from memvault.core.store.workspace import decode_note
+from memvault.core.store.workspace import Workspace, decode_note
 from memvault.core.text.tokens import plural
 from memvault.core.writing.batches import commit_in_parts, confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.archive.decay import ArchiveRule, due_rule
+from memvault.features.knowledge.claims import Claim
 from memvault.features.knowledge.knowledge import knowledge_of, stamps_of
 from memvault.features.sessions.lookup import find_session
 from memvault.features.sessions.todos import first_todos, open_todos
 from memvault.records import Finding, Result, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.knowledge.claims import Claim
 
 _READ_AT_ONCE = 200
 

@@ -5,16 +5,13 @@ from __future__ import annotations
 from math import exp, inf, log1p
 
 from memvault.core.store import layout
+from memvault.core.store.summaries import Summary
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import DAY, timestamp
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
 from memvault.features.sessions.lifecycle import last_used
 from memvault.records import Finding, Record, Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.summaries import Summary
-    from memvault.core.store.workspace import Workspace
 
 RATE = 0.06
 USE_WEIGHT = 0.25

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from memvault.core.merge.change_summaries import describe
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.tokens import plural
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.history.line_changes import RESOLVE
 from memvault.features.sessions.lookup import no_item, notes_holding
 from memvault.records import Record, Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from memvault.core.store.workspace import Workspace
 
 
 class Choice(Record):

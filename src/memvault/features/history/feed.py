@@ -5,16 +5,12 @@ from __future__ import annotations
 from memvault.core.policy.gate import redact
 from memvault.core.store import layout
 from memvault.core.store.events import Event, record_in
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import timestamp, utc_iso
 from memvault.core.text.digests import digest
 from memvault.core.text.ndjson import json_line
 from memvault.core.text.tokens import one_line
 from memvault.errors import MemvaultError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
-
 
 ID_AT = slice(-18, -2)
 

@@ -7,15 +7,12 @@ from memvault.core.markdown.fields import ItemFields
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import RECEIVED
+from memvault.core.store.workspace import Workspace
 from memvault.errors import MemvaultError, did_you_mean
 from memvault.features.history.timeline import Happened, Timeline, Touched, scope_of, touched_item
 from memvault.features.knowledge.knowledge import Knowledge, knowledge_of
 from memvault.features.sessions.lookup import find_session, no_item, notes_holding
 from memvault.records import Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 _CHAIN = 50
 

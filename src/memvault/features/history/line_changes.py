@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM, PROPERTY, Block
-from memvault.core.markdown.items import is_mark
+from memvault.core.markdown.items import Item, is_mark
 from memvault.core.markdown.sections import GENERATED_SECTIONS
 from memvault.core.merge.keys import Entry
 from memvault.core.merge.placement import property_name
+from memvault.core.merge.reconcile import Change, Journaled
 from memvault.core.merge.rev import ARCHIVED
 from memvault.core.store import layout
-from memvault.core.store.events import FOUND
+from memvault.core.store.events import FOUND, Event
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.markdown.items import Item
-    from memvault.core.merge.reconcile import Change, Journaled
-    from memvault.core.store.events import Event
-    from memvault.core.store.workspace import Workspace
 
 RESOLVE = "resolve"
 EDIT_PREFIX = "edit-"

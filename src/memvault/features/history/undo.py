@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from memvault.core.markdown.blocks import HEADING, ITEM, PROPERTY, PROSE
 from memvault.core.merge.change_summaries import MARKS, describe
+from memvault.core.merge.keys import Entry
 from memvault.core.merge.placement import rearrange
 from memvault.core.merge.rev import ARCHIVED
 from memvault.core.store import layout
-from memvault.core.store.events import FOUND, HAND_EDIT
+from memvault.core.store.drafts import Draft
+from memvault.core.store.events import FOUND, HAND_EDIT, Event
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.names import signature
 from memvault.core.text.tokens import one_line, plural
 from memvault.core.writing.batches import confirm
@@ -19,15 +23,6 @@ from memvault.errors import MemvaultError, Refused
 from memvault.features.history.line_changes import EDIT_PREFIX, RESOLVE, Swap, SwapReader, identity, public_id
 from memvault.features.history.timeline import pending_events, unjournaled_drafts
 from memvault.records import Result, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from memvault.core.merge.keys import Entry
-    from memvault.core.store.drafts import Draft
-    from memvault.core.store.events import Event
-    from memvault.core.store.workspace import Workspace
 
 UNDO = "undo"
 _NAMING_PROPERTIES = ("session", "project", "date", "aliases")

@@ -8,21 +8,17 @@ another has ended is named only by that other.
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM, PROSE
+from memvault.core.markdown.items import Item
 from memvault.core.merge.changelog import logged_changes
-from memvault.core.store.events import FOUND, RECEIVED
+from memvault.core.store.drafts import Draft
+from memvault.core.store.events import FOUND, RECEIVED, Event
 from memvault.core.store.journal import AFTER_EVERY_ID, Bookmark
+from memvault.core.store.workspace import Workspace
 from memvault.features.history.timeline import Happened, Timeline, Touched, pending_events, touched_item
+from memvault.features.knowledge.claims import Claim
 from memvault.features.knowledge.knowledge import Knowledge, knowledge_of
 from memvault.features.knowledge.standing import RETIRED, SUPERSEDED
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.markdown.items import Item
-    from memvault.core.store.drafts import Draft
-    from memvault.core.store.events import Event
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.knowledge.claims import Claim
 
 _EVENTS_READ = 200
 

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
+from datetime import date
+
 from memvault.core.store.journal import AFTER_EVERY_ID
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import parse_since, timestamp
 from memvault.errors import MemvaultError
 from memvault.features.history.feed import events_in_feed
 from memvault.features.history.item_history import named_note
 from memvault.features.history.timeline import Happened, Timeline, scope_of, unjournaled_drafts
 from memvault.records import Finding, Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from datetime import date
-
-    from memvault.core.store.workspace import Workspace
 
 LIMIT = 100
 FILTERED_LIMIT = 1000

@@ -8,13 +8,10 @@ from __future__ import annotations
 
 from array import array
 from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import heappop, heappush
 
 from memvault.features.linking.compared_text import character_bigrams
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
 
 _FEW = 6  # The holders of a bigram this rare are kept as a list: Chinese has very many of them.
 

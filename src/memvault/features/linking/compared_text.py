@@ -3,23 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 
-from memvault.core.markdown.blocks import HEADING, ITEM, PROSE, heading_parts
+from memvault.core.markdown.blocks import HEADING, ITEM, PROSE, Block, heading_parts
 from memvault.core.markdown.escapes import without_comments
 from memvault.core.markdown.items import is_mark, parse_item, split_block_id
+from memvault.core.markdown.note import Note
 from memvault.core.markdown.sections import GENERATED_SECTIONS
 from memvault.core.markdown.verdicts import VERDICTS_PLACE
 from memvault.core.markdown.wikilinks import replace_links
 from memvault.core.text.patterns import pattern
 from memvault.core.text.stopwords import names_a_subject
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from memvault.core.markdown.blocks import Block
-    from memvault.core.markdown.note import Note
 
 _MARKED = pattern(r"\x00(.*)")
 

@@ -6,16 +6,13 @@ import sys
 from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from math import log, sqrt
 from operator import mul
 
 from memvault.core.text.words import words
 from memvault.features.linking.compared_text import subject_term
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
 
 OPENING_WORDS = 30  # A note starts with its title or its subject.
 OPENING_WEIGHT = 1.5

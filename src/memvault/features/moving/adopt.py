@@ -13,8 +13,9 @@ from memvault.core.markdown.remote_content import defuse
 from memvault.core.markdown.verdicts import REPLACE, RETIRE, VERDICTS_PLACE, Verdict, read_verdict
 from memvault.core.policy.gate import NOTHING_WRITTEN
 from memvault.core.store import layout
+from memvault.core.store.drafts import Draft
 from memvault.core.store.walk import is_private_place
-from memvault.core.store.workspace import MAX_NOTE_BYTES
+from memvault.core.store.workspace import MAX_NOTE_BYTES, Workspace
 from memvault.core.text.digests import digest
 from memvault.core.text.names import nfc, slug
 from memvault.core.text.tokens import one_line, plural
@@ -22,21 +23,16 @@ from memvault.core.writing.batches import confirm
 from memvault.core.writing.rules import accept_text
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
+from memvault.features.knowledge.claims import Claim
 from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.knowledge.repository import checkout_root, repository_at
 from memvault.features.moving.exported_claims import is_export, read_back
 from memvault.features.moving.json_memory import json_records, read_records
 from memvault.features.moving.markdown_memory import read_markdown
 from memvault.features.moving.memory_files import memory_files, read_memory_file, source_name
+from memvault.features.moving.statements import Reading, Statement
 from memvault.features.sessions.lasting_memories import lasting_memory
 from memvault.records import Finding, Result, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.drafts import Draft
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.knowledge.claims import Claim
-    from memvault.features.moving.statements import Reading, Statement
 
 AUTHOR = "adopt"  # No agent said these, and neither did the user.
 _PLACE = "\n## Adopted"

@@ -6,26 +6,21 @@ import os
 
 from memvault.core.markdown.marked_part import with_block
 from memvault.core.policy.gate import hide_purged
-from memvault.core.store.workspace import decode_note
+from memvault.core.store.workspace import Workspace, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.ndjson import json_line
 from memvault.core.text.tokens import count_tokens, plural
 from memvault.core.writing.out_file import OutFile
 from memvault.errors import MemvaultError, Refused
 from memvault.features.brief.lines import inert
-from memvault.features.knowledge.knowledge import project_knowledge
+from memvault.features.knowledge.claims import Claim
+from memvault.features.knowledge.knowledge import Knowledge, project_knowledge
 from memvault.features.knowledge.projects import user_notes
 from memvault.features.knowledge.standing import DISPUTED, wording
 from memvault.features.moving.exported_claims import VERSION_KEY, as_records
 from memvault.features.moving.memory_files import source_name
 from memvault.features.sessions.working_project import chosen_project
 from memvault.records import Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.knowledge.claims import Claim
-    from memvault.features.knowledge.knowledge import Knowledge
 
 BEGIN, END = "<!-- memvault export: begin -->", "<!-- memvault export: end -->"
 _PARTS = ("Rules and facts from the user", "Decisions", "Open todos", "Facts")  # In the order in which they are kept.

@@ -6,14 +6,10 @@ import os
 import re
 
 from memvault.core.store.walk import is_private_place
-from memvault.core.store.workspace import MAX_NOTE_BYTES
+from memvault.core.store.workspace import MAX_NOTE_BYTES, Workspace
 from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.errors import MemvaultError, io_error
 from memvault.features.knowledge.repository import checkout_root
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 MAX_FILES = 5000
 INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", ".cursorrules", ".clinerules")

@@ -9,13 +9,10 @@ from memvault.core.policy.purged import purges_of
 from memvault.core.store import files, layout
 from memvault.core.store.cache import Cache
 from memvault.core.store.kinds import KINDS
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
 from memvault.features.purge.cleaner import Cleaner
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS clean (path TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID"
 _PURGES = ""  # The row that says which purges the other rows were checked against.

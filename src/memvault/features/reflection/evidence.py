@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from memvault.core.markdown.items import Item
 from memvault.core.markdown.wikilinks import replace_links, wikilink
 from memvault.core.store import layout
 from memvault.core.text.tokens import one_line
-from memvault.features.knowledge.standing import CURRENT, DISPUTED, HYPOTHESIS, RETIRED, standing_of, wording
+from memvault.features.knowledge.claims import Claim
+from memvault.features.knowledge.standing import CURRENT, DISPUTED, HYPOTHESIS, RETIRED, Rulings, standing_of, wording
 from memvault.features.reflection.quotations import noted
 from memvault.features.reflection.recurrences import recurrences
 from memvault.features.reflection.statements import Statement
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-
-    from memvault.features.knowledge.claims import Claim
-    from memvault.features.knowledge.standing import Rulings
 
 # Each kind of line: its part, and the most that are given. They are few, so that they do not bury what the
 # project's memory says itself. The project's page has the full lists.

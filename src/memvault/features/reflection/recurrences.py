@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from memvault.core.markdown.wikilinks import replace_links
@@ -10,12 +11,7 @@ from memvault.core.text.stopwords import LOG_WORDS, names_a_subject
 from memvault.core.text.terms import term
 from memvault.core.text.words import is_unspaced, words
 from memvault.features.knowledge.standing import wording
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from memvault.features.reflection.statements import Statement
+from memvault.features.reflection.statements import Statement
 
 _CLAUSE_END = pattern(r"[,;:()!?/`\n，。；：、！？]|\.(?:\s|\w)")
 _URL = pattern(r"https?://\S+")

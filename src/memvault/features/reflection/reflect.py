@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from memvault.core.markdown.blocks import ITEM
@@ -15,7 +16,7 @@ from memvault.core.merge.keys import assign_keys
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import MARKED
-from memvault.core.store.workspace import decode_note
+from memvault.core.store.workspace import Workspace, decode_note
 from memvault.core.text.dates import timestamp
 from memvault.core.text.digests import random_hex
 from memvault.core.text.encoding import encode
@@ -33,12 +34,6 @@ from memvault.features.reflection.section import add_own_line, place_of, section
 from memvault.features.reflection.statements import known_statements, log_entries, log_statements
 from memvault.features.sessions.lasting_memories import project_memory
 from memvault.records import Finding, Result, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
-
-    from memvault.core.store.workspace import Workspace
 
 REFLECT = "reflect"
 OUT_MARK = "<!-- memvault reflection: a rerun keeps what you write here -->"

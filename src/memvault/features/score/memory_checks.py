@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.escapes import without_comments
+from memvault.core.markdown.note import Note
 from memvault.core.markdown.wikilinks import LinkTargets, links_in
 from memvault.core.store.walk import walk
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.patterns import pattern
 from memvault.features.reflection.section import says_something
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.markdown.note import Note
-    from memvault.core.store.workspace import Workspace
-
 
 _MARKDOWN_LINK = pattern(r"\]\(<?([^()<>:#]+\.md)(?:#[^()]*)?>?\)")
 

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from memvault.core.markdown.escapes import quote
+from memvault.core.store.workspace import Workspace
 from memvault.core.writing.out_file import OutFile
 from memvault.errors import MemvaultError
 from memvault.features.score.report_facts import Facts, gather_facts, percent
 from memvault.features.score.report_tables import Grid, shown_points
-from memvault.features.score.score import shown_score
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.score.score import Score
-
+from memvault.features.score.score import Score, shown_score
 
 REPORT_MARK = "<!-- memvault report: generated, so edits here are overwritten -->"
 

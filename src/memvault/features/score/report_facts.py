@@ -8,6 +8,7 @@ from itertools import islice
 
 from memvault.core.policy.gate import hide_purged
 from memvault.core.store import layout
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import utc_iso, utc_minute
 from memvault.core.text.names import shell_word
 from memvault.core.text.tokens import one_line, plural
@@ -29,10 +30,6 @@ from memvault.features.score.score import COMPONENTS, QUESTIONS_READ, Loss, Scor
 from memvault.features.score.trend import Point, present_point, recorded_scores
 from memvault.features.views.pages import is_shared
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 MAX_QUESTIONS = 5
 MAX_FINDINGS = 200

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 from memvault.core.store import layout
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import DAY
 from memvault.core.text.names import author_name
 from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.knowledge.projects import Projects
+from memvault.features.score.memory_checks import MemoryCheck
+from memvault.features.score.provenance import AuditedNotes, Tally
+from memvault.features.score.score import Score
 from memvault.features.sessions.todos import open_todos
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.score.memory_checks import MemoryCheck
-    from memvault.features.score.provenance import AuditedNotes, Tally
-    from memvault.features.score.score import Score
 
 MAX_ROWS = 25
 BY_HAND = "(typed by hand)"

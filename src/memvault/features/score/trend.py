@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import timestamp
 from memvault.core.writing.transaction import Transaction
 from memvault.features.score.score import Score, shown_score
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 SCORE_EVENT = "score"
 _PROJECTS_KEPT = 50

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 
 from memvault.core.store import files, layout
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.ndjson import json_or_none
 from memvault.core.text.patterns import pattern
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
-    from memvault.core.store.workspace import Workspace
 
 _OBSIDIAN_SETTINGS = ".obsidian/app.json"
 _GITIGNORE = ".gitignore"

@@ -9,11 +9,8 @@ from importlib.util import find_spec
 from memvault.core.store import files
 from memvault.core.store.packages import add_packages
 from memvault.core.store.state import writable_state_folder
+from memvault.core.store.workspace import Workspace
 from memvault.errors import MemvaultError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TOKENIZER = "tokenizer.json"

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from sqlite3 import Connection
+
 from memvault.core.merge.copies import certain_original, is_temporary
 from memvault.core.store import layout
 from memvault.core.store.kinds import KINDS
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import ISO_DAY, first_date
 from memvault.core.text.names import author_name, fold
 from memvault.core.text.patterns import pattern
@@ -12,12 +15,6 @@ from memvault.core.text.terms import term_lines
 from memvault.errors import MemvaultError
 from memvault.features.search.documents import Document
 from memvault.features.search.filters import status_name, zone_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sqlite3 import Connection
-
-    from memvault.core.store.workspace import Workspace
 
 _OURS = pattern(r"(?m)^# How this memory is organised|is part of the \[\[AGENT_PROTOCOL")  # As the template has it.
 

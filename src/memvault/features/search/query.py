@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from sqlite3 import Connection
+
+from memvault.core.store.workspace import Workspace
 from memvault.errors import MemvaultError
 from memvault.features.search.filters import Filters, Scope
 from memvault.features.search.found import Found, choose
@@ -10,12 +13,6 @@ from memvault.features.search.index import with_index
 from memvault.features.search.lexical import Term, weigh
 from memvault.features.search.question import Question
 from memvault.features.search.ranking import Ranking, latest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sqlite3 import Connection
-
-    from memvault.core.store.workspace import Workspace
 
 
 def search(

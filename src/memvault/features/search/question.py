@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
+from datetime import date
+
 from memvault.core.text.periods import named_periods
 from memvault.core.text.terms import phrase, plain
 from memvault.core.text.words import is_unspaced, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from datetime import date
 
 MAX_CHARACTERS = 4000
 _MAX_PHRASES = 8

@@ -7,6 +7,8 @@ from memvault.core.markdown.fields import CONFIDENCES, ItemFields
 from memvault.core.markdown.items import TAGS, Item, render_item, split_tag, with_checkbox
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.merge.change_summaries import describe
+from memvault.core.store.drafts import Draft
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import AmbiguousDate, parse_date, utc_iso
 from memvault.core.text.digests import random_hex
 from memvault.core.text.patterns import pattern
@@ -15,11 +17,6 @@ from memvault.core.writing.rules import accept_text, require_own, require_person
 from memvault.errors import MemvaultError, Refused, did_you_mean
 from memvault.features.sessions.lookup import notes_holding
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.drafts import Draft
-    from memvault.core.store.workspace import Workspace
 
 MAX_CUE_CHARS = 1000
 _CUE_SEPARATOR = pattern(r"[,;，、；،%`\n]")

@@ -7,17 +7,14 @@ from memvault.core.markdown.fields import ItemFields
 from memvault.core.markdown.items import parse_item, render_item, split_tag
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import layout
+from memvault.core.store.drafts import Draft
+from memvault.core.store.workspace import Workspace
 from memvault.core.writing.rules import accept_text, require_person
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.sessions.item_commands import ItemChanged, commit_edit
 from memvault.features.sessions.items import add_item
 from memvault.features.sessions.lookup import find_session, project_folder, project_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.drafts import Draft
-    from memvault.core.store.workspace import Workspace
 
 
 def project_memory(tx: Transaction, project: str) -> Draft:

@@ -10,6 +10,7 @@ from memvault.core.store.drafts import Draft
 from memvault.core.store.events import ACCESS
 from memvault.core.store.renamed_folders import current_project
 from memvault.core.store.summaries import Summary, parse_importance, summarize
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import DAY
 from memvault.core.text.names import shell_word
 from memvault.core.text.tokens import one_line, plural
@@ -24,10 +25,6 @@ from memvault.features.sessions.lookup import find_session, project_folder, sess
 from memvault.features.sessions.todos import first_todos, open_todos
 from memvault.features.sessions.working_project import find_repository, project_for, record_repository, repository_of
 from memvault.records import Result, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 
 class Opened(Result):

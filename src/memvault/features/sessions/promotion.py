@@ -13,7 +13,7 @@ from memvault.core.markdown.remote_content import defuse
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.workspace import MAX_NOTE_BYTES, decode_note
+from memvault.core.store.workspace import MAX_NOTE_BYTES, Workspace, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.names import fold, portability_fault
 from memvault.core.text.tokens import one_line
@@ -24,10 +24,6 @@ from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.sessions.lookup import find_session
 from memvault.features.sessions.typed_words import own_item
 from memvault.records import Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 TOPIC_INDEX = "_index.md"
 

@@ -4,22 +4,18 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import PROSE
 from memvault.core.markdown.fields import ItemFields
+from memvault.core.markdown.items import Item
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import utc_iso
 from memvault.errors import MemvaultError
-from memvault.features.knowledge.knowledge import knowledge_of
+from memvault.features.knowledge.knowledge import Knowledge, knowledge_of
 from memvault.features.knowledge.projects import memory_of
 from memvault.features.sessions.lasting_memories import user_memory
 from memvault.features.sessions.lookup import find_session
 from memvault.features.sessions.working_project import chosen_project
 from memvault.records import Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.markdown.items import Item
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.knowledge.knowledge import Knowledge
 
 
 class ShownItem(ItemFields, kw_only=True):

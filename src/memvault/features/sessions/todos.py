@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from memvault.core.policy.gate import hide_purged
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.tokens import one_line
 from memvault.errors import MemvaultError
-from memvault.features.knowledge.knowledge import project_knowledge, vault_knowledge
+from memvault.features.knowledge.claims import Claim
+from memvault.features.knowledge.knowledge import Knowledge, project_knowledge, vault_knowledge
 from memvault.features.knowledge.projects import is_anothers_memory
 from memvault.records import Record, Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.knowledge.claims import Claim
-    from memvault.features.knowledge.knowledge import Knowledge
 
 
 class Todo(Record):

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from memvault.core.markdown.fields import ItemFields
+from memvault.core.markdown.items import Item
+from memvault.core.store.workspace import Workspace
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.features.sessions.items import add_item, tick_item
 from memvault.features.sessions.lookup import find_session
 from memvault.features.shaping.signal_commands import Shaping
+from memvault.features.shaping.signals import Progress, Signal
 from memvault.records import Result, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.markdown.items import Item
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.shaping.signals import Progress, Signal
 
 _SOURCE = "shaping signal "
 

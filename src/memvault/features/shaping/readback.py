@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 
+from memvault.core.store.workspace import Workspace
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.shaping.signal_commands import READBACK, Shaping
-from memvault.features.shaping.signals import fingerprint
+from memvault.features.shaping.signals import Signal, fingerprint
 from memvault.records import Record, Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.shaping.signals import Signal
 
 
 class Signals(Result):

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
 from memvault.features.shaping.signal_commands import Shaping
-from memvault.features.shaping.signals import SYNTHESIS
+from memvault.features.shaping.signals import SYNTHESIS, Signal
 from memvault.records import Finding, Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from memvault.core.store.workspace import Workspace
-    from memvault.features.shaping.signals import Signal
 
 _RECEIPT = pattern(
     r'"note_id"\s*:|"command"\s*:\s*"append"|"seq"\s*:\s*\d+,\s*"state"'

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.note import Note
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.names import slug
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import CJK, one_line, plural
@@ -10,10 +11,6 @@ from memvault.core.writing.rules import accept_text
 from memvault.errors import MemvaultError, Refused, did_you_mean
 from memvault.features.shelf.episodes import DIGEST, FOLDERS, MAX_DIGEST_CHARS, Section, sections_of
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 MAX_DIGEST_WORDS = 120
 MAX_BODY_CHARS = 1_000_000

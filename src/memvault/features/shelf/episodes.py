@@ -12,14 +12,11 @@ from memvault.core.markdown.sections import section_name
 from memvault.core.merge.copies import certain_original, is_temporary
 from memvault.core.store import layout
 from memvault.core.store.events import milliseconds_of
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.dates import ISO_DAY, day_of
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens, one_line
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 FOLDERS = {"topic": "topics", "research": "research", "session": "sessions"}
 MAX_DIGEST_CHARS = 2000

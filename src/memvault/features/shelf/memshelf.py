@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 
 from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.note import Note
 from memvault.core.store import files
 from memvault.core.store.walk import require_readable
-from memvault.core.store.workspace import decode_note, read_plain_file
+from memvault.core.store.workspace import Workspace, decode_note, read_plain_file
 from memvault.core.text.dates import ISO_DAY
 from memvault.core.text.digests import digest
 from memvault.core.text.names import fold
@@ -20,12 +21,6 @@ from memvault.features.shelf.checks import MAX_BODY_CHARS, Submission, accept
 from memvault.features.shelf.episodes import DIGEST, FOLDERS, episode_path, list_episodes, read_episode, sections_of
 from memvault.features.shelf.shelve import free_id, put_episode, taken_ids
 from memvault.records import Finding, Result, Step
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from memvault.core.store.workspace import Workspace
 
 
 class ShelfImported(Result):

@@ -10,7 +10,7 @@ from __future__ import annotations
 from memvault.core.markdown.note import Note
 from memvault.core.merge.copies import certain_original, possible_originals
 from memvault.core.merge.markers import split_sides
-from memvault.core.store.workspace import decode_note
+from memvault.core.store.workspace import Workspace, decode_note
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import encode
 from memvault.core.writing.publication import set_aside
@@ -18,10 +18,6 @@ from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.shelf.episodes import SHELVE, STAMP, Episode, episodes_and_copies, id_of
 from memvault.records import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 # An episode was given its own id. From then on its absence is a deletion, not a lost race.
 REFILE = "refile"

@@ -7,6 +7,7 @@ from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation
 from memvault.core.markdown.remote_content import restore
 from memvault.core.store.events import ACCESS
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
 from memvault.core.writing.transaction import Transaction
@@ -23,10 +24,6 @@ from memvault.features.shelf.episodes import (
     standard_name,
 )
 from memvault.records import Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 
 class Recalled(Result):

@@ -9,16 +9,13 @@ from memvault.core.markdown.frontmatter import render_property
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.remote_content import defuse, protect
 from memvault.core.store import files, layout
+from memvault.core.store.workspace import Workspace
 from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
 from memvault.core.writing.transaction import Transaction
 from memvault.features.shelf.checks import Fault, Submission, accept, invalid
 from memvault.features.shelf.episodes import DIGEST, FOLDERS, SHELVE, STAMP, Section, episode_path, id_of, sections_of
 from memvault.records import Result
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from memvault.core.store.workspace import Workspace
 
 
 class Shelved(Result):
