@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from memvault.core.markdown.fields import GIVEN, ItemFields
-from memvault.core.store.layout import find_root
+from memvault.core.store.layout import EPISODE_INDEX, INDEX, find_root
 from memvault.errors import MemvaultError
 from memvault.runner import run
 
@@ -266,7 +266,6 @@ class Vault:
 
         def operation(ws: Workspace) -> Index:
             if notify:
-                from memvault.core.store.layout import INDEX
                 from memvault.core.writing.transaction import Transaction
 
                 with Transaction(ws) as tx:
@@ -446,8 +445,8 @@ class Vault:
         notes: str | None = None, mode: str | None = None, **options: Unpack[Options],
     ) -> Shelved:  # fmt: skip
         """File a finished topic as an episode. `body` is Markdown text; `source` is what `import` calls its origin."""
-        from memvault.features.shelf.checks import Submission
         from memvault.features.shelf.shelve import shelve
+        from memvault.features.shelf.submission import Submission
         from memvault.features.sync.auto_push import finish_shelving
 
         labels = (label or "" for label in (span, session, source, notes, mode))
@@ -471,7 +470,6 @@ class Vault:
 
     def stats(self, **options: Unpack[Options]) -> Stats:
         """What the shelf costs and saves, in estimated tokens."""
-        from memvault.core.store.layout import EPISODE_INDEX
         from memvault.features.shelf.episodes import list_episodes
         from memvault.features.shelf.stats import measure
         from memvault.features.views.shelf import render_indexes

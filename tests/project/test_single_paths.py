@@ -26,3 +26,9 @@ def test_only(names, allowed):
     found = list(callers(names))
     assert found
     assert [path for path in found if not path.startswith(allowed)] == []
+
+
+def test_only_the_journal_knows_its_tables():
+    asking = [path for path in SOURCE.rglob("*.py") if re.search(r"FROM (events|entries)\b", path.read_text("utf-8"))]
+    assert asking
+    assert [path for path in asking if not path.match("core/store/journal*.py")] == []

@@ -15,7 +15,7 @@ from support import DATA, REPO, needs_data, needs_memory_cap, needs_symlinks
 from memvault.errors import MemvaultError
 from memvault.features.transcripts.conversations import extract_dialogue, list_conversations
 from memvault.features.transcripts.readers import json_stream
-from memvault.features.transcripts.readers.model import Scan
+from memvault.features.transcripts.readers.scan import Scan
 from memvault.features.transcripts.readers.sources import read_path
 from memvault.frontends.cli import main
 

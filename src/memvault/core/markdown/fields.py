@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from memvault.records import Record
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 CONFIDENCES = ("high", "medium", "low")
 UNREADABLE = "?"  # Stands for a confidence that is written, and is none of the three.
 _CONFIDENCE_WORDS = {"med": "medium", "高": "high", "中": "medium", "低": "low"}
@@ -31,6 +35,21 @@ class ItemFields(Record):
     def item_fields(self) -> dict[str, str | None]:
         """These fields alone, to make another record from: `Hit(path=path, **item.item_fields())`."""
         return {name: getattr(self, name) for name in ItemFields._fields}
+
+
+class ItemView(ItemFields, kw_only=True):
+    """An item as `show`, `history` and `why` give it. Each adds what it knows besides."""
+
+    id: str = ""
+    section: str
+    text: str
+    author: str | None = None
+    hypothesis: bool = False
+
+
+def view_of(item: ItemFields) -> dict[str, Any]:
+    """Those fields of an item or of another view, to make a view from."""
+    return {name: getattr(item, name) for name in ItemView._fields}
 
 
 class Field(Record):

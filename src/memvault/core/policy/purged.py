@@ -5,6 +5,7 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROSE
 from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import event_of
+from memvault.core.merge.keys import assign_keys
 from memvault.core.policy.eraser import PURGED, Eraser, Fingerprint, canonical_bytes, erase
 from memvault.core.policy.structure import Span, erasable
 from memvault.core.store import layout
@@ -182,8 +183,6 @@ def forget_purged(tx: Transaction, draft: Draft) -> None:
 def without_purged(purges: Purges, sessions: list[ErasedSession], text: str) -> str:
     """Of an erased session, only its properties and what the purging device had not seen may come back."""
     if sessions:
-        from memvault.core.merge.keys import assign_keys
-
         note = Note(text)
         assign_keys(note)
         for erased in sessions:

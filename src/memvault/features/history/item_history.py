@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM
-from memvault.core.markdown.fields import ItemFields
+from memvault.core.markdown.fields import ItemView, view_of
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
 from memvault.core.store.events import RECEIVED
 from memvault.core.store.workspace import Workspace
 from memvault.errors import MemvaultError, did_you_mean
-from memvault.features.history.timeline import Happened, Timeline, Touched, scope_of, touched_item
+from memvault.features.history.timeline import Happened, Timeline, Touched, scope_of
 from memvault.features.knowledge.knowledge import Knowledge, knowledge_of
 from memvault.features.sessions.lookup import find_session, no_item, notes_holding
 from memvault.records import Result
@@ -22,19 +22,14 @@ class History(Result):
     events: list[Happened]
 
 
-class Account(ItemFields, kw_only=True):
+class Account(ItemView, kw_only=True):
     """An item as it stands, or as it last stood, and where it came from."""
 
-    id: str
     path: str
-    section: str
-    text: str
     state: str  # current, superseded, removed or conflict.
     standing: str | None  # None once it is removed.
     standing_note: str
-    author: str | None
     written: str | None  # When. None if neither a journal here nor the Change Log says.
-    hypothesis: bool
     superseded_by: str | None
 
 
@@ -117,7 +112,7 @@ class _Tracer:
         if not (present or versions):
             return None
         self.events.setdefault(item_id, []).extend(events)
-        last = touched_item("added", present[0]) if present else versions[-1]
+        last = present[0] if present else versions[-1]
         standing = knowledge.standing(knowledge.claim_of(present[0])) if present else None
         correction = standing.superseded_by if standing else None
         state = "conflict" if item_id in flagged_edits(draft.note) else "superseded" if correction else "current"
@@ -125,16 +120,11 @@ class _Tracer:
         writes = (event for event in events if event.agent and event.action not in (RECEIVED, "undo"))
         made = (event.ts for event in writes for line in event.lines if (line.id, line.change) == (item_id, "added"))
         return Account(
-            id=item_id,
             path=draft.path,
-            section=last.section,
-            text=last.text,
             state=state if present else "removed",
             standing=standing.name if standing else None,
             standing_note=standing.note if standing else "",
-            author=last.author,
             written=next(made, None),
-            hypothesis=last.hypothesis,
             superseded_by=correction,
-            **last.item_fields(),
+            **view_of(last),
         )

@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections import Counter
 
 from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROPERTY, PROSE
-from memvault.core.markdown.fields import ItemFields
+from memvault.core.markdown.fields import ItemView, view_of
 from memvault.core.markdown.items import Item
 from memvault.core.merge.change_summaries import action_of, is_about, item_action_of
 from memvault.core.merge.changelog import event_of, logged_changes
@@ -38,17 +38,12 @@ if TYPE_CHECKING:
 _CHANGES = {"add": "added", "edit": "edited", "tick": "ticked", "remove": "removed"}
 
 
-class Touched(ItemFields, kw_only=True):
-    """An item, property or line of prose that an event changed."""
+class Touched(ItemView, kw_only=True):
+    """An item, property or line of prose that an event changed. Only an item has an id."""
 
     change: str  # added, removed, edited, ticked or cleared.
     kind: str
-    id: str = ""  # Empty unless it is an item.
-    section: str
-    text: str
     was: str | None = None  # The text before an edit.
-    author: str | None = None
-    hypothesis: bool = False
 
 
 class Happened(Record):
@@ -151,16 +146,7 @@ def _touched(swap: Swap) -> Touched:
 
 
 def touched_item(change: str, item: Item) -> Touched:
-    return Touched(
-        change=change,
-        kind=ITEM,
-        id=item.id,
-        section=item.section,
-        text=item.text,
-        author=item.author,
-        hypothesis=item.hypothesis,
-        **item.item_fields(),
-    )
+    return Touched(change=change, kind=ITEM, **view_of(item))
 
 
 def _summarize(happened: Happened) -> None:

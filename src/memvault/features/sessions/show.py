@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import PROSE
-from memvault.core.markdown.fields import ItemFields
+from memvault.core.markdown.fields import ItemView, view_of
 from memvault.core.markdown.items import Item
 from memvault.core.merge.keys import flagged_edits
 from memvault.core.store.drafts import Draft
@@ -18,11 +18,7 @@ from memvault.features.sessions.working_project import chosen_project
 from memvault.records import Result
 
 
-class ShownItem(ItemFields, kw_only=True):
-    id: str
-    section: str
-    text: str
-    author: str | None
+class ShownItem(ItemView, kw_only=True):
     done: bool
     standing: str
     standing_note: str
@@ -30,7 +26,6 @@ class ShownItem(ItemFields, kw_only=True):
     disputed_with: list[str]
     pinned: bool
     added: str | None
-    hypothesis: bool
     conflict: bool  # One of several versions that concurrent edits left.
     line: int
 
@@ -78,11 +73,7 @@ def _shown(item: Item, known: Knowledge, conflict: bool) -> ShownItem:
     claim = known.claim_of(item)
     standing = known.standing(claim)
     return ShownItem(
-        **item.item_fields(),
-        id=item.id,
-        section=item.section,
-        text=item.text,
-        author=item.author,
+        **view_of(item),
         done=bool(item.done),
         standing=standing.name,
         standing_note=standing.note,
@@ -90,7 +81,6 @@ def _shown(item: Item, known: Knowledge, conflict: bool) -> ShownItem:
         disputed_with=list(standing.disputed_with),
         pinned=standing.pinned,
         added=claim.added_iso,
-        hypothesis=item.hypothesis,
         conflict=conflict,
         line=item.line,
     )

@@ -10,6 +10,7 @@ from memvault.core.markdown.note import Note
 from memvault.core.markdown.quotation import as_quotation
 from memvault.core.markdown.sections import section_name
 from memvault.core.merge.copies import certain_original, is_temporary
+from memvault.core.merge.markers import split_sides
 from memvault.core.store import layout
 from memvault.core.store.events import milliseconds_of
 from memvault.core.store.workspace import Workspace
@@ -124,11 +125,7 @@ def read_episode(path: str, note: Note) -> Episode:
 
 
 def _holds_two(text: str) -> bool:
-    if "<<<<<<< " not in text:
-        return False
-    from memvault.core.merge.markers import split_sides
-
-    return len({Note(side).get(STAMP) for side in split_sides(text)}) > 1
+    return "<<<<<<< " in text and len({Note(side).get(STAMP) for side in split_sides(text)}) > 1
 
 
 def _count(text: str) -> int | None:

@@ -17,9 +17,9 @@ from memvault.core.text.tokens import one_line
 from memvault.core.writing.batches import confirm
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError, Refused
-from memvault.features.shelf.checks import MAX_BODY_CHARS, Submission, accept
 from memvault.features.shelf.episodes import DIGEST, FOLDERS, episode_path, list_episodes, read_episode, sections_of
 from memvault.features.shelf.shelve import free_id, put_episode, taken_ids
+from memvault.features.shelf.submission import MAX_BODY_CHARS, Submission, accept
 from memvault.records import Finding, Result, Step
 
 

@@ -13,8 +13,8 @@ from memvault.core.store.workspace import Workspace
 from memvault.core.text.names import fold
 from memvault.core.text.tokens import count_tokens, one_line
 from memvault.core.writing.transaction import Transaction
-from memvault.features.shelf.checks import Fault, Submission, accept, invalid
 from memvault.features.shelf.episodes import DIGEST, FOLDERS, SHELVE, STAMP, Section, episode_path, id_of, sections_of
+from memvault.features.shelf.submission import Fault, Submission, accept, invalid
 from memvault.records import Result
 
 

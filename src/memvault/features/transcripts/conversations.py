@@ -14,7 +14,7 @@ from memvault.core.text.names import fold
 from memvault.core.text.tokens import one_line
 from memvault.errors import MemvaultError, Refused, did_you_mean
 from memvault.features.transcripts.readers.dialogue import render_header, render_turn
-from memvault.features.transcripts.readers.model import Conversation, OutOfTime, Scan, Skipped
+from memvault.features.transcripts.readers.scan import Conversation, OutOfTime, Scan, Skipped
 from memvault.features.transcripts.readers.sources import read_path
 from memvault.features.transcripts.segments import ALL_TURNS, Segment, Segmenter, parse_source, shelvings_of
 from memvault.records import Record, Result, Step
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from typing import IO
 
     from memvault.core.store.workspace import Progress, Workspace
-    from memvault.features.transcripts.readers.model import Events, Turn
+    from memvault.features.transcripts.readers.scan import Events, Turn
     from memvault.features.transcripts.segments import Shelvings
 
 _LABEL_CHARS = 80

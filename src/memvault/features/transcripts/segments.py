@@ -5,7 +5,7 @@ from __future__ import annotations
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
-from memvault.features.transcripts.readers.model import ASSISTANT
+from memvault.features.transcripts.readers.scan import ASSISTANT
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from memvault.features.shelf.episodes import Episode
-    from memvault.features.transcripts.readers.model import Turn
+    from memvault.features.transcripts.readers.scan import Turn
 
     Shelvings = dict[str, list["Shelving"]]  # By the conversation's id.
 

@@ -99,7 +99,7 @@ def _source(path: str) -> str:
     from collections import Counter
 
     from memvault.features.transcripts.readers.dialogue import read_dialogue
-    from memvault.features.transcripts.readers.model import Scan
+    from memvault.features.transcripts.readers.scan import Scan
 
     with open(path, encoding="utf-8", errors="replace") as file:
         turns = Counter(conversation.id for conversation, turn in read_dialogue(Scan(), file) if turn)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from memvault.core.text.patterns import pattern
 from memvault.features.transcripts.readers.branches import Node
-from memvault.features.transcripts.readers.model import ROLES, members, moment_of, string, table
+from memvault.features.transcripts.readers.scan import ROLES, members, moment_of, string, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from memvault.features.transcripts.readers.model import Json, Scan
+    from memvault.features.transcripts.readers.scan import Json, Scan
 
 # An entity is marked up like a citation, but its name is part of the sentence.
 _ENTITY = pattern('\ue200entity\ue202\\["[^"\ue200]*+", ?"([^"\ue200]*+)"[^\ue200\ue201]*+\ue201')

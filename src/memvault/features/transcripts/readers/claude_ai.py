@@ -5,7 +5,7 @@ from __future__ import annotations
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
 from memvault.features.transcripts.readers.branches import Node
-from memvault.features.transcripts.readers.model import (
+from memvault.features.transcripts.readers.scan import (
     ROLES,
     USER,
     members,
@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from memvault.features.transcripts.readers.model import Json, Scan
+    from memvault.features.transcripts.readers.scan import Json, Scan
 
 _ROLES = {**ROLES, "human": USER}
 _PLACEHOLDER = pattern(r"(?:```\n)?This block is not supported on your current device yet\.(?:\n```)?")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.features.transcripts.readers.injected import typed_text
-from memvault.features.transcripts.readers.model import (
+from memvault.features.transcripts.readers.scan import (
     ASSISTANT,
     USER,
     Conversation,
@@ -15,7 +15,7 @@ from memvault.features.transcripts.readers.model import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.features.transcripts.readers.model import Events, Json, Scan
+    from memvault.features.transcripts.readers.scan import Events, Json, Scan
 
 _NOT_DIALOGUE = {
     "isSidechain": "subagent messages",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.core.text.patterns import pattern
 from memvault.features.transcripts.readers.injected import typed_text
-from memvault.features.transcripts.readers.model import (
+from memvault.features.transcripts.readers.scan import (
     ASSISTANT,
     ROLES,
     USER,
@@ -17,7 +17,7 @@ from memvault.features.transcripts.readers.model import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.features.transcripts.readers.model import Events, Json, Scan
+    from memvault.features.transcripts.readers.scan import Events, Json, Scan
 
 _EVENT_ROLES = {"user_message": USER, "UserMessage": USER, "agent_message": ASSISTANT, "AgentMessage": ASSISTANT}
 _REPEATED = "events that repeat a message"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from memvault.core.text.patterns import pattern
 from memvault.features.transcripts.readers.injected import typed_text
-from memvault.features.transcripts.readers.model import (
+from memvault.features.transcripts.readers.scan import (
     ROLES,
     USER,
     Conversation,
@@ -15,7 +15,7 @@ from memvault.features.transcripts.readers.model import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.features.transcripts.readers.model import Events, Json, Scan
+    from memvault.features.transcripts.readers.scan import Events, Json, Scan
 
 _UUID = pattern(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 

@@ -10,14 +10,14 @@ from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
 from memvault.features.transcripts.readers import dialogue
 from memvault.features.transcripts.readers.json_stream import CHUNK, DECODER, JsonStream
-from memvault.features.transcripts.readers.model import MAX_RECORD_CHARS, too_long
+from memvault.features.transcripts.readers.scan import MAX_RECORD_CHARS, too_long
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import IO
 
-    from memvault.features.transcripts.readers.model import Events, Scan
+    from memvault.features.transcripts.readers.scan import Events, Scan
 
 FORMATS = "a Claude Code, Codex, Gemini CLI or Cursor transcript, a claude.ai or ChatGPT export, or text"
 

@@ -7,7 +7,7 @@ from memvault.core.text.dates import utc_minute
 from memvault.core.text.ndjson import json_line, json_or_none
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
-from memvault.features.transcripts.readers.model import (
+from memvault.features.transcripts.readers.scan import (
     ASSISTANT,
     TEXT,
     USER,
@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from memvault.features.transcripts.readers.model import Events, Scan
+    from memvault.features.transcripts.readers.scan import Events, Scan
 
 MARK = "<!-- memvault dialogue "
 PARTIAL = "This extract is partial: time ran out before the end of the transcript."

@@ -11,14 +11,14 @@ from memvault.features.transcripts.readers.claude_ai import read_messages
 from memvault.features.transcripts.readers.gemini import is_gemini
 from memvault.features.transcripts.readers.json_stream import BrokenJson, JsonStream
 from memvault.features.transcripts.readers.logs import LogReader
-from memvault.features.transcripts.readers.model import Conversation, moment_of, string, table
+from memvault.features.transcripts.readers.scan import Conversation, moment_of, string, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import IO
 
-    from memvault.features.transcripts.readers.model import Events, Json, Scan
+    from memvault.features.transcripts.readers.scan import Events, Json, Scan
 
 MAX_MESSAGES = 500_000
 _SPOOL_BYTES = 8 * 1024 * 1024

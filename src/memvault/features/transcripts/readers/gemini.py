@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.features.transcripts.readers.injected import typed_text
-from memvault.features.transcripts.readers.model import (
+from memvault.features.transcripts.readers.scan import (
     ASSISTANT,
     USER,
     Conversation,
@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from memvault.features.transcripts.readers.model import Events, Json, Scan
+    from memvault.features.transcripts.readers.scan import Events, Json, Scan
 
 _ROLES = {"user": USER, "gemini": ASSISTANT}
 # Compression puts these two turns in the place of the older ones.

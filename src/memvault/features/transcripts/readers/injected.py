@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from memvault.core.text.patterns import pattern
-from memvault.features.transcripts.readers.model import Scan
+from memvault.features.transcripts.readers.scan import Scan
 
 _OPENER = pattern(
     r"(?<!`)<(command-(?:name|message|args|contents)|local-command-[a-z]{1,20}|system-reminder|task-notification"

@@ -6,7 +6,7 @@ import json
 
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
-from memvault.features.transcripts.readers.model import MAX_RECORD_CHARS, too_long
+from memvault.features.transcripts.readers.scan import MAX_RECORD_CHARS, too_long
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

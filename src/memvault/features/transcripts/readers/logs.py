@@ -8,13 +8,13 @@ from memvault.features.transcripts.readers.codex import CodexReader, is_codex
 from memvault.features.transcripts.readers.cursor import CursorReader, is_cursor
 from memvault.features.transcripts.readers.gemini import GeminiReader, is_gemini
 from memvault.features.transcripts.readers.json_stream import DECODER
-from memvault.features.transcripts.readers.model import OutOfTime
+from memvault.features.transcripts.readers.scan import OutOfTime
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from memvault.features.transcripts.readers.model import Events, Json, Scan
+    from memvault.features.transcripts.readers.scan import Events, Json, Scan
 
     Reader = GeminiReader | CursorReader | ClaudeCodeReader | CodexReader
 

@@ -7,13 +7,13 @@ from memvault.core.markdown.note import Note
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import count_tokens
 from memvault.errors import MemvaultError
-from memvault.features.transcripts.readers.model import ASSISTANT, TEXT, USER, Conversation, moment_of
+from memvault.features.transcripts.readers.scan import ASSISTANT, TEXT, USER, Conversation, moment_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from memvault.features.transcripts.readers.model import Events, Scan
+    from memvault.features.transcripts.readers.scan import Events, Scan
 
 _USERS = "user|human|you|me|prompt|用户|用戶|我"
 _ASSISTANTS = "assistant|claude|chatgpt|gpt|codex|gemini|copilot|ai|bot|response|助手"

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from zipfile import ZipInfo
 
     from memvault.core.store.workspace import Progress, Workspace
-    from memvault.features.transcripts.readers.model import Events, Scan
+    from memvault.features.transcripts.readers.scan import Events, Scan
 
 MAX_UNPACKED_BYTES = 4 * 1024**3
 # Real exports shrink about tenfold. Past this size, one that shrank far more is no export.

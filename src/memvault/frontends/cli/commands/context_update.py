@@ -8,7 +8,7 @@ from memvault.core.markdown.fields import GIVEN
 from memvault.core.store import layout
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import Call, Reply, arg, command, text
-from memvault.frontends.cli.commands.items import FIELD_FLAGS, related_lines
+from memvault.frontends.cli.commands.items import FIELD_FLAGS, consequences
 
 _CONTEXT = arg("--context", metavar="PATH", required=True, help="a session's CONTEXT.md, or its folder")
 
@@ -42,7 +42,7 @@ def _log(call: Call) -> Reply:
     args, session = call.args, _session(call)
     result = call.vault.log_change(session, args.mark, args.section, args.summary, id=args.item, **call.given(*GIVEN))
     receipt = f"Recorded in {result.path}{''.join(f': {item_id}' for item_id in result.ids)}"
-    return Reply(result, [receipt, *related_lines(result.related)])
+    return Reply(result, [receipt, *consequences(result)])
 
 
 @command(_CONTEXT, arg("--base", metavar="UPDATED", help="the note's `updated` value when you last read it"))

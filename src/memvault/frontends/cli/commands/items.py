@@ -30,15 +30,15 @@ FIELD_FLAGS = (
 def _receipt(result: ItemChanged, verb: str) -> Reply:
     whose = f"project {result.project}" if result.project else "for every project"
     receipt = f"{verb if result.changed else 'Unchanged:'} {result.id} in {result.path} ({whose})"
-    return Reply(result, [receipt, *_consequences(result)])
+    return Reply(result, [receipt, *consequences(result)])
 
 
-def _consequences(result: ItemChanged | Applied) -> list[str]:
+def consequences(result: ItemChanged | Applied) -> list[str]:
     ended = [f"Superseded: {' '.join(result.superseded)}"] if result.superseded else []
-    return [*ended, *related_lines(result.related)]
+    return [*ended, *_related_lines(result.related)]
 
 
-def related_lines(related: list[Related]) -> list[str]:
+def _related_lines(related: list[Related]) -> list[str]:
     """An agent pays for each line, so only the nearest claim's command is spelled out."""
     lines = []
     for written in dict.fromkeys(each.to for each in related):
@@ -130,7 +130,7 @@ def run_apply(call: Call) -> Reply:
     result = call.vault.apply(call.args.session, "\n".join(call.args.lines))
     receipt = f"Applied to {result.path} (project {result.project}): {' '.join(result.ids) or 'no change'}"
     # The writer has just typed these lines, and an agent would pay to read them again.
-    return Reply(result, [receipt, *_consequences(result)], shows_plan=call.args.dry_run)
+    return Reply(result, [receipt, *consequences(result)], shows_plan=call.args.dry_run)
 
 
 @command(SESSION, TEXT, examples=('memvault log auth "Tried the device flow; the vendor rejects it"',))

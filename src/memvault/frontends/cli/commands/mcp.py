@@ -17,7 +17,8 @@ def run_mcp(call: Call) -> Reply:
     args = call.args
     root = find_root(args.vault)
     try:
-        from memvault.frontends.mcp_server import Tools, build_server
+        from memvault.frontends.mcp_server import build_server
+        from memvault.frontends.mcp_tools import Tools
     except ImportError as error:
         raise MemvaultError(
             "missing_package",

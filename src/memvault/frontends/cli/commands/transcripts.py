@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.store.state import default_vault
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
 from memvault.features.moving.memory_files import looks_like_memory
@@ -17,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from memvault.features.transcripts.readers.model import Skipped
+    from memvault.features.transcripts.readers.scan import Skipped
     from memvault.features.transcripts.segments import Segment
     from memvault.vault import Vault
 
@@ -78,8 +79,6 @@ def run_import(call: Call) -> Reply:
 
 def _vault_if_any(call: Call) -> Vault | None:
     """Reading transcripts needs no vault, but one that was named must exist: its policy would be missed."""
-    from memvault.core.store.state import default_vault
-
     try:
         return call.vault
     except MemvaultError as error:
