@@ -17,25 +17,26 @@ class Record:
 
     _fields: ClassVar[tuple[str, ...]] = ()
     _names: ClassVar[frozenset[str]] = frozenset()
+    _required: ClassVar[frozenset[str]] = frozenset()
+    _copied: ClassVar[
+        tuple[str, ...]
+    ] = ()  # Those whose default is a list or a dict. Other defaults stay on the class.
 
     def __init_subclass__(cls, kw_only: bool = False) -> None:
         """Fields are ordered as in a dataclass. `kw_only` tells mypy that required ones may follow defaults."""
         inherited = (name for base in reversed(cls.__bases__) for name in getattr(base, "_fields", ()))
         cls._fields = tuple(dict.fromkeys((*inherited, *cls.__annotations__)))
         cls._names = frozenset(cls._fields)
+        cls._required = frozenset(name for name in cls._fields if not hasattr(cls, name))
+        cls._copied = tuple(name for name in cls._fields if type(getattr(cls, name, None)) in (list, dict))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        if len(args) == len(self._fields) and not kwargs:  # How the cached ones are made, by the thousand.
-            self.__dict__ = dict(zip(self._fields, args))  # noqa: B905 - The lengths were just compared.
-            return
-        values = self.__dict__
-        values.update(zip(self._fields, args, strict=False), **kwargs)
-        if len(values) != len(args) + len(kwargs) or (kwargs and not kwargs.keys() <= self._names):
+        values = self.__dict__ = dict(zip(self._fields, args), **kwargs)  # noqa: B905 - The length is checked next.
+        if len(values) != len(args) + len(kwargs) or not self._required <= values.keys() <= self._names:
             raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
-        for name in self._fields[len(args) :] if len(values) < len(self._fields) else ():
+        for name in self._copied:
             if name not in values:
-                default = getattr(type(self), name)
-                values[name] = default.copy() if type(default) in (list, dict) else default
+                values[name] = getattr(self, name).copy()
 
     @classmethod
     def from_sparse(cls, values: dict[str, Any]) -> Self:
@@ -46,7 +47,7 @@ class Record:
 
     def sparse(self) -> dict[str, Any]:
         """The fields that differ from their defaults. A cache of these loads much faster than one of all."""
-        return {name: value for name, value in self.fields().items() if value != getattr(type(self), name, ...)}
+        return {name: value for name, value in vars(self).items() if value != getattr(type(self), name, ...)}
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self.fields() == other.fields()

@@ -34,6 +34,7 @@ _LOOSE_REASON = pattern(r"(?:\bbecause\b|\b(?:reason|rationale|why)\s*:|因为|(
 _LOOSE_SOURCE = pattern(r"(?:\bsource\s*:|来源[:：])\s*(\S.*)|(https?://\S+)", re.I)
 _MOST_EARLIER_IDS = 20
 
+PURGED = "(purged)"  # What stands in place of a text that `purge` has erased.
 AUTHOR = "memvault"
 # How a mark starts: a line under a claim of a lasting memory, which tells a reader its standing.
 ENDED, DISPUTED = MARKS = ("- **No longer holds:**", "- **Disputed:**")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from memvault.core.markdown.items import AUTHOR, is_signed, signed, split_block_id
+from memvault.core.markdown.items import AUTHOR, PURGED, is_signed, signed, split_block_id
 from memvault.core.markdown.wikilinks import replace_links
 from memvault.core.policy.structure import Span, restated, without_dates
 from memvault.core.text.digests import digest
@@ -12,7 +12,6 @@ from memvault.core.text.names import LONGEST_SLUG, slug, spellings
 from memvault.core.text.patterns import pattern
 from memvault.core.text.words import words
 
-PURGED = "(purged)"
 _MIN_CUT = 4  # A shorter beginning gives nothing away, and would match by chance.
 _MIN_CUT_SLUG = 8
 _SPACE = r"(?:\s|\\[nrt]|\\)+"

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROSE
+from memvault.core.markdown.items import PURGED
 from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import event_of
 from memvault.core.merge.keys import assign_keys
-from memvault.core.policy.eraser import PURGED, Eraser, Fingerprint, canonical_bytes, erase
+from memvault.core.policy.eraser import Eraser, Fingerprint, canonical_bytes, erase
 from memvault.core.policy.structure import Span, erasable
 from memvault.core.store import layout
 from memvault.core.store.events import PURGE

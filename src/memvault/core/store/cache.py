@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import marshal
 import os
+from zlib import crc32
+
+from memvault.records import plain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Callable
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     T = TypeVar("T")
 else:
@@ -85,3 +89,19 @@ def begin(db: sqlite3.Connection) -> None:
     """Take the write lock now, so that what is read next cannot change before it is acted on."""
     if not db.in_transaction:
         db.execute("BEGIN IMMEDIATE")
+
+
+def packed(value: Any) -> bytes:
+    """A record becomes a dictionary. This loads three times as fast as JSON, which a hook would feel."""
+    try:
+        data = marshal.dumps(value, 4)
+    except ValueError:
+        data = marshal.dumps(plain(value), 4)
+    return crc32(data).to_bytes(4) + data
+
+
+def unpacked(kept: bytes) -> Any:
+    """For use inside `Cache.use`. SQLite does not notice a damaged value, and `marshal` must never be given one."""
+    if type(kept) is not bytes or crc32(data := memoryview(kept)[4:]).to_bytes(4) != kept[:4]:
+        raise sqlite3.DatabaseError("a value is damaged")
+    return marshal.loads(data)

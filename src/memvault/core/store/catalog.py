@@ -9,12 +9,12 @@ from zlib import crc32
 from memvault.core.markdown.items import Item
 from memvault.core.markdown.note import Note
 from memvault.core.store import files, layout, summary_index
-from memvault.core.store.cache import AMONG, Cache
+from memvault.core.store.cache import AMONG, Cache, packed, unpacked
 from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.store.summaries import Summary, summarize
 from memvault.core.store.walk import Listing, notes_named, walk
 from memvault.core.text.digests import digest
-from memvault.core.text.ndjson import json_line, parse_json
+from memvault.core.text.ndjson import json_line
 from memvault.errors import MemvaultError
 from memvault.records import Finding
 
@@ -31,9 +31,9 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _SCHEMA = f"""{summary_index.SCHEMA};
-CREATE TABLE IF NOT EXISTS derived (name TEXT, path TEXT, signature TEXT, value TEXT, PRIMARY KEY (name, path));
+CREATE TABLE IF NOT EXISTS derived (name TEXT, path TEXT, signature TEXT, value BLOB, PRIMARY KEY (name, path));
 -- The rest is for features/views: see outlines.py and project_pages.py there.
-CREATE TABLE IF NOT EXISTS outlines (name TEXT PRIMARY KEY, signature, project, title, tier, updated, value);
+CREATE TABLE IF NOT EXISTS outlines (name TEXT PRIMARY KEY, signature, project, title, tier, updated, parts, value);
 CREATE INDEX IF NOT EXISTS by_project ON outlines (project, tier);
 CREATE INDEX IF NOT EXISTS by_recency ON outlines (tier, updated DESC, name);
 CREATE TABLE IF NOT EXISTS ids (id, name, named_by, PRIMARY KEY (id, name, named_by)) WITHOUT ROWID;
@@ -46,7 +46,7 @@ CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
 CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
 # Raise the first number when any derived value changes its meaning. A new field needs no word here.
-_VERSION = crc32(f"6 {Summary._fields} {Item._fields}".encode()) >> 1
+_VERSION = crc32(f"7 {Summary._fields} {Item._fields}".encode()) >> 1
 _PART = 100  # This many notes are read between two commits.
 _FEWEST = 20  # So many are read however late it is.
 _ABSENT = object()
@@ -114,20 +114,19 @@ class Catalog:
     def remembered(self, name: str, basis: str) -> Any:
         """What `remember` kept under that name, if it was kept for the same `basis`. Else None."""
         sql = "SELECT value FROM derived WHERE name = '' AND path = ? AND signature = ?"
-        row = self.cache.use(lambda db: db.execute(sql, (name, basis)).fetchone())
-        return parse_json(row[0]) if row else None
+        return self.cache.use(lambda db: next((unpacked(kept) for (kept,) in db.execute(sql, (name, basis))), None))
 
     def remember(self, name: str, basis: str, value: object) -> None:
         """Keep a result that depends on many files. `basis` must change whenever the result would."""
-        row = (name, basis, json_line(value))
+        row = (name, basis, packed(value))
         self.cache.use(lambda db: db.execute("INSERT OR REPLACE INTO derived VALUES ('', ?, ?, ?)", row))
 
     def memoized(self, name: str, signatures: dict[str, str], compute: Callable[[], object]) -> Any:
-        """`compute()` as JSON data, run again only when one of those files has come, gone or changed."""
+        """`compute()` in built-in values, run again only when one of those files has come, gone or changed."""
         basis = digest("\0".join(signatures) + "\0".join(signatures.values()), 32)
         if (value := self.remembered(name, basis)) is None:
             settled = all(map(files.trusted, signatures.values()))
-            value = parse_json(json_line(compute()))
+            value = unpacked(packed(compute()))
             if settled and not self.unreadable:
                 self.remember(name, basis, value)
         return value
@@ -165,12 +164,23 @@ class Catalog:
         """The paths of the notes that have a correction of one of those items, or a verdict on it."""
         return self._index.paths_having(ids)
 
+    def rulings_since(self, mark: int | None) -> tuple[int, list[tuple[str, str]]]:
+        """A mark for now, and each id that is ruled on by a note read since an earlier mark, with that note's path."""
+        return self._index.rulings_since(mark)
+
     def notes_of_project(self, name: str) -> list[Summary]:
         """The notes that give their project that name or a former one, in any spelling, by path."""
+        return self._named_today(self._index.having(self._project_keys(name)))
+
+    def paths_of_project(self, name: str) -> list[str]:
+        """Likewise, for a caller that looks at each of them anew, since one may have left the project."""
+        return self._index.paths_having(self._project_keys(name))
+
+    def _project_keys(self, name: str) -> set[str]:
         self._notice_renamed_projects()
         keys, renamed = summary_index.project_keys(name), self._ws.journal.renames().projects
         former = [old for old, new in renamed.items() if keys & summary_index.project_keys(new)]
-        return self._named_today(self._index.having(keys.union(*map(summary_index.project_keys, former))))
+        return keys.union(*map(summary_index.project_keys, former))
 
     def notes_of_repository(self, label: str) -> list[Summary]:
         """The notes whose `repository` has any word of that label, by path."""
@@ -224,7 +234,7 @@ class Catalog:
     def derive(
         self, name: str, signatures: dict[str, str], compute: Callable[[str, Note], object], *, complete: bool = True
     ) -> dict[str, Any]:
-        """`compute(path, note)` for each readable note, as JSON data, from the cache where the note is unchanged.
+        """`compute(path, note)` for each readable note, in built-in values, from the cache where the note is unchanged.
 
         `complete` says that these are all the notes that `name` applies to, so other rows can go.
         """
@@ -241,10 +251,10 @@ class Catalog:
     ) -> dict[str, Any]:  # fmt: skip
         """As `derive`, for a value that `compute` gets by itself. Each signature must end as a file's does."""
 
-        def as_json(path: str) -> str | None:
-            return None if (value := compute(path)) is _ABSENT else json_line(value)
+        def as_kept(path: str) -> bytes | None:
+            return None if (value := compute(path)) is _ABSENT else packed(value)
 
-        def work(db: Connection) -> dict[str, str]:
+        def work(db: Connection) -> dict[str, Any]:
             sql = "SELECT path, signature, value FROM derived WHERE name = ?"
             asked = (name,) if complete else (name, json_line([*signatures]))
             values, gone = {}, []
@@ -252,10 +262,10 @@ class Catalog:
                 if path not in signatures:
                     gone.append((name, path))
                 elif signatures[path] == signature:
-                    values[path] = value
+                    values[path] = unpacked(value)
             stale = {path: seen for path, seen in signatures.items() if path not in values}
-            for part in self.in_parts(stale, as_json, report=complete, hurried=hurried):
-                values.update((path, value) for path, (_, value) in part.items() if value)
+            for part in self.in_parts(stale, as_kept, report=complete, hurried=hurried):
+                values.update((path, unpacked(value)) for path, (_, value) in part.items() if value)
                 if storable := [(name, path, *row) for path, row in part.items() if all(row)]:
                     db.executemany("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)", storable)
                     db.commit()
@@ -264,8 +274,7 @@ class Catalog:
             return values
 
         values = self.cache.use(work)
-        paths = sorted(values)
-        return dict(zip(paths, parse_json(f"[{','.join([values[path] for path in paths])}]"), strict=True))
+        return {path: values[path] for path in sorted(values)}
 
     def in_parts(
         self, stale: dict[str, str], compute: Callable[[str], T], *, report: bool = False, hurried: bool = False

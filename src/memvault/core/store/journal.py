@@ -266,10 +266,9 @@ class Journal:
         return set(self._column("SELECT DISTINCT note FROM events"))
 
     def note_stamps(self, notes: Iterable[str]) -> dict[str, str]:
-        """For each note, a value that changes whenever its events do. A rewritten journal gets new rows."""
+        """For each note, a value that changes whenever its events do."""
         names = {note: nfc(note) for note in notes}
-        counts = f"SELECT note, count(*) AS n, max(row) AS last FROM events WHERE note {AMONG} GROUP BY note"
-        sql = f"SELECT counts.note, printf('%d-%d-%s', n, last, id) FROM ({counts}) AS counts JOIN events ON row = last"
+        sql = f"SELECT note, printf('%x', stamp) FROM stamps WHERE note {AMONG}"
         stamps = dict(self._query(sql, json_line(list(names.values()))))
         return {note: stamps.get(name, "0") for note, name in names.items()}
 

@@ -48,6 +48,13 @@ CREATE TABLE IF NOT EXISTS renames (id TEXT, old TEXT, new TEXT, file INTEGER); 
 CREATE TABLE IF NOT EXISTS settled (note TEXT PRIMARY KEY, signature TEXT) WITHOUT ROWID;
 CREATE TRIGGER IF NOT EXISTS unsettle AFTER INSERT ON events
     BEGIN DELETE FROM settled WHERE note = new.note; END;
+CREATE TABLE IF NOT EXISTS stamps (note TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
+CREATE TRIGGER IF NOT EXISTS stamp_added AFTER INSERT ON events WHEN new.note != ''
+    BEGIN INSERT OR REPLACE INTO stamps VALUES (new.note, random()); END;
+CREATE TRIGGER IF NOT EXISTS stamp_forgotten AFTER DELETE ON events
+    BEGIN INSERT OR REPLACE INTO stamps VALUES (old.note, random()); END;
+CREATE TRIGGER IF NOT EXISTS stamp_refiled AFTER UPDATE OF note ON events
+    BEGIN INSERT OR REPLACE INTO stamps VALUES (old.note, random()), (new.note, random()); END;
 CREATE TABLE IF NOT EXISTS accesses (target TEXT PRIMARY KEY, time REAL, count INTEGER) WITHOUT ROWID;
 CREATE TRIGGER IF NOT EXISTS count_access AFTER INSERT ON events
     WHEN new.{_IS_ACCESS} AND NOT EXISTS (SELECT 1 FROM events WHERE id = new.id AND row < new.row)
@@ -64,7 +71,7 @@ class JournalTables:
 
     def __init__(self, files: JournalFiles, cache_folder: str, *, hurried: bool) -> None:
         self._files = files
-        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 6)
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 8)
         self.appended = ""  # The device whose folder is all that this process has changed since it looked.
         self.hurried = hurried
         self.behind = False

@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 # A note with no signature is missing, or is yet to be read. One with a signature and no value has only been skimmed.
 SCHEMA = """
-CREATE TABLE IF NOT EXISTS summaries (path TEXT PRIMARY KEY, signature TEXT DEFAULT '', changed REAL, value TEXT);
+CREATE TABLE IF NOT EXISTS summaries (
+    path TEXT UNIQUE, signature TEXT DEFAULT '', changed REAL, value TEXT, serial INTEGER PRIMARY KEY AUTOINCREMENT);
 CREATE INDEX IF NOT EXISTS summaries_by_change ON summaries (changed);
 CREATE INDEX IF NOT EXISTS summaries_unread ON summaries (signature, path) WHERE value IS NULL;
 CREATE TABLE IF NOT EXISTS summary_keys (key TEXT, path TEXT, PRIMARY KEY (key, path)) WITHOUT ROWID;
@@ -43,6 +44,8 @@ MOST_READ_IN_A_HURRY = 100
 UNFILED = "no project"
 
 _HAVING = f"SELECT DISTINCT path FROM summary_keys WHERE key {AMONG}"
+_RULINGS_SINCE = """SELECT key, path FROM summaries CROSS JOIN summary_keys USING (path)
+    WHERE serial > ? AND NOT instr(key, ' ')"""
 _UNREAD = "SELECT path FROM summaries WHERE value IS NULL"
 _LATEST = "SELECT path FROM summaries WHERE changed > 0 ORDER BY changed DESC LIMIT ?"
 _FILED_UNDER = pattern(r"(?m)^(project|repository): *[\"'\[]*(.*?)[\"'\]]*\r?$")  # As in `project: "[[shop]]"`.
@@ -73,7 +76,8 @@ class SummaryIndex:
         self._ws = ws
         self._catalog = catalog
         self._cache = catalog.cache
-        self._checked: set[str] = set()  # The notes that have been looked at since the last change.
+        self._checked: set[str] = set()  # The notes that have been looked at since the last change,
+        self._parsed: dict[str, Summary] = {}  # and those of them that an answer has held.
 
     def of_notes(self, signatures: dict[str, str], *, swept: bool = False) -> list[Summary]:
         """By path. `swept` says that these are all the notes there are."""
@@ -98,15 +102,27 @@ class SummaryIndex:
 
         def work(db: Connection) -> list[Summary]:
             self._look(db)
-            self._check(db, _column(db, _HAVING, *asked), may_skim=False)
-            sql = f"SELECT path, value FROM summary_keys JOIN summaries USING (path) WHERE key {AMONG}"
-            return _summaries(dict(db.execute(f"{sql} AND value IS NOT NULL", asked)))
+            if not self._parsed.keys() >= set(paths := _column(db, _HAVING, *asked)):
+                self._check(db, paths, may_skim=False)
+                sql = f"SELECT path, value FROM summary_keys JOIN summaries USING (path) WHERE key {AMONG}"
+                found = _summaries(dict(db.execute(f"{sql} AND value IS NOT NULL", asked)))
+                self._parsed.update((summary.path, summary) for summary in found if summary.path in self._checked)
+                return found
+            return [self._parsed[path] for path in sorted(paths)]
 
         return self._cache.use(work)
 
     def paths_having(self, keys: Iterable[str]) -> list[str]:
         """For a caller that reads them anew, so one of them may no longer have the key."""
         return self._ask(_HAVING, json_line(list(keys)))
+
+    def rulings_since(self, mark: int | None) -> tuple[int, list[tuple[str, str]]]:
+        def work(db: Connection) -> tuple[int, list[tuple[str, str]]]:
+            self._look(db)
+            now = db.execute("SELECT max(serial) FROM summaries").fetchone()[0] or 0
+            return now, db.execute(_RULINGS_SINCE, (now if mark is None else mark,)).fetchall()
+
+        return self._cache.use(work)
 
     def missing(self, folder: str) -> list[str]:
         """The notes that the folders in that one do not have, or not yet."""
@@ -125,7 +141,7 @@ class SummaryIndex:
     def _look(self, db: Connection) -> None:
         if "summaries" in self._cache.fresh:
             return
-        self._checked.clear()
+        self._checked, self._parsed = set(), {}
         marks = dict(db.execute("SELECT * FROM summary_marks"))
         folders = self._list_folders(db, marks.get("folders"))
         row, journaled = self._ws.journal.notes_since(marks.get("row"))
@@ -211,8 +227,9 @@ class SummaryIndex:
         values = {}
         for part in self._catalog.in_parts(stale, compute, report=report, hurried=hurried):
             for path, (trusted, summary) in part.items():
+                self._parsed.pop(path, None)
                 if summary:
-                    values[path] = json_line(list(summary.as_dict().values()))
+                    values[path] = json_line(list(summary.fields().values()))
                 _store(db, path, trusted if summary else "", stale[path], summary, values.get(path))
             db.commit()
         return values
@@ -237,7 +254,7 @@ class SummaryIndex:
 
 def _store(db: Connection, path: str, trusted: str, seen: str, summary: Summary | None, value: str | None) -> None:
     row = (path, trusted, files.last_change(seen), value)
-    db.execute("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?)", row)
+    db.execute("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?, NULL)", row)
     db.execute("DELETE FROM summary_keys WHERE path = ?", (path,))
     db.executemany("INSERT INTO summary_keys VALUES (?, ?)", [(key, path) for key in _keys(summary)] if summary else ())
 

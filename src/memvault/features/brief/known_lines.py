@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from memvault.core.markdown.sections import TAGGED_SECTIONS
-from memvault.core.policy.eraser import PURGED
 from memvault.core.text.stopwords import lays_down_a_rule
 from memvault.core.text.tokens import count_tokens
 from memvault.features.brief.claim_lines import claim_line, item_line, said_once, strongest_wordings
 from memvault.features.brief.lines import COUNTED, NEAR, PARTS, REST, Line, argument
-from memvault.features.knowledge.claims import VERDICT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,21 +20,10 @@ _OLDEST_FIRST = ("goal", "todos", "questions")  # Within one session, where they
 _PART_OF_KIND = {"todo": "todos", "decision": "decisions", "question": "questions", "fact": "facts"}
 
 
-def standing_items(known: Knowledge) -> list[Claim]:
-    """The items that stand, with the corrections made elsewhere that have taken the place of one."""
-    rulings = known.rulings
-    heirs = (heir for item in known.items if item.id in rulings.corrections for heir in rulings.heirs(item.id))
-    elsewhere = {heir.id: heir for heir in heirs if heir.path not in known.notes}
-    items = (*known.items, *elsewhere.values())
-    return [
-        item for item in items if item.text not in ("", PURGED) and item.kind != VERDICT and not rulings.fall_of(item)
-    ]
-
-
 def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool = False) -> list[Line]:
     """`session` is the one that the brief is for, if any. `work_only` takes just todos and handoffs from sessions."""
     own = next((note for note in known.notes.values() if session and note.session == session), None)
-    items = [item for item in standing_items(known) if not work_only or _is_work(known, item)]
+    items = [item for item in known.standing_items() if not work_only or _is_work(known, item)]
     handoffs = _sessions_to_hear(known, items, own)
     wanted = [
         item
@@ -50,11 +37,12 @@ def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool 
     placed = {id(item): _place(known, item, session, handoffs, rules) for item in wanted}
     ranked = sorted(strongest_wordings(known, wanted), key=lambda item: placed[id(item)][1])
     lines: list[tuple[tuple[float, ...], Line]] = []
-    spent: dict[tuple[str, int], int] = {}
+    spent: dict[tuple[str, float], int] = {}
     for rank, item in enumerate(said_once(known, ranked)):
         part, (tier, *_) = placed[id(item)]
         fetch = f"memvault show {argument(session)}" if session and item.session == session else ""
-        used = spent[part, int(tier)] = spent.get((part, int(tier)), 0) + min(count_tokens(item.text), 24) + 4
+        if (used := spent.get((part, tier), 0)) <= budget + 100:
+            used = spent[part, tier] = used + min(count_tokens(item.text), 24) + 4
         if used > budget + 100:
             line = item_line(item, part, fetch=fetch)
             line.tier, line.added = COUNTED, item.added

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.features.brief.lines import Line
     from memvault.features.brief.told import Told
-    from memvault.features.knowledge.claims import Claim
+    from memvault.features.knowledge.claims import Claim, KnownNote
     from memvault.features.knowledge.knowledge import Knowledge
 
     Nearness = Callable[[list[str]], Sequence[float]]
@@ -33,17 +33,17 @@ def at_prompt(
     Each claim comes with whether it matches better than chance. `nearness` adds their likeness in meaning.
     """
     from memvault.features.brief.relevance import bearing_on, has_a_subject
-    from memvault.features.brief.wording import project_wording
+    from memvault.features.brief.wording import Wording
 
-    wording = project_wording(ws, project)
-    found = []
-    if has_a_subject(prompt) and not told.keys() >= set(wording.ids):
-        found = bearing_on(wording, prompt, nearness(wording.ids) if nearness else ())
-    known = knowledge_of(ws, [*wording.notes_with(set(told)), *(wording.paths[n] for n, _ in found)])
+    wording = Wording(ws, project)
+    index, found = wording.index, []
+    if has_a_subject(prompt) and not all(map(told.__contains__, index.ids)):
+        found = bearing_on(wording, prompt, nearness(index.ids) if nearness else ())
+    known = knowledge_of(ws, [*index.notes_with(told), *(index.paths[n] for n, _ in found)])
     versions: dict[str, list[Claim]] = {}  # Concurrent edits leave several with one id.
     for claim in known.standing_claims():
         versions.setdefault(claim.id, []).append(claim)
-    return known, [(claim, likely) for n, likely in found for claim in versions.pop(wording.ids[n], ())]
+    return known, [(claim, likely) for n, likely in found for claim in versions.pop(index.ids[n], ())]
 
 
 def prompt_lines(known: Knowledge, found: list[tuple[Claim, bool]], told: Told) -> list[Line]:
@@ -58,18 +58,22 @@ def prompt_lines(known: Knowledge, found: list[tuple[Claim, bool]], told: Told) 
 
 def file_lines(known: Knowledge, paths: set[str], told: Told) -> list[Line]:
     """The user's word first, then firm claims, the latest first. `paths` are spelled as a source would cite them."""
-    claims = [claim for claim, cited in citing_claims(known) if not paths.isdisjoint(cited)]
+    from memvault.features.knowledge.anchors import cited_paths
+
+    standing = (item for item in known.standing_items() if item.is_claim)
+    claims = [each for each in standing if not all(map(paths.isdisjoint, map(cited_paths, known.sources_of(each))))]
     claims.sort(key=lambda claim: (not claim.from_user, claim.hypothesis, -(claim.added or 0), -claim.line))
     return _lines(known, claims, told)
 
 
-def citing_claims(known: Knowledge) -> list[tuple[Claim, set[str]]]:
-    """The claims that stand and have a source, each with the paths that it may mean."""
-    from memvault.features.brief.known_lines import standing_items
+def cited_names(known: Knowledge) -> set[str]:
+    """The names of all the files that a claim may cite, without their folders."""
     from memvault.features.knowledge.anchors import cited_paths
 
-    sourced = ((claim, known.sources_of(claim)) for claim in standing_items(known) if claim.is_claim)
-    return [(claim, set().union(*map(cited_paths, sources))) for claim, sources in sourced if sources]
+    def in_note(note: KnownNote) -> set[str]:
+        return {path.rpartition("/")[2] for item in note.items if item.source for path in cited_paths(item)}
+
+    return set().union(*known.derive("cited names", in_note).values(), *map(in_note, known.beyond))
 
 
 def _lines(known: Knowledge, claims: Iterable[Claim], told: Told) -> list[Line]:

@@ -6,6 +6,7 @@ from collections import Counter
 
 from memvault.core.markdown.blocks import ITEM, PROSE, Block
 from memvault.core.markdown.wikilinks import find_links, replace_links
+from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.text.dates import age
 from memvault.core.text.stopwords import names_a_subject
@@ -42,6 +43,9 @@ def session_lines(ws: Workspace, known: Knowledge, summaries: list[Summary], par
 
 def shaping_lines(ws: Workspace, sessions: list[str], own: str) -> list[Line]:
     """Where each of these sessions stands in its shaping: its state, what still needs an answer, what is decided."""
+    if not ws.journal.renames().all:  # Else its signals may still be under an old name.
+        folders = {session: f"{layout.SHAPING}/{session}" for session in sessions}
+        sessions = [name for name, folder in folders.items() if ws.exists(folder) or ws.journal.knows_folder(folder)]
     if not sessions:
         return []
     from memvault.features.shaping.readback import position

@@ -68,14 +68,14 @@ def bearing_on(wording: Wording, prompt: str, nearness: Sequence[float] = ()) ->
         if near:
             scores[n] = scores.get(n, 0) + _MEANING * near * best
     _follow(wording, scores)
-    scores = {n: score * (_USERS_WORD if wording.from_user[n] else 1) for n, score in scores.items()}
-    ranked = sorted(scores, key=lambda n: (-scores[n], -wording.added[n]))
+    scores = {n: score * (_USERS_WORD if wording.index.from_user[n] else 1) for n, score in scores.items()}
+    ranked = sorted(scores, key=lambda n: (-scores[n], -wording.index.added[n]))
     count = _worth_giving(match)
     chosen = {n for n in ranked[:count] if scores[n] >= _WEAKEST * scores[ranked[0]]}
 
     def stands_out(n: int) -> bool:
         evidence = match.evidence.get(n, 0)
-        worth_the_risk = wording.from_user[n] or evidence >= 0.4 * match.whole
+        worth_the_risk = wording.index.from_user[n] or evidence >= 0.4 * match.whole
         return evidence >= (_WORTH_THE_RISK if worth_the_risk else _BY_ITSELF) or bool(nearness and nearness[n] >= 1)
 
     chosen.update([n for n in ranked if stands_out(n)][:_MOST_BY_THEMSELVES])
@@ -92,17 +92,17 @@ def _worth_giving(match: Match) -> int:
 def _match(wording: Wording, prompt: str) -> Match:
     everyday = {term(word) for word, is_so in everyday_words(prompt).items() if is_so}
     # The more claims there are, the better the best chance match. Cues are a second wording, and a second chance.
-    chance = log(8 + len(wording.ids) + wording.with_cues)
+    chance = log(8 + len(wording.index.ids) + sum(wording.index.cued))
     match = Match({}, {}, 0, 0)
-    for asked in query_terms(prompt, Vocabulary(wording.holders), most=_MOST_WORDS):
+    for asked in query_terms(prompt, Vocabulary(wording.index.holders), most=_MOST_WORDS):
         gains, rarity = wording.gains(asked.forms)
         weight = asked.weight * (_EVERYDAY if asked.term in everyday else 1)
         if asked.term not in everyday:
             match.subjects += weight * max(asked.forms.values(), default=0)
             match.whole += weight * rarity / chance
             _add(match.evidence, gains, weight / chance)
-        if topical := {path for path, topic in wording.topics.items() if f" {asked.term} " in topic}:
-            gains = {n: _TOPIC * rarity for n, path in enumerate(wording.paths) if path in topical} | gains
+        if topical := {path for path, topic in wording.index.topics.items() if f" {asked.term} " in topic}:
+            gains = {n: _TOPIC * rarity for n, path in enumerate(wording.index.paths) if path in topical} | gains
         _add(match.scores, gains, weight)
     return match
 
@@ -113,16 +113,17 @@ def _follow(wording: Wording, scores: dict[int, float]) -> None:
     People ask in the words that they know, which are those of the old state of things. The claim that
     changed it may share none with the prompt, and its writer may not have said what it supersedes.
     """
+    index = wording.index
     bonus: dict[int, float] = {}
     for best in sorted(scores, key=lambda n: -scores[n])[:_FOLLOWED]:
         alike: dict[int, float] = {}
         several: set[int] = set()  # One word in common says nothing.
-        rare = (each for each in dict.fromkeys(wording.terms[best].split()) if wording.uses(each) <= _TOO_COMMON)
+        rare = (each for each in dict.fromkeys(index.terms[best].split()) if len(index.holders[each]) <= _TOO_COMMON)
         for each in islice((each for each in rare if not is_everyday(each)), _MOST_COMPARED):
             gains, _ = wording.gains({each: 1})
             several |= gains.keys() & alike.keys()
             _add(alike, gains, 1)
-        later = (n for n in sorted(several) if wording.added[n] > wording.added[best])
+        later = (n for n in sorted(several) if index.added[n] > index.added[best])
         for n in sorted(later, key=lambda n: -alike[n])[:_FOLLOWED]:
             bonus[n] = max(bonus.get(n, 0), scores[best] * min(1, alike[n] / alike[best] / _ALIKE))
     _add(scores, bonus, 1)

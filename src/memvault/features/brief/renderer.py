@@ -30,31 +30,37 @@ def fit(ws: Workspace, title: str, lines: list[Line], budget: int, again: str) -
     """A brief. `title` says what it is about, and `again` is the command that made it, without a budget."""
     # The runner would come too late: a hash matches only a whole text, and these are about to be cut and escaped.
     title, lines = hide_purged(ws, (title, lines))
+    # Where nobody will be sent to read them all, the lines that are only counted need not be measured.
+    is_vast = " --query " not in again and sum([len(line.text) for line in lines]) > 4 * _TOO_LARGE
+    counted = [line for line in lines if is_vast and line.tier == COUNTED]
+    lines = [line for line in lines if line.tier != COUNTED] if counted else lines
     whole = [render(line) for line in lines]
     head = [OPEN, f"{_NOTICE} {_LEGEND}" if budget >= _LEGEND_FROM else _NOTICE, title]
     everything = _assemble(head, lines, whole, dict(enumerate(whole)), [] if lines else ["Nothing is recorded yet."])
     needed = cost(everything.text)
-    if needed <= budget and not any(line.tier == COUNTED for line in lines):
+    if needed <= budget and not counted and not any(line.tier == COUNTED for line in lines):
         return everything
     # A line that was only counted may turn out longer, by its reason to be verified.
     enough = needed + count_tokens(_LEGEND) + 12 * sum(line.tier == COUNTED for line in lines)
-    narrower = needed > _TOO_LARGE and " --query " not in again
+    narrower = is_vast or (needed > _TOO_LARGE and " --query " not in again)
     larger = f'{again} --query "WORDS"' if narrower else f"{again} --budget {enough // 100 * 100 + 200}"
     if cost(title) > budget // 4:
         head.pop()
 
     def footer(shown: dict[int, str], itemised: bool) -> list[str]:
-        missing = [line for n, line in enumerate(lines) if shown.get(n) != whole[n]]
+        missing = [line for n, line in enumerate(lines) if shown.get(n) != whole[n]] + counted
         return _itemised(missing, larger) if itemised else [f"{len(missing):,} more: {larger}"] * bool(missing)
 
     # The footer is at its longest when nothing is shown, so room for that one is room for any.
     itemised = sum(map(cost, footer({}, True))) <= budget // 8
     room = budget - sum(map(cost, [*head, *footer({}, itemised), CLOSE]))
     if shown := choose(lines, whole, room):
-        return _assemble(head, lines, whole, shown, footer(shown, itemised))
+        fitted = _assemble(head, lines, whole, shown, footer(shown, itemised))
+        return fitted.replace(omitted=fitted.omitted + len(counted))
     # With no recalled text there is nothing to frame.
-    notices = (f"{plural(len(lines), 'line')} did not fit: {larger}", larger, "")
-    return Fitted(next(notice for notice in notices if not notice or cost(notice) <= budget), len(lines))
+    omitted = len(lines) + len(counted)
+    notices = (f"{plural(omitted, 'line')} did not fit: {larger}", larger, "")
+    return Fitted(next(notice for notice in notices if not notice or cost(notice) <= budget), omitted)
 
 
 def fit_recall(ws: Workspace, lines: list[Line], budget: int, *, legend: bool = False) -> Fitted:

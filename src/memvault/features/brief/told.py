@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memvault.core.markdown.items import PURGED
 from memvault.features.brief.claim_lines import checksum, claim_line, mark_of
 from memvault.features.brief.lines import PINNED, Line, inert
 from memvault.features.knowledge.knowledge import knowledge_of
@@ -63,8 +64,6 @@ def _removed(item_id: str) -> Line:
 
 
 def _news(known: Knowledge, claim: Claim, told: Told) -> Iterator[Line]:
-    from memvault.core.policy.eraser import PURGED
-
     standing = standing_of(claim, known.rulings)
     if claim.text == PURGED:
         yield from [] if told[claim.id] == _REMOVED else [_removed(claim.id)]

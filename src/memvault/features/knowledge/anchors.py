@@ -70,7 +70,8 @@ class Checkout:
         self._top = checkout_root(ws.cwd)
         self._read: dict[str, Lines | None] = {}
         self._places: dict[str, str | None] = {}
-        self._held: dict[str, tuple[str, dict[str, bool]]] = {}  # By path: a signature, and the fingerprints tried.
+        self._signatures: dict[str, str] = {}
+        self._found: dict[tuple[str | None, str | None], dict[str, str]] = {}  # Like `_found_before`, in this call.
 
     def anchor_for(self, source: str, earlier: ItemFields | None = None, *, needed: bool = False) -> str | None:
         """The `anchor` field for a source. Cited lines that cannot be read get a warning, and no fingerprint.
@@ -97,7 +98,31 @@ class Checkout:
 
     def has_lost(self, item: ItemFields) -> bool:
         """Whether something that the item cites, in this repository, is no longer in the checkout."""
-        return self._top is not None and any(map(self._lost, anchors_of(item)))
+        if self._top is None:
+            return False
+        where = self._found_before.get(key := (item.source, item.anchor))
+        if not (where and all(seen and seen == self._signature(path) for path, seen in where.items())):
+            anchors = anchors_of(item)
+            where = {anchor.path: self._signature(anchor.path) for anchor in anchors}
+            if not all(self._holds(anchor.path, anchor) for anchor in anchors):
+                return any(map(self._lost, anchors))
+        self._found[key] = where
+        return False
+
+    def remember_found(self) -> None:
+        """For after every claim has been asked about. At the next chat's start, few of the files will have changed."""
+        if self._top and self._found != self._found_before:
+            self._ws.catalog.remember(f"found in {digest(self._top, 16)}", "", self._found)
+
+    @cached_property
+    def _found_before(self) -> dict[tuple[str | None, str | None], dict[str, str]]:
+        """By a source and its anchor: the files that held all of it, with the signatures that they had then."""
+        return self._ws.catalog.remembered(f"found in {digest(self._top or '', 16)}", "") or {}
+
+    def _signature(self, path: str) -> str:
+        if path not in self._signatures:
+            self._signatures[path] = _settled_signature(f"{self._top}/{path}")
+        return self._signatures[path]
 
     def can_renew(self, item: ItemFields) -> bool:
         """Whether `anchor_for` would still find something at the places that the item cites."""
@@ -137,22 +162,8 @@ class Checkout:
     def _holds(self, path: str, anchor: Anchor) -> bool:
         if not self._inside(os.path.join(self._top or "", path)):
             return False
-        if not anchor.length:
-            return True
-        # A chat's start asks about every claim, and few of the files have changed since the last one.
-        place = os.path.join(self._top or "", path)
-        name, sought = f"held by {digest(place, 16)}", f"{anchor.length}.{anchor.hashed}"
-        if path not in self._held:
-            seen = _settled_signature(place)
-            self._held[path] = seen, self._ws.catalog.remembered(name, seen) or {}
-        seen, held = self._held[path]
-        if sought not in held:
-            if (lines := self._lines(path)) is None:
-                return True  # What cannot be read is not flagged.
-            held[sought] = lines.holds(anchor.length, anchor.hashed)
-            if seen:
-                self._ws.catalog.remember(name, seen, held)
-        return held[sought]
+        lines = self._lines(path) if anchor.length else None
+        return lines is None or lines.holds(anchor.length, anchor.hashed)  # What cannot be read is not flagged.
 
     def _present_path(self, anchor: Anchor) -> str | None:
         """The anchor's file, under whatever name it has now."""
@@ -234,7 +245,7 @@ class Checkout:
 def _settled_signature(place: str) -> str:
     try:
         return files.trusted(files.signature(os.stat(place)))
-    except OSError:
+    except (OSError, ValueError):
         return ""
 
 

@@ -109,7 +109,7 @@ def claims_in(note: Note, path: str, session: str, project: str, added: Mapping[
     place: dict[str, Any] = {"path": path, "session": session, "project": project}
     return [
         Claim(
-            **item.fields(),
+            **vars(item),
             **place,
             kind=kind,
             added=timestamp(item.dated) or added.get(item.id),

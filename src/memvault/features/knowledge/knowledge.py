@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 
+from memvault.core.markdown.items import PURGED
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
-from memvault.features.knowledge.claims import Claim, KnownNote, Paragraph, claims_in, paragraphs_in
+from memvault.features.knowledge.claims import VERDICT, Claim, KnownNote, Paragraph, claims_in, paragraphs_in
 from memvault.features.knowledge.projects import is_anothers_memory, notes_of, user_notes
 from memvault.features.knowledge.standing import Rulings, Standing, named_ids, standing_of
 
@@ -36,6 +37,7 @@ class Knowledge:
         self.notes = {note.path: note for note in notes}
         self.stamps: dict[str, str] = {}  # Of every note that was looked for, by its live path.
         self.items = [item for note in notes for item in note.items]
+        self.beyond = beyond
         others = (item for note in beyond for item in note.items)
         # The day is UTC's, so that every device agrees on what has expired.
         self.rulings = Rulings((*self.items, *others), utc_iso(ws.time)[:10])
@@ -48,6 +50,14 @@ class Knowledge:
     def standing_claims(self) -> list[Claim]:
         """Those that have not fallen. Some may be in doubt: ask `standing` about each one that is shown."""
         return [claim for claim in self.claims if not self.rulings.fall_of(claim)]
+
+    def standing_items(self) -> list[Claim]:
+        """The items that stand and say something, with the corrections elsewhere that have taken the place of one."""
+        rulings = self.rulings
+        heirs = (heir for item in self.items if item.id in rulings.corrections for heir in rulings.heirs(item.id))
+        elsewhere = {heir.id: heir for heir in heirs if heir.path not in self.notes}
+        saying = (item for item in (*self.items, *elsewhere.values()) if item.text not in ("", PURGED))
+        return [item for item in saying if item.kind != VERDICT and not rulings.fall_of(item)]
 
     def get(self, item_id: str) -> Claim | None:
         """An item of these notes, or one elsewhere that corrects, disputes or is named by one of them."""
@@ -76,6 +86,14 @@ class Knowledge:
         sources = [item for item in self.sources_of(claim) if item.anchor or item.verdict]
         return bool(sources) and not self.rulings.fall_of(claim) and all(map(self.checkout.has_lost, sources))
 
+    def with_changed_source(self) -> set[str]:
+        """The ids of all such claims."""
+        cited = (item for item in self.items if item.anchor or item.id in self.rulings.confirmations)
+        changed = {item.id for item in cited if item.is_claim and self.source_changed(item)}
+        if self._checkout:
+            self._checkout.remember_found()
+        return changed
+
     @property
     def checkout(self) -> Checkout:
         if self._checkout is None:
@@ -98,7 +116,7 @@ class Knowledge:
             )
 
     def derive(self, name: str, compute: Callable[[KnownNote], object]) -> dict[str, Any]:
-        """`compute(note)` for each of the notes as JSON data, cached for as long as the note stays the same."""
+        """`compute(note)` for each of the notes in built-in values, cached for as long as the note stays the same."""
         stamps = {path: note.stamp for path, note in self.notes.items()}
         return self._ws.catalog.cached(name, stamps, lambda path: compute(self.notes[path]), complete=False)
 
@@ -108,43 +126,12 @@ def project_knowledge(ws: Workspace, project: str | None, *, recorded: bool = Fa
 
     `recorded` leaves out what depends on the checkout. Use it for whatever goes into a note, a view or the journal.
     """
-    return knowledge_of(ws, _project_notes(ws, project), recorded=recorded)
-
-
-def _project_notes(ws: Workspace, project: str | None) -> list[str]:
-    return [*user_notes(ws), *(notes_of(ws, project) if project else ())]
-
-
-def project_memo(ws: Workspace, project: str | None, name: str, compute: Callable[[Knowledge], object]) -> Any:
-    """`compute` of the project's recorded knowledge, which must be plain JSON data. It is kept while its basis stays.
-
-    That is the day, the project's notes, and the notes elsewhere that rule on its items or are named by them.
-    """
-    own, name = _project_notes(ws, project), f"{name} of {project} for {ws.team and ws.person}"
-
-    def basis(stamps: dict[str, str]) -> str:
-        settled = all(map(files.trusted, stamps.values()))
-        return digest(f"{utc_iso(ws.time)[:10]} {sorted(stamps.items())}", 32) if settled else ""
-
-    if kept := ws.catalog.remembered(f"basis of {name}", ""):
-        ruling = ws.catalog.notes_ruling_on(set(kept["ids"].split()))
-        if (now := basis(stamps_of(ws, [*own, *kept["beyond"], *ruling]))) and (
-            value := ws.catalog.remembered(name, now)
-        ):
-            return value
-    known = knowledge_of(ws, own, recorded=True)
-    value = compute(known)
-    if (now := basis(known.stamps)) and not (ws.left_unread or ws.catalog.unreadable):
-        beyond = list(known.stamps.keys() - set(map(layout.live_path, own)))
-        ids = " ".join(_ids_of(list(known.rulings.by_id.values())))
-        ws.catalog.remember(f"basis of {name}", "", {"ids": ids, "beyond": beyond})
-        ws.catalog.remember(name, now, value)
-    return value
+    return knowledge_of(ws, [*user_notes(ws), *(notes_of(ws, project) if project else ())], recorded=recorded)
 
 
 def vault_knowledge(ws: Workspace) -> Knowledge:
     """Every project and the user's memory, as recorded. Its cost grows with the vault."""
-    return Knowledge(ws, _read(ws, stamps_of(ws, ws.catalog.files(*KNOWING_KINDS))), [], recorded=True)
+    return Knowledge(ws, read_notes(ws, stamps_of(ws, ws.catalog.files(*KNOWING_KINDS))), [], recorded=True)
 
 
 def knowledge_of(
@@ -160,19 +147,19 @@ def knowledge_of(
     """
     ruling_on = ruling_on or ws.catalog.notes_ruling_on
     stamps = stamps_of(ws, paths)
-    notes = _read(ws, stamps)
+    notes = read_notes(ws, stamps)
     beyond: list[KnownNote] = []
     held: set[str] = set()
     latest = notes
     while latest:
-        ids = _ids_of([item for note in latest for item in note.items])
+        ids = ids_of([item for note in latest for item in note.items])
         held |= ids
         missing = {item_id for note in latest for item_id in note.named_ids} - held
         holders = (path for item_id in missing for path in ws.journal.notes_holding(item_id))
         wanted = {layout.live_path(path) for path in (*ruling_on(ids), *holders)} - stamps.keys()
         further = stamps_of(ws, wanted) if wanted else {}
         stamps |= further
-        latest = _read(ws, further) if further else []
+        latest = read_notes(ws, further) if further else []
         beyond += (_unquoted(note) if is_anothers_memory(ws, note.path) else note for note in latest)
     known = Knowledge(ws, notes, beyond, recorded=recorded)
     known.stamps = stamps
@@ -185,7 +172,7 @@ def _unquoted(note: KnownNote) -> KnownNote:
     return note.replace(items=[item.replace(**said) for item in note.items])
 
 
-def _ids_of(items: list[Claim]) -> set[str]:
+def ids_of(items: list[Claim]) -> set[str]:
     return {item.id for item in items}.union(*(item.earlier_ids for item in items if "\n" in item.text))
 
 
@@ -198,7 +185,7 @@ def stamps_of(ws: Workspace, paths: Iterable[str]) -> dict[str, str]:
     return {name: f"{common}-{stamp}:{_on_disk(ws, name)}" for name, stamp in ws.journal.note_stamps(names).items()}
 
 
-def _read(ws: Workspace, stamps: dict[str, str]) -> list[KnownNote]:
+def read_notes(ws: Workspace, stamps: dict[str, str]) -> list[KnownNote]:
     """A note that cannot be read is left out. So are the last ones, where a hook has no time for them all."""
     rows = ws.catalog.cached("knowledge", stamps, lambda name: _as_row(ws, name), complete=False, hurried=True)
     for finding in filter(None, map(ws.catalog.unreadable.get, sorted(stamps.keys() - rows.keys()))):
@@ -214,15 +201,15 @@ def _from_row(row: list[Any], stamp: str) -> KnownNote:
 
 
 def _on_disk(ws: Workspace, name: str) -> str:
-    """A signature of the note and of its folder, where a conflict copy would appear. The newer one comes last."""
+    """A signature of the note, and of its folder, where a conflict copy would appear. The latest time comes last."""
     for path in (name, layout.archived_path(name)) if name.endswith(layout.SESSION_NOTE) else (name,):
         place = f"{ws.root}/{path}"
         try:
             note, folder = os.lstat(place), os.lstat(place.rpartition("/")[0])
         except OSError:
             continue
-        older, newer = (folder, note) if files.changed_at(folder) < files.changed_at(note) else (note, folder)
-        return f"{files.signature(older)}:{files.signature(newer)}"
+        first, last = files.changed_at(note), files.changed_at(folder)
+        return f"{note.st_size}:{note.st_mtime_ns}:{f'{first}:{last}' if first < last else f'{last}:{first}'}"
     return "0"
 
 

@@ -82,14 +82,33 @@ def memory_of(ws: Workspace, project: str) -> str:
     return ws.layout.project_note(project)
 
 
+def _memory_and_folder(ws: Workspace, project: str) -> tuple[list[str], str]:
+    try:
+        memory = memory_of(ws, project)
+    except MemvaultError:  # No folder can have the name that someone typed, and its sessions still count.
+        return [], current_project(ws, project)
+    return [memory], layout.owner_of(memory)
+
+
 def notes_of(ws: Workspace, project: str) -> list[str]:
     """The paths of the notes that hold a project's claims: its memory, then its sessions with the latest first."""
-    try:
-        memory = [memory_of(ws, project)]
-    except MemvaultError:  # No folder can have the name that someone typed, and its sessions still count.
-        memory = []
-    sessions = sessions_of(ws, layout.owner_of(memory[0]) if memory else project)
-    return [*memory, *(summary.path for summary in sorted(sessions, key=lambda summary: -(summary.updated or 0)))]
+    memory, folder = _memory_and_folder(ws, project)
+    sessions = sorted(sessions_of(ws, folder), key=lambda summary: -(summary.updated or 0))
+    return [*memory, *(summary.path for summary in sessions)]
+
+
+def likely_notes_of(ws: Workspace, project: str | None) -> tuple[list[str], list[str]]:
+    """The memories that count in a project, and the notes that were last seen in it. Ask `is_session_of` about those."""
+    memory, folder = _memory_and_folder(ws, project) if project else ([], "")
+    return [*user_notes(ws), *memory], ws.catalog.paths_of_project(folder) if folder else []
+
+
+def is_session_of(ws: Workspace, path: str, project: str) -> bool:
+    """As `sessions_of` would say, by a look at this note alone."""
+    folder = _memory_and_folder(ws, project)[1]
+    return any(
+        each.kind == "session" and same_project(each.project, folder) for each in ws.catalog.summaries_of([path])
+    )
 
 
 def user_notes(ws: Workspace) -> list[str]:

@@ -6,8 +6,8 @@ import os
 
 from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.fields import BY_LABEL
-from memvault.core.markdown.items import parse_item
-from memvault.core.policy.eraser import PURGED, Eraser, Fingerprint, canonical, canonical_bytes
+from memvault.core.markdown.items import PURGED, parse_item
+from memvault.core.policy.eraser import Eraser, Fingerprint, canonical, canonical_bytes
 from memvault.core.policy.purged import ErasedSession, Purges, purges_of, session_hash
 from memvault.core.store import files, layout
 from memvault.core.store.assets import template

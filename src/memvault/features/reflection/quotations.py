@@ -28,6 +28,11 @@ def noted(claims: Iterable[Claim], rulings: Rulings) -> str:
     return " ".join(f"{claim.id}={_stamp(claim, rulings)}" for claim in claims)
 
 
+def quoted_ids(line: str) -> list[str]:
+    found = _NOTED.search(line)
+    return [each.partition("=")[0] for each in found[1].split()] if found else _LAST_LINK.findall(line)
+
+
 def is_outdated(
     line: str, find: Callable[[str], Claim | None], is_gone: Callable[[str], bool], rulings: Rulings
 ) -> bool:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from itertools import chain, pairwise
+from itertools import pairwise
 from math import sqrt
 
 from memvault.core.text.bm25 import rarity
@@ -13,9 +12,11 @@ from memvault.core.text.words import is_unspaced, runs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.features.knowledge.claims import Claim, KnownNote
-    from memvault.features.knowledge.knowledge import Knowledge
+    from collections.abc import Callable
 
+    from memvault.features.knowledge.claims import Claim
+
+LIKENESS = "likeness"  # The name under which `held_by` is cached.
 COMPARED_KINDS = ("fact", "decision")
 COMPARED_CHARS = 1000  # Bounds the cost of a huge item.
 NEAR_DUPLICATE = 0.66  # Dice similarity of two sets of terms. One changed term in three gives 0.67.
@@ -29,26 +30,12 @@ _FILLER = STOP_WORDS - NEGATIONS  # Rewording adds and drops these.
 
 
 class Compared:
-    """The facts and decisions that stand, oldest first, as weighed terms. Each is named by its place in `claims`."""
+    """Facts and decisions as weighed terms. Each is named by its place among the `held_by` of each."""
 
-    def __init__(self, known: Knowledge, new: list[Claim] | None = None) -> None:
-        """`new` claims come last, in place of any that have their ids."""
-        cached = known.derive("likeness terms", _note_terms)
-        fresh = {claim.id for claim in new or ()}
-        found = {
-            claim.id: (claim, held)
-            for path, note in known.notes.items()
-            for claim, held in zip(note.items, cached.get(path) or _note_terms(note), strict=False)
-            if held and claim.id not in fresh and not known.rulings.fall_of(claim)
-        }
-        rows = sorted(found.values(), key=lambda row: row[0].added or 0)
-        for claim in new or ():
-            note = known.notes.get(claim.path)
-            rows.append((claim, _held(claim, note.topic if note else "")))
-        self.claims = [claim for claim, _ in rows]
-        self._held = [held for _, held in rows]
-        self.terms = [held.replace("|", " ").split() for held in self._held]
-        self.holding = Counter(chain.from_iterable(self.terms))
+    def __init__(self, held: list[str], holding: Callable[[str], int]) -> None:
+        """`holding` says how many of them have a term."""
+        self._held = held
+        self._holding = holding
         self._vectors: dict[int, dict[str, float]] = {}
         self._weights: dict[str, float] = {}
 
@@ -64,7 +51,7 @@ class Compared:
     def weight(self, each: str) -> float:
         if each not in self._weights:
             share = _SLIGHT if _is_slight(each) else 1
-            self._weights[each] = share * sqrt(rarity(self.holding[each], len(self.claims) + _UNSEEN_CLAIMS))
+            self._weights[each] = share * sqrt(rarity(self._holding(each), len(self._held) + _UNSEEN_CLAIMS))
         return self._weights[each]
 
     def cosine(self, first: int, second: int) -> float:
@@ -98,12 +85,10 @@ def _is_slight(each: str) -> bool:
     return each[0] != "#" and (not names_a_subject(each) or (len(each) == 1 and is_unspaced(each)))
 
 
-def _note_terms(note: KnownNote) -> list[str]:
-    return [_held(item, note.topic) if item.kind in COMPARED_KINDS else "" for item in note.items]
-
-
-def _held(claim: Claim, topic: str) -> str:
+def held_by(claim: Claim, topic: str) -> str:
     """The terms of the text, of what stands beside it and of the topic, with `|` between. Each is given once."""
+    if claim.kind not in COMPARED_KINDS:
+        return ""
     said = _terms(claim.text)
     aside = _terms(f"{claim.why or ''} {claim.cues or ''}")
     aside += [each for each in _terms(claim.source or "") if not each.isdigit()]  # No line numbers.
@@ -112,7 +97,7 @@ def _held(claim: Claim, topic: str) -> str:
     for found in ([*said, *_units(said)], aside, _terms(topic)):
         parts.append(" ".join(each for each in dict.fromkeys(found) if each not in seen))
         seen.update(found)
-    return "|".join(parts)
+    return " | ".join(parts)
 
 
 def _terms(text: str) -> list[str]:

@@ -8,12 +8,15 @@ from itertools import chain, takewhile
 from memvault.core.text.digests import digest
 from memvault.core.text.stopwords import STOP_WORDS, denies, tells_of_change
 from memvault.core.text.words import words
+from memvault.features.knowledge.claim_index import held_terms
 from memvault.features.knowledge.standing import wording
 from memvault.features.review.likeness import (
     COMPARED_CHARS,
     COMPARED_KINDS,
+    LIKENESS,
     NEAR_DUPLICATE,
     Compared,
+    held_by,
     odds,
     written_together,
 )
@@ -47,6 +50,19 @@ class Pair(Record):
     sign: str
 
 
+class _Swept(Compared):
+    """All that stand in some notes, oldest first."""
+
+    def __init__(self, known: Knowledge) -> None:
+        elsewhere = {note.path for note in known.beyond}
+        found = {row[0].id: row for row in held_terms(known, LIKENESS, held_by)[1] if row[0].path not in elsewhere}
+        rows = sorted(found.values(), key=lambda row: row[0].added or 0)
+        self.claims = [claim for claim, _ in rows]
+        self.terms = [held.replace("|", " ").split() for _, held in rows]
+        self.holding = Counter(chain.from_iterable(self.terms))
+        super().__init__([held for _, held in rows], self.holding.__getitem__)
+
+
 def open_pairs(ws: Workspace, known: Knowledge, scope: str, *, hurried: bool = False) -> list[Pair]:
     """Those that nobody has judged, the likeliest first. `scope` names the knowledge in the cache.
 
@@ -72,7 +88,7 @@ def _judged(known: Knowledge, old: str, new: str) -> bool:
 
 def _sweep(known: Knowledge) -> list[Pair]:
     """A claim is in at most one pair as the older and one as the newer, so `confirm` brings up no next best."""
-    compared = Compared(known)
+    compared = _Swept(known)
     near: list[list[tuple[float, int]]] = [[] for _ in compared.claims]
     for new, earlier in _candidates(compared):
         for old in earlier:
@@ -95,7 +111,7 @@ def _sweep(known: Knowledge) -> list[Pair]:
     return chosen
 
 
-def _candidates(compared: Compared) -> Iterator[tuple[int, list[int]]]:
+def _candidates(compared: _Swept) -> Iterator[tuple[int, list[int]]]:
     """Each claim, with the earlier ones that share most of its rarer terms and any that has its very wording."""
     holders: dict[str, list[int]] = {}
     worded: dict[str, int] = {}
@@ -113,7 +129,7 @@ def _candidates(compared: Compared) -> Iterator[tuple[int, list[int]]]:
             holders.setdefault(each, []).append(new)
 
 
-def _pairs_of(compared: Compared, n: int, nearest: list[tuple[float, int]]) -> Iterator[Pair]:
+def _pairs_of(compared: _Swept, n: int, nearest: list[tuple[float, int]]) -> Iterator[Pair]:
     """Those in which claim `n` is the newer. `nearest` has cosines with claims on both sides of it, the best first."""
     new = compared.claims[n]
     # A claim that is as near to many is near to none of them.
@@ -133,7 +149,7 @@ def _pairs_of(compared: Compared, n: int, nearest: list[tuple[float, int]]) -> I
                 yield Pair(old.id, new.id, score * (_CHANGED if changed else 1), sign)
 
 
-def _plain_sign(compared: Compared, first: int, second: int) -> str:
+def _plain_sign(compared: _Swept, first: int, second: int) -> str:
     old, new, alike = compared.claims[first], compared.claims[second], compared.dice(first, second)
     if wording(old) == wording(new):
         return SAME

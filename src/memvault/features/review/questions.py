@@ -68,14 +68,16 @@ def questions_about(ws: Workspace, known: Knowledge, scope: str) -> list[Questio
     """The most useful first. A knowledge that has no day gives none that depends on the date."""
     found = [*doubts(known), *(_about_pair(known, pair) for pair in pairs.open_pairs(ws, known, scope))]
     if known.rulings.today:
-        found += filter(None, (_about_age(known, claim) for claim in _once(known)))
+        found += filter(None, (_about_age(known, claim) for claim in _once(known.items)))
     return by_use(found)
 
 
 def doubts(known: Knowledge) -> Iterator[Question]:
     """The questions that a claim's standing raises. One claim can raise several, though it has one standing."""
-    rulings, disputed = known.rulings, set()
-    for claim in _once(known):
+    rulings, disputed, changed = known.rulings, set(), known.with_changed_source()
+    resting = (item.id for note in known.notes.values() if note.named_ids for item in note.items)
+    suspects = {*changed, *rulings.disputes, *resting}
+    for claim in _once([item for item in known.items if item.id in suspects or item.contests]):
         if rulings.fall_of(claim):
             continue
         for other in rulings.disputes.get(claim.id, ()):
@@ -84,16 +86,16 @@ def doubts(known: Knowledge) -> Iterator[Question]:
                 yield _about_dispute(known, claim, other)
         if claim.contests:
             yield _about_marking_down(claim)
-        if known.source_changed(claim):
+        if claim.id in changed:
             yield _about_source(known, claim)
         if (claim.why or claim.source) and (fallen := rulings.undermining(claim)):
             reason = f"It rests on {', '.join(fallen)}, which no longer holds."
             yield _ask(UNDERMINED, [claim], reason, [commands.confirm(claim), commands.retire(claim, _GONE)])
 
 
-def _once(known: Knowledge) -> list[Claim]:
-    """Concurrent edits leave several versions under one id."""
-    return list({claim.id: claim for claim in reversed(known.claims)}.values())
+def _once(items: list[Claim]) -> list[Claim]:
+    """The claims among them. Concurrent edits leave several versions under one id."""
+    return list({item.id: item for item in reversed(items) if item.is_claim}.values())
 
 
 def _ask(kind: str, claims: list[Claim], reason: str, answers: list[str], score: float = 0) -> Question:

@@ -6,15 +6,18 @@ from memvault.core.policy.gate import hide_purged
 from memvault.core.store.layout import owner_of
 from memvault.core.text.tokens import one_line
 from memvault.errors import MemvaultError
+from memvault.features.knowledge.claim_index import ClaimIndex, project_index
 from memvault.features.knowledge.claims import Claim, kind_of
-from memvault.features.knowledge.knowledge import project_knowledge
+from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.review.commands import supersede
-from memvault.features.review.likeness import COMPARED_KINDS, NEAR_DUPLICATE, Compared, odds
+from memvault.features.review.likeness import COMPARED_KINDS, LIKENESS, NEAR_DUPLICATE, Compared, held_by, odds
 from memvault.features.sessions.item_commands import Related, Similar
 from memvault.features.sessions.lookup import project_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Collection
+
     from memvault.core.store.drafts import Draft
     from memvault.core.store.workspace import Workspace
     from memvault.features.sessions.item_commands import Written
@@ -43,13 +46,21 @@ def _advise(ws: Workspace, written: tuple[Written, ...], warn: bool) -> tuple[li
         return [], []
     draft = written[0][0]
     project = project_of(ws, draft) if draft.session else None if draft.kind == "user" else owner_of(draft.name)
-    known = project_knowledge(ws, project, recorded=True)
-    compared = Compared(known, list(claims.values()))
+    index = project_index(ws, project, LIKENESS, held_by)
+    # The new claims come last, whether or not they have reached the disk.
+    index.remove([n for n, item_id in enumerate(index.ids) if item_id in claims])
+    topic = (draft.note.get("topic") or draft.session) if draft.session else ""
+    for new in claims.values():
+        index.add(new, held_by(new, topic))
+    compared = Compared(index.terms, lambda each: len(index.holders[each]))
+    places = dict(enumerate(claims.values(), len(index.ids) - len(claims)))
+    disputes = {}
+    if any(new.supersedes for new in claims.values()) or not all(map(claims.keys().isdisjoint, index.named.values())):
+        disputes = knowledge_of(ws, index.tied_to(index.notes_with(claims)), recorded=True).rulings.disputes
     related, similar = [], []
-    for n, new in list(enumerate(claims.values(), len(compared.claims) - len(claims)))[:_MOST_ANSWERED]:
-        ruled_on = {new.supersedes, *(other.id for other in known.rulings.disputes.get(new.id, ()))}
-        meaning = _by_meaning(ws, new, compared.claims[:n])
-        nearest = [(old, twin) for old, twin in _nearest(compared, n, meaning) if old.id not in ruled_on]
+    for n, new in list(places.items())[:_MOST_ANSWERED]:
+        ruled_on = {new.supersedes, *(other.id for other in disputes.get(new.id, ()))}
+        nearest = [(old, twin) for old, twin in _nearest(ws, index, compared, n, places) if old.id not in ruled_on]
         # Whoever says what a claim corrects has looked already, and is shown only what it nearly repeats.
         nearest = [(old, twin) for old, twin in nearest if twin or not new.supersedes][:_SHOWN]
         for old, twin in nearest:
@@ -75,31 +86,43 @@ def _as_written(ws: Workspace, draft: Draft, item_id: str) -> Claim | None:
     return None
 
 
-def _by_meaning(ws: Workspace, new: Claim, earlier: list[Claim]) -> dict[int, float]:
+def _by_meaning(ws: Workspace, new: Claim, load_earlier: Callable[[], dict[int, Claim]]) -> dict[int, float]:
     """Those that are nearer than usual, by their place. If the model fails, the words alone decide."""
     try:
         if not ws.settings.flag("semantic_recall"):
             return {}
         from memvault.features.search.meaning import nearness
 
-        found = nearness(ws, new.searched, earlier, _MEANING_SECONDS, stoppable=False)
+        earlier = load_earlier()
+        found = nearness(ws, new.searched, list(earlier.values()), _MEANING_SECONDS, stoppable=False)
     except MemvaultError as error:
         ws.warn(f"{error.message} {error.hint}")
         return {}
-    return {n: near for n, near in enumerate(found) if near}
+    return {n: near for n, near in zip(earlier, found, strict=False) if near}
 
 
-def _nearest(compared: Compared, n: int, meaning: dict[int, float]) -> list[tuple[Claim, bool]]:
+def _nearest(
+    ws: Workspace, index: ClaimIndex, compared: Compared, n: int, new: dict[int, Claim]
+) -> list[tuple[Claim, bool]]:
     """The earlier claims that are near, each with whether it is a near-duplicate. Those come first."""
-    worth = {each: value * compared.weight(each) for each, value in compared.vector(n).items()}
-    rough = [sum(filter(None, map(worth.get, terms))) for terms in compared.terms[:n]]
-    by_words = sorted(filter(rough.__getitem__, range(n)), key=rough.__getitem__)[-_CANDIDATES:]
+
+    def claims_at(places: Collection[int]) -> dict[int, Claim]:
+        return index.claims_at(ws, (at for at in places if at not in new)) | {at: new[at] for at in places if at in new}
+
+    rough: dict[int, float] = {}
+    for each, value in compared.vector(n).items():
+        worth = value * compared.weight(each)
+        for other in map(ord, index.holders[each]):
+            rough[other] = rough.get(other, 0) + worth
+    by_words = sorted((at for at in rough if at < n), key=lambda at: (rough[at], index.added[at], at))[-_CANDIDATES:]
+    meaning = _by_meaning(ws, new[n], lambda: claims_at(range(n)))
     scored = []
-    for other in {*by_words, *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}:
+    for other, old in claims_at({*by_words, *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}).items():
         near = meaning.get(other, 0)
-        score = (compared.cosine(n, other) + _MEANING * near) * odds(compared.claims[other], compared.claims[n])
+        score = (compared.cosine(n, other) + _MEANING * near) * odds(old, new[n])
         if (alike := compared.dice(n, other)) >= NEAR_DUPLICATE:
-            scored.append((True, alike, other))
+            scored.append((True, alike, old))
         elif score >= _LEAST_SCORE and (near > 0.4 or compared.shared(n, other)):
-            scored.append((False, score, other))
-    return [(compared.claims[other], twin) for twin, _, other in sorted(scored, reverse=True)]
+            scored.append((False, score, old))
+    scored.sort(key=lambda row: (*row[:2], row[2].added or 0, row[2].line), reverse=True)
+    return [(old, twin) for twin, _, old in scored]

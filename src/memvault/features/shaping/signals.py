@@ -8,9 +8,8 @@ Signals are ordered by number, then id. Two devices may give out one number, and
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import ITEM
-from memvault.core.markdown.items import Item, parse_item, render_item
+from memvault.core.markdown.items import PURGED, Item, parse_item, render_item
 from memvault.core.merge.rev import ARCHIVED
-from memvault.core.policy.eraser import PURGED
 from memvault.core.text.digests import digest
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line

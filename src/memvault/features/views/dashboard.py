@@ -84,7 +84,7 @@ def _active(ws: Workspace, sessions: list[Summary]) -> list[str]:
     notes, lines = {note.name: note for note in known.notes}, []
     for session in sessions[:SESSIONS]:
         note = notes.get(session.path)
-        rows = known.parts(note).get("todo", []) if note else []
+        rows = note.rows_in("todo") if note else []
         lines.append(f"- {_link(session)}: {quote(session.topic, 80)} · {plural(len(rows), 'open todo')}")
         # No checkboxes: a tick made here would be overwritten.
         todos = sorted(map(note.claim, rows[:TODOS]), key=lambda todo: todo.author or "") if note else []

@@ -12,6 +12,7 @@ from memvault.core.store import files, layout
 from memvault.core.store.workspace import Unreadable, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.ndjson import json_line
+from memvault.features.views import outlines
 from memvault.features.views.outlines import GUESS, USERS, Outlines, memories_of, project_key
 from memvault.features.views.pages import is_shared
 from memvault.features.views.project_pages import claim_line, pages_where, today
@@ -111,7 +112,7 @@ def _render(ws: Workspace, front: list[Summary], notes: list[Summary]) -> str:
     memories = [name for name in memories_of(ws, [USERS, *projects]) if is_shared(ws, name)]
     known = Outlines(ws, [*(session.path for session in latest[:SESSIONS_READ]), *memories], today(ws))
     decisions, guesses = (
-        [f"- {claim_line(ws, known, claim, 110)}" for claim in islice(known.latest(part, known.notes), ROWS)]
+        [f"- {claim_line(ws, known, claim, 110)}" for claim in islice(outlines.latest(part, known.notes), ROWS)]
         for part in ("decision", GUESS)
     )
     active = sorted([session for session in front if session.tier == "hot"][:ROWS], key=lambda session: session.name)

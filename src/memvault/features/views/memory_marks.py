@@ -14,7 +14,8 @@ from memvault.core.store.events import MARKED
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.standing import DISPUTED, RETIRED, SUPERSEDED
-from memvault.features.reflection.quotations import is_outdated
+from memvault.features.reflection.quotations import is_outdated, quoted_ids
+from memvault.features.views.outlines import Outlines, notes_holding
 from memvault.features.views.pages import claim_link
 
 TYPE_CHECKING = False
@@ -22,11 +23,13 @@ if TYPE_CHECKING:
     from memvault.core.markdown.note import Note
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.claims import Claim
-    from memvault.features.views.outlines import Outline, Outlines
+    from memvault.features.views.outlines import Outline
 
 
-def update_marks(ws: Workspace, memory: Outline, known: Outlines) -> bool:
+def update_marks(ws: Workspace, memory: Outline, today: str) -> bool:
     """Whether the note was written."""
+    quoted = (item_id for line in memory.generated if not is_mark(line) for item_id in quoted_ids(line))
+    known = Outlines(ws, [memory.name, *notes_holding(ws, quoted)], today, whole=True)
     claims = (memory.claim(row) for row in memory.rows if row[0] in known.tied)
     wanted = {claim.id: signed(line) for claim in claims if (line := _mark(ws, known, claim))}
     present = {line for line in memory.generated if is_mark(line)}

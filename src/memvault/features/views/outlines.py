@@ -11,10 +11,11 @@ from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.items import is_signed
 from memvault.core.policy.gate import hide_purged
 from memvault.core.store import files, layout
+from memvault.core.store.cache import AMONG, packed, unpacked
 from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.text.digests import digest
 from memvault.core.text.names import fold, safe_name
-from memvault.core.text.ndjson import json_line, parse_json
+from memvault.core.text.ndjson import json_line
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.claims import CLAIM_KINDS, Claim, claims_in
 from memvault.features.knowledge.standing import Rulings, Standing, named_ids, standing_of
@@ -35,8 +36,8 @@ RULE, GUESS = "rule", "guess"  # The parts of a page, beside the kinds of claim.
 SAYING_PARTS = (RULE, "decision", "fact", GUESS)
 _TEXT_KEPT = 1000
 _LEFT_OUT = ("id", "line", "nested", "path", "session", "project", "anchor", "cues")
-_BLANK = Claim("").fields()
-_AMONG = "IN (SELECT value FROM json_each(?))"
+# An outline keeps a letter for each row: the first of its part, or one of these.
+NO_PART, _TO_ASK = "-", "?"
 
 
 def folder_name(project: str) -> str:
@@ -72,7 +73,7 @@ def update_outlines(ws: Workspace, notes: list[Summary], gone: Iterable[str] | N
 
     def work(db: Connection) -> None:
         sql = "SELECT name, signature FROM outlines"
-        kept = dict(db.execute(sql) if gone is None else db.execute(f"{sql} WHERE name {_AMONG}", (named,)))
+        kept = dict(db.execute(sql) if gone is None else db.execute(f"{sql} WHERE name {AMONG}", (named,)))
         changed: set[str] = set()
         for name in kept.keys() - by_name.keys():
             changed |= _replace(db, name, None, "", ([], []))
@@ -82,12 +83,13 @@ def update_outlines(ws: Workspace, notes: list[Summary], gone: Iterable[str] | N
                 signature = f"{place} {seen and files.trusted(seen)}"
                 changed |= _replace(db, name, note, signature, _read(ws, note))
         if gone is None:
-            db.execute("INSERT OR IGNORE INTO derived VALUES ('', 'outlines', '', 'true')")
+            db.execute("INSERT OR IGNORE INTO derived VALUES ('', 'outlines', '', ?)", (packed(True),))
         # With no outline before, every project's page is stale already.
         if changed and (kept or gone is not None):
-            projects = f"SELECT project FROM outlines WHERE name {_AMONG}"
+            projects = f"SELECT project FROM outlines WHERE name {AMONG}"
             bearing = json_line(list(_reach(db, changed)[1]))
             db.execute(f"UPDATE pages SET drawn = '' WHERE project IN ({projects})", (bearing,))
+            db.execute(f"UPDATE outlines SET parts = NULL WHERE name {AMONG}", (bearing,))
 
     catalog.cache.use(work)
 
@@ -98,7 +100,7 @@ def have_been_swept(ws: Workspace) -> bool:
 
 
 def _read(ws: Workspace, summary: Summary) -> tuple[list[Any], list[str]]:
-    """Each item as id, part, the ids that it names, and its fields; then the lines that memvault has generated."""
+    """Each item as id, part, the ids that it names, its fields and its `_ends`; then the generated lines."""
     try:
         note = ws.catalog.parsed(ws.read_text(summary.path) or "")
     except MemvaultError:
@@ -106,10 +108,17 @@ def _read(ws: Workspace, summary: Summary) -> tuple[list[Any], list[str]]:
     alone, rows = Rulings((), ""), []
     claims = claims_in(note, "", summary.name if summary.kind == "session" else "", "", {})
     for claim in hide_purged(ws, claims):  # Sync may have brought a purged text back, and a view must not spread it.
-        fields = {name: value for name, value in claim.fields().items() if value and name not in _LEFT_OUT}
+        fields = {name: value for name, value in vars(claim).items() if value and name not in _LEFT_OUT}
         fields["text"] = claim.text[:_TEXT_KEPT]
-        rows.append([claim.id, part_of(claim, standing_of(claim, alone)), named_ids(claim), fields])
+        rows.append([claim.id, part_of(claim, standing_of(claim, alone)), named_ids(claim), fields, _ends(claim.text)])
     return rows, [] if summary.kind == "session" else _generated(note)
+
+
+def _ends(text: str) -> tuple[str, str]:
+    """Its first two words and its last two. A text without spaces goes by its characters."""
+    text = text[:_TEXT_KEPT].casefold().rstrip(".。")
+    words = text.split() if text.count(" ") > 1 else text
+    return f"{' '.join(words[:2])} …", f"… {' '.join(words[-2:])}"
 
 
 def _generated(note: Note) -> list[str]:
@@ -125,7 +134,7 @@ def _replace(
     before = db.execute(f"SELECT {columns} FROM outlines WHERE name = ?", (name,)).fetchone()
     after = None
     if note:
-        after = (project_key(note), folder_name(note.project), note.updated or 0, json_line(value))
+        after = (project_key(note), folder_name(note.project), note.updated or 0, packed(value))
         tier = TIERS.index(note.tier) if note.kind == "session" else None
         row = (name, signature, tier, *after)
         db.execute(f"INSERT OR REPLACE INTO outlines (name, signature, tier, {columns}) VALUES (?,?,?,?,?,?,?)", row)
@@ -133,7 +142,7 @@ def _replace(
         db.execute("DELETE FROM outlines WHERE name = ?", (name,))
     for project in {row[0] for row in (before, after) if row}:
         db.execute("INSERT INTO pages (project) VALUES (?) ON CONFLICT DO UPDATE SET drawn = ''", (project,))
-    old, new = parse_json(before[3])[0] if before else [], value[0]
+    old, new = unpacked(before[3])[0] if before else [], value[0]
     was, now = _id_rows(name, old), _id_rows(name, new)
     db.executemany("DELETE FROM ids WHERE id = ? AND name = ? AND named_by = ?", was - now)
     db.executemany("INSERT OR IGNORE INTO ids VALUES (?, ?, ?)", now - was)
@@ -153,84 +162,129 @@ def _reach(db: Connection, ids: set[str]) -> tuple[set[str], set[str]]:
     names: set[str] = set()
     while ids:
         asked = (json_line(list(ids)),)
-        rows = db.execute(f"SELECT name, named_by FROM ids WHERE id {_AMONG}", asked).fetchall()
+        rows = db.execute(f"SELECT name, named_by FROM ids WHERE id {AMONG}", asked).fetchall()
         names.update(name for name, _ in rows)
-        named = db.execute(f"SELECT id FROM ids WHERE named_by != '' AND named_by {_AMONG}", asked)
+        named = db.execute(f"SELECT id FROM ids WHERE named_by != '' AND named_by {AMONG}", asked)
         ids = {*(named_by for _, named_by in rows if named_by), *(item_id for (item_id,) in named)} - tied
         tied |= ids
     return tied, names
 
 
 class Outline:
-    def __init__(self, name: str, project: str, title: str, tier: int | None, updated: float, value: str) -> None:
+    def __init__(self, ws: Workspace, name: str, title: str, tier: int | None, parts: str | None) -> None:
+        self._ws = ws
         self.name = name  # The note's path. A session has its live one, archived or not.
-        self.project = project
         self.title = title  # The project's name, as this note spells it.
         self.tier = "" if tier is None else TIERS[tier]  # Empty for a lasting memory.
-        self.updated = updated
-        self.rows, self.generated = parse_json(value)
+        self.parts = parts  # A letter for each row. None until `Outlines` has ruled on them.
+        self.asked: list[Any] = []  # The rows whose standing has been looked up.
+        self._value: tuple[list[Any], list[str]] | None = None
+
+    @property
+    def rows(self) -> list[Any]:
+        return self._loaded()[0]
+
+    @property
+    def generated(self) -> list[str]:
+        return self._loaded()[1]
+
+    def _loaded(self) -> tuple[list[Any], list[str]]:
+        """A page counts the claims of all a project's notes, but shows those of a few."""
+        sql = "SELECT value FROM outlines WHERE name = ?"
+        self._value = self._value or self._ws.catalog.cache.use(
+            lambda db: next((unpacked(value) for (value,) in db.execute(sql, (self.name,))), ([], []))
+        )
+        return self._value
+
+    def rows_in(self, part: str) -> list[Any]:
+        """Those of the claims that stand, in the note's order."""
+        letters = self.parts or ""
+        return [row for row, at in zip(self.rows, letters, strict=False) if at == part[0]] if part[0] in letters else []
 
     def claim(self, row: list[Any]) -> Claim:
-        place = {"id": row[0], "path": self.name, "session": layout.owner_of(self.name) if self.tier else ""}
-        return Claim(*(_BLANK | row[3] | place).values())  # Every field in its order is the quick way.
+        session = layout.owner_of(self.name) if self.tier else ""
+        return Claim.from_sparse({**row[3], "id": row[0], "path": self.name, "session": session})
 
 
 class Outlines:
-    """Some notes, with the standing of their claims. Only a claim that is ruled on or shown is made whole."""
+    """Some notes, with the standing of their claims.
 
-    def __init__(self, ws: Workspace, names: Iterable[str], today: str) -> None:
+    Each row's part is kept until an item that is tied to it changes. So `rulings` covers just the notes that have
+    changed, and the claims that are in doubt, pinned or have a last day. With `whole` it covers every claim.
+    """
+
+    def __init__(self, ws: Workspace, names: Iterable[str], today: str, *, whole: bool = False) -> None:
         wanted = list(dict.fromkeys(map(layout.live_path, names)))
-
-        def work(db: Connection) -> tuple[dict[str, Outline], set[str]]:
-            notes = _load(db, wanted)
-            rows = [row for note in notes.values() for row in note.rows]
-            sql = f"SELECT id FROM ids WHERE id {_AMONG} AND named_by != ''"
-            ruled = {item_id for (item_id,) in db.execute(sql, (json_line([row[0] for row in rows]),))}
-            tied, holders = _reach(db, ruled | {row[0] for row in rows if row[2]})
-            return notes | _load(db, list(holders - notes.keys())), tied
-
-        notes, self.tied = ws.catalog.cache.use(work)
+        notes = _load(ws, wanted)
         self.notes = [notes[name] for name in wanted if name in notes]
-        tied = (notes[name].claim(row) for name in sorted(notes) for row in notes[name].rows if row[0] in self.tied)
-        self.rulings = Rulings(tied, today)
+        unruled = [note for note in self.notes if whole or note.parts is None]
+        for note in unruled:
+            note.parts = _TO_ASK * len(note.rows)
+        for note in self.notes:
+            note.asked = note.rows_in(_TO_ASK)
+        self.tied, holders = ws.catalog.cache.use(lambda db: _tied(db, [r for note in self.notes for r in note.asked]))
+        notes |= _load(ws, list(holders - notes.keys()))
+        tied = [
+            notes[n].claim(row) for n in sorted(holders & notes.keys()) for row in notes[n].rows if row[0] in self.tied
+        ]
+        self.rulings = timeless = Rulings(tied, today)
         self._times: dict[str, float] = {}
-        if self.rulings.turn_on_times:
-            claims = self.rulings.by_id.values()
-            for name in {claim.path for claim in claims}:
+        if timeless.turn_on_times:
+            for name in {claim.path for claim in tied}:
                 self._times |= ws.journal.item_times(name)
-            self.rulings = Rulings(map(self._timed, claims), today)
-        self._parts: dict[str, dict[str, list[Any]]] = {}
+            self.rulings = Rulings(map(self._timed, timeless.by_id.values()), today)
+        doubted = _doubted(Rulings(tied, "") if any(claim.until for claim in tied) else timeless)
+        lasting = {note.name: self._rule(note, doubted) for note in self.notes if note.asked}
+        if kept := [(lasting.get(note.name, ""), note.name) for note in unruled if not whole]:
+            ws.catalog.cache.use(lambda db: db.executemany("UPDATE outlines SET parts = ? WHERE name = ?", kept))
+
+    def _rule(self, note: Outline, doubted: set[str]) -> str:
+        """Settle the note's letters for today, and return those that can be kept."""
+        last = {row[0]: row for row in note.rows}  # Concurrent versions count once.
+        now, lasting = "", ""
+        for row, letter in zip(note.rows, note.parts or "", strict=False):
+            passing = row[0] in doubted or "until" in row[3] or "contests" in row[3]
+            if letter == _TO_ASK:
+                claim = note.claim(row) if passing or row[0] in self.tied else None
+                part = part_of(claim, self.standing(claim)) if claim else row[1]
+                letter = part[0] if part and last[row[0]] is row else NO_PART
+            now, lasting = now + letter, lasting + (_TO_ASK if passing else letter)
+        note.parts = now
+        return lasting
 
     def standing(self, claim: Claim) -> Standing:
+        """Of a claim that stands, or of any if this is `whole`."""
         return standing_of(self._timed(claim), self.rulings)
 
     def _timed(self, claim: Claim) -> Claim:
         return claim.replace(added=self._times[claim.id]) if claim.id in self._times and not claim.added else claim
 
-    def parts(self, note: Outline) -> dict[str, list[Any]]:
-        """The rows of the claims that stand, by part, in the note's order. Concurrent versions count once."""
-        if note.name not in self._parts:
-            parts = self._parts[note.name] = {}
-            for row in {row[0]: row for row in note.rows}.values():
-                part = row[1]
-                if row[0] in self.tied or "until" in row[3]:
-                    claim = note.claim(row)
-                    part = part_of(claim, self.standing(claim))
-                if part:
-                    parts.setdefault(part, []).append(row)
-        return self._parts[note.name]
 
-    def count(self, part: str, notes: list[Outline]) -> int:
-        return sum(len(self.parts(note).get(part, ())) for note in notes)
-
-    def latest(self, part: str, notes: list[Outline]) -> Iterator[Claim]:
-        """Note by note, each from its end."""
-        return (note.claim(row) for note in notes for row in reversed(self.parts(note).get(part, ())))
+def count(part: str, notes: list[Outline]) -> int:
+    return "".join([note.parts or "" for note in notes]).count(part[0])
 
 
-def _load(db: Connection, names: list[str]) -> dict[str, Outline]:
-    sql = f"SELECT name, project, title, tier, updated, value FROM outlines WHERE name {_AMONG}"
-    return {row[0]: Outline(*row) for row in db.execute(sql, (json_line(names),))} if names else {}
+def latest(part: str, notes: list[Outline]) -> Iterator[Claim]:
+    """Note by note, each from its end."""
+    return (note.claim(row) for note in notes for row in reversed(note.rows_in(part)))
+
+
+def _doubted(rulings: Rulings) -> set[str]:
+    """The ids of which a view says more than their part, or whose part can change with the day or the journals."""
+    undermined = (claim.id for claim in rulings.by_id.values() if rulings.undermining(claim))
+    return {*rulings.disputes, *rulings.pinned, *undermined}.union(*rulings.both_true)
+
+
+def _tied(db: Connection, rows: list[Any]) -> tuple[set[str], set[str]]:
+    sql = f"SELECT id FROM ids WHERE id {AMONG} AND named_by != ''"
+    ruled = {item_id for (item_id,) in db.execute(sql, (json_line([row[0] for row in rows]),))} if rows else set()
+    return _reach(db, ruled | {row[0] for row in rows if row[2]})
+
+
+def _load(ws: Workspace, names: list[str]) -> dict[str, Outline]:
+    sql = f"SELECT name, title, tier, parts FROM outlines WHERE name {AMONG}"
+    rows = ws.catalog.cache.use(lambda db: db.execute(sql, (json_line(names),)).fetchall()) if names else []
+    return {row[0]: Outline(ws, *row) for row in rows}
 
 
 def _column(ws: Workspace, sql: str, *values: object) -> list[Any]:
@@ -243,14 +297,18 @@ def notes_of_project(ws: Workspace, project: str) -> list[str]:
     return _column(ws, sql, project)
 
 
+def notes_holding(ws: Workspace, ids: Iterable[str]) -> list[str]:
+    return _column(ws, f"SELECT DISTINCT name FROM ids WHERE id {AMONG} AND named_by = ''", json_line(list(ids)))
+
+
 def memories_of(ws: Workspace, projects: list[str]) -> list[str]:
-    sql = f"SELECT name FROM outlines WHERE project {_AMONG} AND tier IS NULL ORDER BY project, name"
+    sql = f"SELECT name FROM outlines WHERE project {AMONG} AND tier IS NULL ORDER BY project, name"
     return _column(ws, sql, json_line(projects))
 
 
 def changed_notes(ws: Workspace, names: list[str]) -> list[str]:
     """Those whose file is not as it was when it was outlined."""
-    sql = f"SELECT name, signature, tier FROM outlines WHERE name {_AMONG}"
+    sql = f"SELECT name, signature, tier FROM outlines WHERE name {AMONG}"
     rows = ws.catalog.cache.use(lambda db: db.execute(sql, (json_line(names),)).fetchall())
     kept = {layout.archived_path(name) if tier == 2 else name: signature for name, signature, tier in rows}
     same = (path for path, seen in ws.catalog.signatures(kept).items() if kept[path].endswith(f" {seen}"))

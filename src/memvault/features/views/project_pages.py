@@ -16,7 +16,7 @@ from memvault.core.text.names import shell_word
 from memvault.core.text.ndjson import json_line, parse_json
 from memvault.core.text.tokens import plural
 from memvault.features.knowledge.standing import DISPUTED, UNDERMINED
-from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Outlines, notes_of_project
+from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Outlines, count, latest, notes_of_project
 from memvault.features.views.pages import ANY_MARK, claim_link, is_shared, note_link, write_view
 from memvault.records import Record
 
@@ -116,7 +116,7 @@ def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> Non
     # A page that has just been written is not trusted yet, so the next sweep draws it once more.
     seen = files.trusted(ws.catalog.signatures([path]).get(path, "0")) if path else ""
     drawn = "" if ws.dry_run else f"{ws.team} {seen}"
-    ends = (row[3]["until"] for note in notes for row in note.rows if "until" in row[3])
+    ends = (row[3]["until"] for note in notes for row in note.asked if "until" in row[3])
     until = min((day for day in ends if day >= known.rulings.today), default=None)
     rank = page.questions[0][0] if page.questions else None
     row = (project, path, drawn, until, listed, page.stranded, rank, json_line(list(page.fields().values())))
@@ -129,9 +129,9 @@ def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> Non
 def _summarize(ws: Workspace, page: Page, before: Page, notes: list[Outline], known: Outlines) -> None:
     """Fill in what the dashboard shows."""
     left = [note for note in notes if note.tier != "hot"]
-    page.stranded = known.count("todo", left)
-    page.todos = [claim_line(ws, known, todo, 140) for todo in islice(known.latest("todo", left), TODOS_NAMED)]
-    if any(known.count(part, notes) for part in SAYING_PARTS) or known.tied:
+    page.stranded = count("todo", left)
+    page.todos = [claim_line(ws, known, todo, 140) for todo in islice(latest("todo", left), TODOS_NAMED)]
+    if any(count(part, notes) for part in SAYING_PARTS) or known.tied:
         from memvault.features.views.questions import questions_about
 
         questions, page.pairs = questions_about(ws, notes, known, before.pairs)
@@ -162,8 +162,8 @@ def _render(ws: Workspace, title: str, notes: list[Outline], known: Outlines) ->
     sections = {"Pinned": _lines(ws, known, pinned[:PINNED], len(pinned), "brief", title)}
     for part, (heading, most, command) in PARTS.items():
         shown = {claim.id for claim in pinned[:PINNED]}
-        claims = list(islice(known.latest(part, notes), most))
-        rest = known.count(part, notes) - len(claims)
+        claims = list(islice(latest(part, notes), most))
+        rest = count(part, notes) - len(claims)
         claims = [claim for claim in claims if claim.id not in shown]
         sections[heading] = _lines(ws, known, claims, len(claims) + rest, command, title)
     if not any(sections.values()):
@@ -171,8 +171,8 @@ def _render(ws: Workspace, title: str, notes: list[Outline], known: Outlines) ->
     sessions = [note for note in notes if note.tier]
     sources = [f"{wikilink(note.name, 'Lasting memory')}" for note in notes if not note.tier]
     if sessions:
-        latest = ", ".join(note_link(ws, note.name) for note in sessions[:SESSIONS])
-        sources.append(f"{plural(len(sessions), 'session')}{', latest' * (len(sessions) > SESSIONS)}: {latest}")
+        links = ", ".join(note_link(ws, note.name) for note in sessions[:SESSIONS])
+        sources.append(f"{plural(len(sessions), 'session')}{', latest' * (len(sessions) > SESSIONS)}: {links}")
     body = "".join(f"\n## {heading}\n\n" + "\n".join(lines) + "\n" for heading, lines in sections.items() if lines)
     lead = "What stands, the latest first. To change a line, follow its link."
     return f"{MARK}\n# {quote(title)}\n\n{lead}\n{body}\n## Sources\n\n" + "".join(f"- {each}\n" for each in sources)

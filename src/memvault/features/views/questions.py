@@ -30,7 +30,7 @@ _COMPARED = 40
 
 def questions_about(ws: Workspace, notes: list[Outline], known: Outlines, before: Pairs) -> tuple[list[Ranked], Pairs]:
     """Few claims are compared, and only when they have changed, so that most writes cost nothing here."""
-    rows = ((n, row) for n in notes for part in SAYING_PARTS for row in reversed(known.parts(n).get(part, ())))
+    rows = ((n, row) for n in notes for part in SAYING_PARTS for row in reversed(n.rows_in(part)))
     latest = {row[0]: (note, row) for note, row in _worded_alike(list(islice(rows, _READ)))[:_COMPARED]}
     basis = digest(json_line([row for _, row in latest.values()]), 16)
     pairs = before[1] if basis == before[0] else _look_alikes(ws, [n.claim(row) for n, row in latest.values()], basis)
@@ -46,13 +46,11 @@ def questions_about(ws: Workspace, notes: list[Outline], known: Outlines, before
 
 
 def _worded_alike(rows: list[tuple[Outline, Any]]) -> list[tuple[Outline, Any]]:
-    """Those that start or end as another does. A text without spaces goes by its characters."""
-    groups: dict[tuple[str, ...], list[int]] = {}
+    """Those that start or end as another does."""
+    groups: dict[str, list[int]] = {}
     for n, (_, row) in enumerate(rows):
-        text = row[3]["text"].casefold().rstrip(".。")
-        words = text.split() if text.count(" ") > 1 else text
-        groups.setdefault(("start", *words[:2]), []).append(n)
-        groups.setdefault(("end", *words[-2:]), []).append(n)
+        for ends in row[4]:
+            groups.setdefault(ends, []).append(n)
     return [rows[n] for n in sorted({n for group in groups.values() if len(group) > 1 for n in group})]
 
 
@@ -63,7 +61,7 @@ def _quoted(ws: Workspace, claim: Claim) -> str:
 
 def _doubts(ws: Workspace, notes: list[Outline], known: Outlines) -> Iterator[Ranked]:
     asked = set()
-    for claim in (n.claim(row) for n in notes for row in n.rows if row[0] in known.tied or "contests" in row[3]):
+    for claim in (n.claim(row) for n in notes for row in n.asked if row[0] in known.tied or "contests" in row[3]):
         if not claim.is_claim or not (standing := known.standing(claim)).stands:
             continue
         if claim.contests:

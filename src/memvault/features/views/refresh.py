@@ -144,10 +144,10 @@ def _draw_stale_pages(ws: Workspace, *, swept: bool) -> None:
                 ws.progress("Drawing projects", done, len(stale))
             known = project_pages.project_outlines(ws, project) if swept else _up_to_date(ws, project, page)
             for memory in known.notes:
-                if not memory.tier and (memory.generated or any(row[0] in known.tied for row in memory.rows)):
+                if not memory.tier and (memory.generated or memory.asked or outlines.count(outlines.NO_PART, [memory])):
                     from memvault.features.views.memory_marks import update_marks
 
-                    if update_marks(ws, memory, known):
+                    if update_marks(ws, memory, known.rulings.today):
                         _look_at(ws, [memory.name])
             project_pages.draw_page(ws, project, page, known)
         drawn.update(stale)
@@ -159,7 +159,7 @@ def _up_to_date(ws: Workspace, project: str, page: Page) -> Outlines:
     if changed := outlines.changed_notes(ws, names):
         _look_at(ws, changed)
     known = project_pages.project_outlines(ws, project)
-    generated = (line for note in known.notes for line in note.generated)
+    generated = (line for note in known.notes if not note.tier for line in note.generated)
     linked = _linked_notes(ws, _text(ws, page.path) if page.path else "", *generated)
     memory = [ws.layout.project_note(page.title)] if page.title else []
     news = outlines.changed_notes(ws, list({*linked, *filter(ws.exists, memory)} - set(names)))

@@ -62,7 +62,8 @@ def load_chat(key: str) -> Chat:
         kept = parse_json(files.read_bytes(os.path.join(_folder(), key)) or b"{}").items()
     except (ValueError, AttributeError):
         return blank
-    return blank.replace(**{name: value for name, value in kept if type(value) is type(vars(blank).get(name, ()))})
+    fields = blank.fields()
+    return blank.replace(**{name: value for name, value in kept if type(value) is type(fields.get(name, ()))})
 
 
 def save_chat(call: HookCall, chat: Chat) -> None:

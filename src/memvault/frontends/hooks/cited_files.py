@@ -31,10 +31,9 @@ def context(call: HookCall, places: list[str]) -> str:
 
 
 def list_cited(ws: Workspace, chat: Chat, known: Knowledge) -> None:
-    from memvault.features.brief.recall import citing_claims
+    from memvault.features.brief.recall import cited_names
 
-    names = {path.rpartition("/")[2] for _, paths in citing_claims(known) for path in paths}
-    chat.cited, chat.cited_as_of = "".join(sorted(map(_checksum, names))), _journals(ws.root)
+    chat.cited, chat.cited_as_of = "".join(sorted(map(_checksum, cited_names(known)))), _journals(ws.root)
 
 
 def _recall(call: HookCall, ws: Workspace, chat: Chat, places: list[str]) -> str:

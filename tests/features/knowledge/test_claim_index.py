@@ -1,0 +1,118 @@
+"""What is kept from call to call must always equal what a device with no cache would work out."""
+
+import random
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from memvault import MemvaultError, Vault
+from memvault.core.store import files
+from memvault.core.store.workspace import Workspace
+from memvault.features.brief.wording import Wording
+from memvault.features.knowledge import claim_index
+
+WORDS = [
+    "port",
+    "cache",
+    "deploy",
+    "friday",
+    "redis",
+    "token",
+    "queue",
+    "backup",
+    "schema",
+    "retry",
+    "invoice",
+    "locale",
+]
+SESSIONS = {"a": "shop", "b": "shop", "c": "shop", "d": "shop", "e": "shop", "x": "blog"}
+
+
+def indexed(root, now):
+    ws = Workspace(str(root), now=now)
+    try:
+        index = Wording(ws, "shop").index
+    finally:
+        ws.close()
+    rows = list(zip(index.ids, index.paths, index.from_user, index.terms, strict=True))
+    return sorted(rows), {term: sorted(rows[ord(at)] for at in places) for term, places in index.holders.items()}
+
+
+def views(root):
+    return {
+        path.name: path.read_text(encoding="utf-8") for path in (root / "dashboard.md", *root.rglob("* overview.md"))
+    }
+
+
+def change(rng, device, vault, items, now):
+    session, text = rng.choice(list(SESSIONS)), " ".join(rng.sample(WORDS, 3))
+    old, holder = rng.choice(items) if items else ("", session)
+    options = {"now": now, "agent": "claude"}
+    note = f"context/{holder}/CONTEXT.md"
+    match rng.randrange(11) if items else 0:
+        case 0 | 1:
+            until = (now + timedelta(days=3)).date().isoformat() if rng.random() < 0.3 else None
+            items.append((vault.add(session, "facts", text, tag=rng.choice("UI"), until=until, **options).id, session))
+        case 2 | 3 | 4:
+            items.append(
+                (vault.add(session, "facts", text, tag=rng.choice("UI"), supersedes=old, **options).id, session)
+            )
+        case 5:
+            items.append((vault.add(session, "decisions", text, why=f"follows from {old}", **options).id, session))
+        case 6:
+            vault.remove(holder, old, **options)
+        case 7:
+            vault.retire(old, why="gone", **options)
+        case 8:
+            vault.pin(old, **options)
+        case 9:
+            lines = device.read(note).splitlines(keepends=True)
+            device.write(note, "".join(line for line in lines if not line.endswith(f"^{old}\n")))
+            vault.sync(**options)
+        case 10:
+            was, now_is = rng.sample(["project: shop", "project: blog"], 2)
+            device.write(note, device.read(note).replace(was, now_is))
+            vault.sync(**options)
+
+
+def faults_in(seed, device, monkeypatch, tmp_path):
+    monkeypatch.setattr(files, "trusted", lambda signature: signature)  # Or what is this new would never be kept.
+    rng, vault, items = random.Random(seed), Vault(device.root), []
+    now = datetime(2031, 1, 1, tzinfo=UTC)
+    for session, project in SESSIONS.items():
+        vault.open(session, project=project, now=now)
+    for step in range(40):
+        now += timedelta(hours=9)
+        try:
+            change(rng, device, vault, items, now)
+        except MemvaultError:
+            continue
+        vault.add("e", "todos", f"Step {step}", now=now)
+        kept = indexed(device.root, now), views(device.root)
+        with monkeypatch.context() as new_device:
+            shutil.rmtree(tmp_path / "new", ignore_errors=True)
+            new_device.setenv("MEMVAULT_STATE", str(tmp_path / "new"))
+            vault.index(now=now)
+            if kept != (indexed(device.root, now), views(device.root)):
+                yield step
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_index_and_the_views_follow_any_change(seed, device, monkeypatch, tmp_path):
+    assert list(faults_in(seed, device, monkeypatch, tmp_path)) == []
+
+
+def test_the_index_goes_wrong_if_it_does_not_follow_ties(device, monkeypatch, tmp_path):
+    vault = Vault(device.root)
+    monkeypatch.setattr(files, "trusted", lambda signature: signature)
+    for session in "ab":
+        vault.open(session, project="shop")
+    old = vault.add("a", "facts", "The port is 80", tag="U").id
+    new = vault.add("b", "facts", "The port is 81", tag="U", supersedes=old).id
+    assert [row[0] for row in indexed(device.root, None)[0]] == [new]
+    vault.remove("b", new)
+    with monkeypatch.context() as off:
+        off.setattr(claim_index.ClaimIndex, "tied_to", lambda self, paths: paths)
+        assert indexed(device.root, None)[0] == []
+    assert [row[0] for row in indexed(device.root, None)[0]] == [old]
