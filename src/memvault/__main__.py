@@ -1,3 +1,3 @@
-from memvault.frontends.cli import main
+from memvault.frontends.cli import run
 
-raise SystemExit(main())
+run()

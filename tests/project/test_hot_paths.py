@@ -13,8 +13,8 @@ from support import REPO
 
 EVERY_CALL = {
     "": "errors records",
-    "core.text": "ndjson",
-    "frontends.cli": "startup",
+    "core.text": "ndjson patterns",
+    "frontends.cli": "precompiled startup",
 }
 IDLE_HOOK = {
     "core.store": "paths",
@@ -29,7 +29,7 @@ ADD = {
         cache catalog drafts events files journal journal_files journal_tables kinds layout locks paths
         renames settings state state_folder summaries summary_index walk workspace
     """,
-    "core.text": "dates digests encoding names patterns tokens",
+    "core.text": "dates digests encoding names tokens",
     "core.writing": "publication rules transaction",
     "features.history": "feed",
     "features.knowledge": "claims standing",
@@ -39,8 +39,8 @@ ADD = {
     "frontends.cli.commands": "items",
 }
 # With whatever these import in turn, which depends on the version of Python.
-HOOK_LIBRARY = "__future__ _json _signal atexit gc os time"
-ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 _sqlite3 datetime errno functools re types zlib"
+HOOK_LIBRARY = "__future__ _json _signal _sre atexit gc os time zlib"
+ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 _datetime _sqlite3 errno itertools types"
 SYSTEM = "msvcrt posixpath" if os.name == "nt" else "fcntl"
 TIMER = "threading" if os.name == "nt" else ""  # Windows has no alarm.
 
@@ -74,10 +74,7 @@ def test_the_idle_hook(device):
 
 def test_adding_a_todo(device):
     device.ok("open", "s")
-    check(
-        device,
-        imported(device, REPO / "scripts/memvault", "add", "s", "todos", "Ship"),
-        ADD,
-        f"{ADD_LIBRARY} {SYSTEM}",
-    )
+    for text in ("Compile the patterns", "Ship"):
+        loaded = imported(device, REPO / "scripts/memvault", "add", "s", "todos", text)
+    check(device, loaded, ADD, f"{ADD_LIBRARY} {SYSTEM}")
     assert device.texts("s", "todos")

@@ -36,7 +36,9 @@ def indexed(root, now):
     finally:
         ws.close()
     rows = list(zip(index.ids, index.paths, index.from_user, index.terms, strict=True))
-    return sorted(rows), {term: sorted(rows[ord(at)] for at in places) for term, places in index.holders.items()}
+    return sorted(rows), {
+        term: sorted(rows[n] for n in index.holders.places(term)) for term in index.holders.terms().split()
+    }
 
 
 def views(root):

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import re
-
 from memvault.core.markdown.fields import FIELDS, labels
 from memvault.core.text.patterns import pattern
 
-_BLOCK_ID = pattern(r"(?<=\s)\^([A-Za-z0-9-]+)(?=[^\S\n]*+$)", re.M)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+
+_TYPED_TAG = pattern(r"^\W*[\[【［][UIEDuied][\]】］]")
+_BLOCK_ID = pattern(r"(?m)(?<=\s)\^([A-Za-z0-9-]+)(?=[^\S\n]*+$)")
 # `^claude-3f9a2c`, wherever it stands, but not in a link or in code.
 _AUTHORS_ID = pattern(r"(?<![\\#`\[])\^([a-z0-9][a-z0-9-]{0,80}-[0-9a-f]{6})(?![A-Za-z0-9-])")
-_IN_A_FIELD = pattern(r"[(（]\s*(?:supersedes|source|because)\s*[:：][^()（）]*\Z", re.I)
+_IN_A_FIELD = pattern(r"(?i)[(（]\s*(?:supersedes|source|because)\s*[:：][^()（）]*\Z")
 _WRITTEN_TAG = pattern(r"(?:~~)?`\[[UIED]\]`")
 _WRITTEN_BOX = pattern(r"(?:~~)?\[[ xX/-]\](?=\s)")
-_MARK = pattern(rf"[(（]\s*(?:{labels(FIELDS)})\s*[:：]|%%(?:{labels(FIELDS, hidden=True)}):|~~", re.I)
+_MARK = pattern(rf"(?i)[(（]\s*(?:{labels(FIELDS)})\s*[:：]|%%(?:{labels(FIELDS, hidden=True)}):|~~")
 _NESTED = pattern(r"\n[ \t]*+(?:```|~~~|[-*+]\s)")
 _WORD = pattern(r"\w{2,}")
 _COMPARED = 300
@@ -51,7 +54,7 @@ def is_mention(raw: str, found: re.Match[str], endings: dict[str, list[str]]) ->
         # Unless this item is a duplicate, and so has most of its words in common with the other.
         words = set(_WORD.findall(raw, max(found.start() - _COMPARED, 0), found.start()))
         return not any(2 * len(words.intersection(_WORD.findall(other))) > len(words) for other in others[:5])
-    typed_tag = re.search(r"^\W*[\[【［][UIEDuied][\]】］]", raw) and not _WRITTEN_TAG.search(raw)
+    typed_tag = _TYPED_TAG.search(raw) and not _WRITTEN_TAG.search(raw)
     return bool(typed_tag) and not found[1].startswith("hand-")
 
 

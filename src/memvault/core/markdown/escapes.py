@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from memvault.core.markdown.fields import FIELDS, labels
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
 
 # Each pattern ends in the character to escape; group 1 is the run of backslashes before it.
 _RUN = r"(?<!\\)(\\*+)"
@@ -14,16 +16,15 @@ _INLINE = pattern(
     r"(?<!`)(?P<ticks>`++)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++)++(?P=ticks)|"  # Code is already literal.
     r"(?<!\\)(?P<run>\\*+)(?P<mark><(?=[A-Za-z/?]|![A-Za-z\[])|(?<=[<\\])!(?=--)|(?<=[%\\])%)"
 )
-_FIELD = pattern(_RUN + rf"([(（])(?=\s*(?:{labels(FIELDS)})\s*[:：])", re.I)
+_FIELD = pattern("(?i)" + _RUN + rf"([(（])(?=\s*(?:{labels(FIELDS)})\s*[:：])")
 # The colon of `%%cues: …`. Escaping the `%%` is not enough: the first release does that to a real field.
 _HIDDEN_FIELD = pattern(rf"(%(?:{labels(FIELDS, hidden=True)}))(\\*+)(:)")
-_BLOCK_ID = pattern(_RUN + r"(\^)(?=[A-Za-z0-9-]+[^\S\n]*$)", re.M)
+_BLOCK_ID = pattern("(?m)" + _RUN + r"(\^)(?=[A-Za-z0-9-]+[^\S\n]*$)")
 # Any kind of space can indent, and some readers start a line after U+0085, U+2028 and U+2029.
 _LINE_START = pattern(
-    r"(?:^|(?<=[\x85\u2028\u2029]))([^\S\n\x85\u2028\u2029]*+(?:\d{1,9}(?=\\*[.)](?:\s|$)))?+)(\\*+)"
+    r"(?m)(?:^|(?<=[\x85\u2028\u2029]))([^\S\n\x85\u2028\u2029]*+(?:\d{1,9}(?=\\*[.)](?:\s|$)))?+)(\\*+)"
     r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【［=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``)|~(?=~)|\$(?=\$)"
     r"|[*_`](?=[*_`\\]{0,3}[\[【［][UIEDuied]))",
-    re.M,
 )
 _WIKILINK = pattern(r"\[\[[^\[\]\n]++\]\](?!:)")
 _COMMENT = pattern(r"(?s)(?<!\\)(?:<!--(?:(?!<!--).)*?-->|%%.*?%%)")
@@ -109,12 +110,13 @@ def unescape_text(text: str) -> str:
     return _unescape_marks(_BLOCK_ID.sub(lambda m: _drop(m[1], m[2]), text))
 
 
-_QUOTED = {ord(char): f"\\{char}" for char in "\\`*[]<>|#^$~%"}
+_ACTIVE = pattern(r"[\\`*\[\]<>|#^$~%]")
 
 
 def quote(text: str, width: int = 0) -> str:
     """Text as one inert line for a view or table cell: no link, tag, embed or emphasis survives."""
-    return one_line(text, width).translate(_QUOTED).replace("<!", "<\\!")
+    line = one_line(text, width)
+    return _ACTIVE.sub(lambda found: f"\\{found[0]}", line).replace("<!", "<\\!") if _ACTIVE.search(line) else line
 
 
 def unquote(text: str) -> str:

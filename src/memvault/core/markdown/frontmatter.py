@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from memvault.core.markdown.fences import FENCES
 from memvault.core.markdown.sections import section_name
 from memvault.core.text.ndjson import json_line
@@ -15,8 +13,9 @@ _UNSPACED_NAME = r"[A-Za-z_][\w-]*(?=:(?!//))"  # `status:done` is a slip, but `
 # YAML allows a key 1,024 characters, and the limit keeps a long line from costing its square.
 KEY = pattern(rf"(?=[^:：]{{0,1024}}+[:：])({_NAME}|{_UNSPACED_NAME})[ \t]*[:：][ \t]*")
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
-_QUOTED_VALUE = pattern(rf"({_QUOTED})\s*(?:#.*)?", re.S)
-_FLOW_MEMBER = pattern(rf"""\s*({_QUOTED}|[^,\[\]{{}}"'][^,\[\]{{}}]*+)\s*(?:,|$)""", re.S)
+_BLOCK_SCALAR = pattern(r"[|>][-+\d]*\s*(#.*)?")
+_QUOTED_VALUE = pattern(rf"(?s)({_QUOTED})\s*(?:#.*)?")
+_FLOW_MEMBER = pattern(rf"""(?s)\s*({_QUOTED}|[^,\[\]{{}}"'][^,\[\]{{}}]*+)\s*(?:,|$)""")
 _COMMENT = pattern(r"(?:^|(?<![ \t])[ \t]+)#.*")
 _ESCAPE = pattern(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|.)")
 _ESCAPED = {
@@ -125,7 +124,7 @@ def parse_property(raw: str, line: int = 0) -> Property | None:
     if not (key := KEY.match(first)):
         return None
     name, head = normal_name(key[1]), first[key.end() :].strip()
-    if head[:1] in ("|", ">") and re.fullmatch(r"[|>][-+\d]*\s*(#.*)?", head):
+    if head[:1] in ("|", ">") and _BLOCK_SCALAR.fullmatch(head):
         lines = [member.strip() for member in rest]
         return Property(name, ("\n" if head[0] == "|" else " ").join(lines).strip(), line)
     rest = [member.strip() for member in rest if member.strip() and not member.lstrip().startswith("#")]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_text
 from memvault.core.markdown.fields import CONFIDENCES, FIELDS, Field, ItemFields, confidence_named
 from memvault.core.markdown.sections import TAGGED_SECTIONS
@@ -13,6 +11,10 @@ from memvault.core.text.names import HAND
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
 from memvault.records import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
 
 TAGS = ("U", "I", "E", "D")
 
@@ -26,12 +28,11 @@ _TAG = pattern(
 )
 _OPEN_BOXES = " /-"  # Empty, in progress and cancelled. Obsidian shows any other as ticked.
 _LOOSE_CONFIDENCE = pattern(
-    r"(?:\bconf(?:idence)?|置信度|信心)\W{0,4}(high|medium|med|low|高|中|低)|\b(high|medium|low)[ -]confidence"
+    r"(?i)(?:\bconf(?:idence)?|置信度|信心)\W{0,4}(high|medium|med|low|高|中|低)|\b(high|medium|low)[ -]confidence"
     r"|^[(\[](high|medium|low)[)\]]",
-    re.I,
 )
-_LOOSE_REASON = pattern(r"(?:\bbecause\b|\b(?:reason|rationale|why)\s*:|因为|(?:原因|理由)[:：])\W*(\w.*)", re.I)
-_LOOSE_SOURCE = pattern(r"(?:\bsource\s*:|来源[:：])\s*(\S.*)|(https?://\S+)", re.I)
+_LOOSE_REASON = pattern(r"(?i)(?:\bbecause\b|\b(?:reason|rationale|why)\s*:|因为|(?:原因|理由)[:：])\W*(\w.*)")
+_LOOSE_SOURCE = pattern(r"(?i)(?:\bsource\s*:|来源[:：])\s*(\S.*)|(https?://\S+)")
 _MOST_EARLIER_IDS = 20
 
 PURGED = "(purged)"  # What stands in place of a text that `purge` has erased.

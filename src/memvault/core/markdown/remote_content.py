@@ -6,10 +6,12 @@ That shows as the character itself, and unlike a backslash it also works inside 
 
 from __future__ import annotations
 
-import re
-
 from memvault.core.markdown.fences import CODE_SPAN, closes_fence, fence_opened_by
 from memvault.core.text.patterns import pattern
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
 
 _PLAIN = r"[^\[\]\\`<$|]{0,300}+"
 _IMAGE = (
@@ -24,7 +26,7 @@ _TAG = (
     r"(?!(?!style|script)(?:a\s++href=\"[^\"<>]*+\"|[a-z0-9]++)"
     r"(?:\s++(?:class|id|align|title|colspan|rowspan|color|lang|target|rel)=\"[^\"<>]*+\")*+\s*+/?>)"
 )
-_FETCHES = pattern(f"{_IMAGE}|{_TAG}", re.I)
+_FETCHES = pattern(f"(?i){_IMAGE}|{_TAG}")
 _MACRO = pattern(rf"(?<=[\w#]!)\[{_PLAIN}\](?![(\[])")  # `vec![1, 2]` is an image only where `[1, 2]:` is defined.
 _REFERENCE = pattern(r"(?<=!)&#(0*)91;|&#(0*)60;(?=[A-Za-z])")
 # What can make a reader pair backticks otherwise: an odd or escaped one, a link, a formula, a table, a tag.

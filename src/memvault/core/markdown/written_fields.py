@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from memvault.core.markdown.escapes import unescape_inline
 from memvault.core.markdown.fields import (
     ADDED_FIELDS,
@@ -18,20 +16,24 @@ from memvault.core.text.dates import day_of
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
 
-_FIELD_START = pattern(rf"(?<!\\)([(（]\s*({labels(FIRST_FIELDS)})\s*[:：]\s*)", re.I)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+
+_FIELD_START = pattern(rf"(?i)(?<!\\)([(（]\s*({labels(FIRST_FIELDS)})\s*[:：]\s*)")
 # `(until: 2031-02-03)`, or `(authorized: "drop it (the rule)")`.
 _ADDED_FIELD = pattern(
-    rf'\s?(?<!\\)[(（]\s*({labels(ADDED_FIELDS)})\s*[:：]\s*+("[^"]*+"|(?:[^()（）]|\(purged\)){{1,80}}+)[)）]', re.I
+    rf'(?i)\s?(?<!\\)[(（]\s*({labels(ADDED_FIELDS)})\s*[:：]\s*+("[^"]*+"|(?:[^()（）]|\(purged\)){{1,80}}+)[)）]'
 )
 # `%%cues: ship, go live%%`. After an edit by the first release, each `%%` is `%\%`.
 _HIDDEN_FIELD = pattern(rf"\s?%\\?%({labels(ADDED_FIELDS, hidden=True)}):([^%]*+)%\\?%")
 _ADDED_LABELS = tuple(field.label for field in ADDED_FIELDS if not field.hidden)
-_NEXT_FIELD = pattern(r"\s*[,;]\s*(source|because|confidence)\s*:\s*", re.I)  # `(confidence: high, source: the log)`
+_NEXT_FIELD = pattern(r"(?i)\s*[,;]\s*(source|because|confidence)\s*:\s*")  # `(confidence: high, source: the log)`
 _CLOSED = pattern(r"(?:[^()（）]|[(（][^()（）]*+[)）])*+[)）]")
 # `(confidence so far: low)`
-_RATED_LOW = pattern(r"(?<!\\)[(（]((?:[^()]|\([^()]*+\)){10,90}?)[:：]\s*low\s*[)）]", re.I)
+_RATED_LOW = pattern(r"(?i)(?<!\\)[(（]((?:[^()]|\([^()]*+\)){10,90}?)[:：]\s*low\s*[)）]")
 # `(until: about 2031-02-03, I think)`
-_DAY_AMONG_WORDS = pattern(r"(?<!\\)[(（]\s*until\s*[:：](?:[^()]|\([^()]*+\)){0,200}?(\d{4}-\d\d-\d\d)", re.I)
+_DAY_AMONG_WORDS = pattern(r"(?i)(?<!\\)[(（]\s*until\s*[:：](?:[^()]|\([^()]*+\)){0,200}?(\d{4}-\d\d-\d\d)")
 _ID = pattern(r"(?<![A-Za-z0-9-])[a-z0-9][a-z0-9-]*-[0-9a-f]{6}(?![A-Za-z0-9-])")
 
 

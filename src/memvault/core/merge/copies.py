@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from memvault.core.markdown.blocks import ITEM, PROPERTY
 from memvault.core.merge.reading import read_file, shares_history
 from memvault.core.text.patterns import pattern
@@ -24,17 +22,16 @@ _INSIDE = r"(?:[^()]|\([^()]*\))*"
 # What only a tool puts before the extension: `.sync-conflict-20260131-093612-ABCDEF7`, `.conflict2`, `.dup`,
 # `_conflict-20260131-093612`, ` (Jo's conflicted copy 2026-01-31)` or ` [Conflict]`.
 _CERTAIN_STEM = pattern(
-    r"(?:\.sync-conflict-\d{8}-\d{6}(?:-\w+)?|\.conflict\d+|\.dup|_conflict-\d{8}-\d{6}"
+    r"(?i)(?:\.sync-conflict-\d{8}-\d{6}(?:-\w+)?|\.conflict\d+|\.dup|_conflict-\d{8}-\d{6}"
     rf"| ?\((?:(?={_INSIDE}(?:{_WORD}))(?={_INSIDE}(?:{_DATE}))|(?={_INSIDE}(?:{_PHRASE}))){_INSIDE}\)(?: ?\(\d+\))?"
     r"| ?\[conflict(?: \d+)?\](?: ?\d+)?)$",
-    re.I,
 )
 # What rclone puts after the extension: `.conflict1` or `..path2`.
 _CERTAIN_TAIL = pattern(r"(?:\.conflict\d*|\.\.path[12])+$")
 # What a tool or a person may put before the extension: ` 2`, ` (1)`, `.conflict` or ` (conflict notes)`.
-_POSSIBLE_STEM = pattern(rf"(?: \d+| ?\(\d+\)|\.conflict| ?[(\[][^()\[\]]*(?:{_WORD})[^()\[\]]*[)\]])$", re.I)
+_POSSIBLE_STEM = pattern(rf"(?i)(?: \d+| ?\(\d+\)|\.conflict| ?[(\[][^()\[\]]*(?:{_WORD})[^()\[\]]*[)\]])$")
 # Of those, what is more likely a tool's: ` 2` or ` (1)`, but not ` 2025`, nor the ` 1` of Obsidian's "Make a copy".
-_NUMBERED = pattern(rf"(?: (?:[2-9]|[1-9]\d)| ?\(\d\d?\))+|.*(?:{_WORD}).*", re.I)
+_NUMBERED = pattern(rf"(?i)(?: (?:[2-9]|[1-9]\d)| ?\(\d\d?\))+|.*(?:{_WORD}).*")
 # A computer's name, as OneDrive adds it: `-DESKTOP-4F2A9C1` or `-Jos-MacBook-Pro-2`.
 _COMPUTER = pattern(r"-(?:DESKTOP|LAPTOP|(?:[\w’']+[- ])*(?:MacBook|iMac|Mac-mini|PC))(?:[- ]\w+)*")
 # A file that is still being written: `.syncthing.n.md.tmp`, `~$n.md`, `n.md.4f2a.partial` or `n.md.orig`.
@@ -57,7 +54,7 @@ def certain_original(name: str) -> str | None:
 def possible_originals(name: str) -> list[str]:
     """What `n 2.md`, `n (1).md` or `n-HOST.md` may be a copy of. These are ordinary names too."""
     stem, dot, extension = name.rpartition(".")
-    stems = [stem[: dash.start()] for dash in re.finditer("-", stem)]
+    stems = [stem[:at] for at, char in enumerate(stem) if char == "-"]
     rest = stem
     while (plainer := _POSSIBLE_STEM.sub("", rest)) != rest:  # A copy can be copied again: `n 2 2.md`.
         stems.append(rest := plainer)

@@ -14,11 +14,10 @@ if TYPE_CHECKING:
     from memvault.core.policy.secrets import Span
 
 _ASSIGNMENT = pattern(
-    r"(?:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=[_.])pass|密[码碼]|口令|パスワード)"
+    r"(?i)(?:(?P<password>pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=[_.])pass|密[码碼]|口令|パスワード)"
     r"|secret|token|(?:api|access|secret|private|account|auth|signing|encryption|master)[ _-]?key|密钥|令牌)"
     r"(?:[\\\"'`*]{0,3}[ \t]{0,20}(?P<sign>=>|:=|=(?!=)|[:\uff1a])(?:\*\*(?= ))?"
     r"|(?P<said>(?: (?:for|of|to|on)(?: \S{1,30}){1,3}?)? is:?(?: now)? |[是为]| to )| (?=[^\s-]))[ \t]{0,20}",
-    re.IGNORECASE,
 )
 _VALUE = pattern(r"\\?([\"'`])((?:(?!\\?\1)[^\n]){1,300})\\?\1|[\"'`]?([!#-&(-_a-~]{1,300})")
 _REST = pattern(r"[!#-&(-_a-~]*")

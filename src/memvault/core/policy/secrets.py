@@ -6,7 +6,7 @@ compile no pattern. Every pattern takes time in proportion to the text.
 
 from __future__ import annotations
 
-import re
+from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def find_secrets(text: str) -> Iterator[Span]:
     for kind, marks, source in _PREFIXED:
         for mark in marks:
             if mark in text:
-                for match in re.finditer(_START + source, text, re.ASCII):
+                for match in pattern(f"(?a){_START}{source}").finditer(text):
                     if _is_token(match[0]):
                         yield match.start(), match.end(), kind
                 break
@@ -69,8 +69,8 @@ def find_secrets(text: str) -> Iterator[Span]:
         yield from _passwords(_CURL_PASSWORD, text, "password")
     lower = text.lower()
     if "bearer " in lower or "authorization" in lower:
-        for match in re.finditer(_AUTHORIZATION, text):
-            if _is_token(match[1]) and not re.fullmatch(r"[A-Z_-]+\.?|[a-z/.]+", match[1]):
+        for match in pattern(_AUTHORIZATION).finditer(text):
+            if _is_token(match[1]) and not pattern(r"[A-Z_-]+\.?|[a-z/.]+").fullmatch(match[1]):
                 yield match.start(1), match.end(1), "authorization_header"
     if any(word in lower and _may_assign(lower, word) for word in _ASSIGNMENT_WORDS):
         from memvault.core.policy.assignments import assigned_secrets
@@ -81,7 +81,7 @@ def find_secrets(text: str) -> Iterator[Span]:
 def _passwords(source: str, text: str, kind: str) -> Iterator[Span]:
     from memvault.core.policy.assignments import is_placeholder
 
-    return ((*match.span(1), kind) for match in re.finditer(source, text) if not is_placeholder(match[1]))
+    return ((*match.span(1), kind) for match in pattern(source).finditer(text) if not is_placeholder(match[1]))
 
 
 def _may_assign(lower: str, word: str) -> bool:
@@ -106,7 +106,7 @@ def _is_token(candidate: str) -> bool:
     """False for words joined by hyphens (`sk-learn-model-selection`) and for `ghp_xxxxxxxx`."""
     if candidate.lower().endswith(("xxxxxxxx", "_here", "-here")):
         return False
-    parts = re.split(r"[-_.]", candidate)
+    parts = candidate.replace("_", "-").replace(".", "-").split("-")
     return any(len(part) >= 20 or not _is_word(part) for part in parts)
 
 
@@ -117,7 +117,7 @@ def _is_word(part: str) -> bool:
 
 
 def _private_keys(text: str) -> Iterator[Span]:
-    for match in re.finditer(f"{_KEY_HEADER}({_KEY_LINES})(?:[^-]{{0,200}}({_KEY_FOOTER}))?", text):
+    for match in pattern(f"{_KEY_HEADER}({_KEY_LINES})(?:[^-]{{0,200}}({_KEY_FOOTER}))?").finditer(text):
         rest_of_line = text[match.end() : match.end() + 80].partition("\n")[0]
         # A sentence that only names the header is prose.
         if match[1] or match[2] or not rest_of_line.strip():

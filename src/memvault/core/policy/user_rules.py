@@ -15,12 +15,11 @@ if TYPE_CHECKING:
     from memvault.core.policy.gate import Hit, RuleLine
 
 _BUILT_IN = {
-    "email": pattern(r"(?<![\w.%+-])(?!git@)[\w.%+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b", re.ASCII),
+    "email": pattern(r"(?a)(?<![\w.%+-])(?!git@)[\w.%+-]{1,64}@(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}\b"),
     # With a country code, in the North American grouping, with a leading zero and groups, or a Chinese mobile.
     "phone": pattern(
-        r"(?<![\w.+/:^-])(?:\+[1-9](?:[ .()-]{0,2}\d){7,14}|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
+        r"(?a)(?<![\w.+/:^-])(?:\+[1-9](?:[ .()-]{0,2}\d){7,14}|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
         r"|0\d{1,4}[ -]\d{3,4}[ -]?\d{3,4}|1[3-9]\d[ -]?\d{4}[ -]?\d{4})(?![\w-]|\.\d)",
-        re.ASCII,
     ),
 }
 _MASK = pattern(r"\[redacted:[\w-]+\]")

@@ -70,6 +70,7 @@ class Catalog:
         self._listing = self._summaries = None
         self._by_kind, self._names = {}, {}
         self.cache.fresh.clear()
+        self._index.look_again()
 
     def names(self, folder: str) -> list[str]:
         if folder not in self._names:

@@ -77,7 +77,11 @@ class SummaryIndex:
         self._catalog = catalog
         self._cache = catalog.cache
         self._checked: set[str] = set()  # The notes that have been looked at since the last change,
+        self._new: dict[str, str] = {}  # Notes read in this call, though too new to be trusted by the next: signatures.
         self._parsed: dict[str, Summary] = {}  # and those of them that an answer has held.
+
+    def look_again(self) -> None:
+        self._new = {}
 
     def of_notes(self, signatures: dict[str, str], *, swept: bool = False) -> list[Summary]:
         """By path. `swept` says that these are all the notes there are."""
@@ -85,7 +89,7 @@ class SummaryIndex:
         def work(db: Connection) -> list[Summary]:
             sql = "SELECT path, signature, value FROM summaries"
             rows = db.execute(sql) if swept else db.execute(f"{sql} WHERE path {AMONG}", (json_line([*signatures]),))
-            known = {path: (signature, value) for path, signature, value in rows}
+            known = {path: (signature or self._new.get(path, ""), value) for path, signature, value in rows}
             values = {path: value for path, (seen, value) in known.items() if value and signatures.get(path) == seen}
             gone = {path: "" for path, (seen, value) in known.items() if (seen or value) and path not in signatures}
             stale = {path: seen for path, seen in signatures.items() if path not in values}
@@ -193,7 +197,7 @@ class SummaryIndex:
         stale = {}
         for path, kept, is_read in db.execute(sql, (json_line(paths),)).fetchall():
             seen = self._signature(path)
-            if seen == kept and is_read == bool(seen):
+            if seen == (kept or self._new.get(path, "")) and is_read == bool(seen):
                 self._checked.add(path)
             elif not (seen and seen == kept and may_skim):
                 stale[path] = seen
@@ -228,6 +232,7 @@ class SummaryIndex:
         for part in self._catalog.in_parts(stale, compute, report=report, hurried=hurried):
             for path, (trusted, summary) in part.items():
                 self._parsed.pop(path, None)
+                self._new[path] = stale[path] if summary else ""
                 if summary:
                     values[path] = json_line(list(summary.fields().values()))
                 _store(db, path, trusted if summary else "", stale[path], summary, values.get(path))

@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import os
-from datetime import datetime
-from functools import cached_property
 
 from memvault.core.store import files, paths
 from memvault.core.store.layout import Layout, detect_layout, find_root
 from memvault.core.store.locks import Lock
 from memvault.core.store.settings import Settings
 from memvault.core.store.state import device_name, device_token, writable_state_folder
-from memvault.core.text.dates import parse_date
+from memvault.core.text.dates import local_now, parse_date
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.core.text.names import author_name
 from memvault.errors import MemvaultError, Refused, read_hint, reason_of
+from memvault.records import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from datetime import datetime
 
     from memvault.core.policy.purged import Purges
     from memvault.core.policy.user_rules import Policy
@@ -295,4 +295,4 @@ def _now() -> datetime:
             raise MemvaultError(
                 "bad_time", f"MEMVAULT_NOW is {fixed!r}.", "Use an ISO 8601 time such as 2031-02-03T14:05:00Z."
             ) from None
-    return datetime.now().astimezone()
+    return local_now()

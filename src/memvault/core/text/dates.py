@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-import re
-from datetime import UTC, datetime, timedelta, timezone
-
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import UTC, datetime, timedelta, timezone
+else:
+    from _datetime import UTC, datetime, timedelta, timezone  # Python 3.11's module first defines them all in Python.
 
 MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
 DAY = 86400.0
+_EPOCH = datetime(1970, 1, 1)
 ISO_DAY = pattern(r"\d{4}-\d\d-\d\d")
 
 _TIME = pattern(
@@ -59,6 +63,10 @@ def first_date(*texts: str | None) -> datetime | None:
     return None
 
 
+def local_now() -> datetime:
+    return datetime.now().astimezone()
+
+
 def timestamp(text: str | None) -> float | None:
     """Seconds since the epoch, or None when there is no clear date."""
     return moment.timestamp() if (moment := first_date(text)) else None
@@ -71,7 +79,7 @@ def day_of(*texts: str) -> str | None:
 
 def utc_iso(seconds: float) -> str:
     # Not `fromtimestamp`, which Windows refuses before 1970.
-    return (datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(seconds))).isoformat().replace("+00:00", "Z")
+    return f"{(_EPOCH + timedelta(0, int(seconds))).isoformat()}Z"
 
 
 def utc_minute(seconds: float) -> str:
@@ -94,6 +102,7 @@ def month_number(word: str) -> int | None:
 
 
 def _parse_spelled(text: str) -> datetime:
+    import re
     import unicodedata
 
     if len(text) > 80:
@@ -116,6 +125,8 @@ def _parse_spelled(text: str) -> datetime:
 
 
 def _parse_day(rest: str, text: str) -> tuple[int, int, int]:
+    import re
+
     if found := _YEAR_FIRST.fullmatch(rest):
         return int(found[1]), int(found[2]), int(found[3])
     if found := _YEAR_LAST.fullmatch(rest):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from memvault.core.text.digests import digest
 from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
@@ -14,6 +12,8 @@ LONGEST_SLUG = MAX_NAME_BYTES - 20
 HAND = "hand"
 
 _RESERVED = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(1, 10))}
+_WORD = pattern(r"[^\W_]+")
+_FORBIDDEN = pattern(r'[<>:"\\|?*\x00-\x1f]')
 _SAFE = pattern(r"[^\W_](?:[\w. -]*[\w-])?")
 _NOT_LATIN = pattern(r"[^a-z0-9]+")
 
@@ -46,7 +46,7 @@ def is_reserved(name: str) -> bool:
 
 def portability_fault(name: str) -> str | None:
     """Why a file name would fail on Windows or macOS, if it would."""
-    if bad := re.search(r'[<>:"\\|?*\x00-\x1f]', name):
+    if bad := _FORBIDDEN.search(name):
         return f"Windows forbids {bad[0]!r} in a name"
     if name.endswith((".", " ")):
         return "Windows forbids a dot or space at the end of a name"
@@ -56,7 +56,7 @@ def portability_fault(name: str) -> str | None:
 def safe_name(name: str, what: str) -> str:
     """The folder for a session or project. An unsafe name gets a hash, so that no two share a folder."""
     name = nfc(name.strip())
-    if not name.strip("./\\") or name.startswith(("_", ".", "/", "\\")) or ".." in re.split(r"[/\\]", name):
+    if not name.strip("./\\") or name.startswith(("_", ".", "/", "\\")) or ".." in name.replace("\\", "/").split("/"):
         raise MemvaultError(
             "bad_name",
             f"{name!r} cannot name a {what}: it is empty, starts with '_', '.' or a slash, or holds '..'.",
@@ -69,7 +69,7 @@ def safe_name(name: str, what: str) -> str:
 
 def slug(text: str) -> str:
     """Lower-case letters and digits of any script, joined by dashes. May be empty."""
-    words = "-".join(re.findall(r"[^\W_]+", nfc(text).lower()))
+    words = "-".join(_WORD.findall(nfc(text).lower()))
     return words.encode()[:LONGEST_SLUG].decode(errors="ignore").rstrip("-")
 
 

@@ -29,6 +29,9 @@ class _Defaults:
 
 _scan = _json.make_scanner(_Defaults)  # type: ignore[arg-type]
 _encode = _json.make_encoder(None, Record.fields, _json.encode_basestring, None, ":", ",", False, False, True)
+_encode_ascii = _json.make_encoder(
+    None, Record.fields, _json.encode_basestring_ascii, None, ": ", ", ", False, False, True
+)
 
 
 def parse_json(data: str | bytes) -> Any:
@@ -51,6 +54,11 @@ def json_or_none(data: str | bytes) -> Any:
         return parse_json(data)
     except (ValueError, RecursionError):
         return None
+
+
+def ascii_json(value: object) -> str:
+    """The same as `json.dumps`."""
+    return "".join(_encode_ascii(value, 0))
 
 
 def json_line(value: object) -> str:

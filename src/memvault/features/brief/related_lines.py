@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from memvault.core.markdown.blocks import ITEM, PROSE, Block
 from memvault.core.markdown.wikilinks import find_links, replace_links
 from memvault.core.store import layout
@@ -31,11 +29,11 @@ EPISODES = 3
 
 
 def session_lines(ws: Workspace, known: Knowledge, summaries: list[Summary], part: str) -> list[Line]:
-    todos = Counter(todo.session for todo in open_todos(known)) if summaries else {}
+    todos = [todo.session for todo in open_todos(known)] if summaries else []
     lines = []
     for rank, summary in enumerate(summaries):
         state = [summary.status, age(ws.time - summary.updated) if summary.updated is not None else ""]
-        state.append(plural(todos[summary.name], "open todo") if summary.name in todos else "")
+        state.append(plural(todos.count(summary.name), "open todo") if summary.name in todos else "")
         topic = "" if summary.topic == summary.name else f": {summary.topic}"
         lines.append(Line(part, f"{summary.name}{topic}", "session ", f" ({', '.join(filter(None, state))})", "", rank))
     return lines

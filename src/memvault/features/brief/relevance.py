@@ -94,7 +94,7 @@ def _match(wording: Wording, prompt: str) -> Match:
     # The more claims there are, the better the best chance match. Cues are a second wording, and a second chance.
     chance = log(8 + len(wording.index.ids) + sum(wording.index.cued))
     match = Match({}, {}, 0, 0)
-    for asked in query_terms(prompt, Vocabulary(wording.index.holders), most=_MOST_WORDS):
+    for asked in query_terms(prompt, Vocabulary([wording.index.holders.terms()]), most=_MOST_WORDS):
         gains, rarity = wording.gains(asked.forms)
         weight = asked.weight * (_EVERYDAY if asked.term in everyday else 1)
         if asked.term not in everyday:
@@ -118,7 +118,7 @@ def _follow(wording: Wording, scores: dict[int, float]) -> None:
     for best in sorted(scores, key=lambda n: -scores[n])[:_FOLLOWED]:
         alike: dict[int, float] = {}
         several: set[int] = set()  # One word in common says nothing.
-        rare = (each for each in dict.fromkeys(index.terms[best].split()) if len(index.holders[each]) <= _TOO_COMMON)
+        rare = (each for each in dict.fromkeys(index.terms[best].split()) if index.holders.count(each) <= _TOO_COMMON)
         for each in islice((each for each in rare if not is_everyday(each)), _MOST_COMPARED):
             gains, _ = wording.gains({each: 1})
             several |= gains.keys() & alike.keys()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from memvault.core.text import bm25
 from memvault.core.text.terms import terms
 from memvault.features.knowledge.claim_index import project_index
@@ -27,8 +25,8 @@ class Wording:
         """BM25 for one word: what each claim that holds a form of it gains, and the word's rarity."""
         counts: dict[int, float] = {}
         for form, worth in forms.items():
-            for n, uses in Counter(map(ord, self.index.holders.get(form, ""))).items():
-                counts[n] = counts.get(n, 0) + worth * uses
+            for n in self.index.holders.places(form):
+                counts[n] = counts.get(n, 0) + worth
         held, mean = self.index.terms, self._mean_length
         rarity = bm25.rarity(len(counts), len(held) + _UNSEEN)
         return {n: rarity * bm25.saturated(count, len(held[n]) / mean) for n, count in counts.items()}, rarity

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from itertools import accumulate
 from zlib import crc32
 
@@ -30,7 +29,6 @@ class Citation(Record):
         return digest(f"{self.path}:{self.first}-{self.last}", 4)
 
 
-@lru_cache(maxsize=4096)
 def cited(source: str) -> tuple[Citation, ...]:
     """Whatever in a source could name a file. A path may hold spaces, so the whole text is tried too."""
     words = [word for word in _SEPARATOR.split(source) if word and "://" not in word]

@@ -9,6 +9,7 @@ from __future__ import annotations
 from memvault.core.store import files, layout
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.terms import terms
+from memvault.features.knowledge.holders import Holders
 from memvault.features.knowledge.knowledge import ids_of, knowledge_of, project_knowledge, read_notes, stamps_of
 from memvault.features.knowledge.projects import is_session_of, likely_notes_of
 from memvault.records import Record
@@ -30,17 +31,15 @@ _UNSAVED_RULINGS = 500
 
 
 class ClaimIndex(Record):
-    """A claim is named by its place in the first six lists. Notes go by their live paths."""
+    """A claim is named by its place in the six lists. Notes go by their live paths."""
 
+    holders: Holders
     ids: list[str] = []
     paths: list[str] = []
     added: list[float] = []
     from_user: list[bool] = []
     cued: list[bool] = []
     terms: list[str] = []
-    holders: dict[
-        str, str
-    ] = {}  # A term -> a character for each use, whose code is the claim's place. That is compact.
     topics: dict[str, str] = {}  # Each of the project's notes -> the terms of its topic, with spaces around each.
     # What tells whether it still holds:
     memories: list[str] = []  # The lasting memories that were asked for.
@@ -65,22 +64,16 @@ class ClaimIndex(Record):
         }
 
     def add(self, claim: Claim, held: str) -> None:
-        place, holders = chr(len(self.ids)), self.holders
+        self.holders.add(held.split(), len(self.ids))
         for column, value in zip(self._columns(), _row(claim, held), strict=True):
             column.append(value)
-        for term in held.split():
-            holders[term] = holders.get(term, "") + place
 
     def remove(self, places: Iterable[int]) -> None:
         """The last claims move into their places."""
-        holders = self.holders
         for n in sorted(places, reverse=True):
-            for term in set(self.terms[n].split()):
-                if left := holders.pop(term).replace(chr(n), ""):
-                    holders[term] = left
-            if (last := len(self.ids) - 1) != n:
-                for term in set(self.terms[last].split()):
-                    holders[term] = holders[term].replace(chr(last), chr(n))
+            last = len(self.ids) - 1
+            self.holders.move(self.terms[n].split(), n, None)
+            self.holders.move(self.terms[last].split(), last, n)
             for column in self._columns():
                 column[n] = column[last]
                 column.pop()
@@ -147,7 +140,7 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     memories, sessions = likely_notes_of(ws, project)
     key = f"{name} of {project} for {ws.team and ws.person}"
     kept = ws.catalog.remembered(key, str(ClaimIndex._fields))
-    index = ClaimIndex(*kept or ())
+    index = ClaimIndex(Holders(kept[0]), *kept[1:]) if kept else ClaimIndex(Holders())
     mark, rulings = ws.catalog.rulings_since(index.mark if kept else None)
     ruling = [path for item_id, path in rulings if item_id in index.notes_by_id]
     stamps = stamps_of(ws, [*memories, *sessions, *ruling, *index.stamps])
@@ -159,12 +152,13 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     else:
         known, stamps = project_knowledge(ws, project, recorded=True), stamps | settled
         watched = (*memories, *map(layout.live_path, sessions), *known.stamps)
-        index, usable = ClaimIndex(memories=memories, stamps={path: stamps.get(path, "") for path in watched}), False
+        index, usable = ClaimIndex(Holders(), memories=memories), False
+        index.stamps = {path: stamps.get(path, "") for path in watched}
         index.take(known, name, terms_of)
     worth_saving = not usable or len(changed) > _UNSAVED_NOTES or len(rulings) > _UNSAVED_RULINGS
     if worth_saving and not (ws.left_unread or ws.catalog.unreadable):
         index.mark = mark
-        ws.catalog.remember(key, str(ClaimIndex._fields), list(index.fields().values()))
+        ws.catalog.remember(key, str(ClaimIndex._fields), [index.holders.saved(), *list(index.fields().values())[1:]])
     return index
 
 

@@ -98,7 +98,7 @@ def notes_of(ws: Workspace, project: str) -> list[str]:
 
 
 def likely_notes_of(ws: Workspace, project: str | None) -> tuple[list[str], list[str]]:
-    """The memories that count in a project, and the notes that were last seen in it. Ask `is_session_of` about those."""
+    """The memories that count in a project, and the notes last seen in it. Ask `is_session_of` about those."""
     memory, folder = _memory_and_folder(ws, project) if project else ([], "")
     return [*user_notes(ws), *memory], ws.catalog.paths_of_project(folder) if folder else []
 

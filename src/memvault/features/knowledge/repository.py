@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 
 from memvault.core.policy.gate import redact
 from memvault.core.store import files
 from memvault.core.text.digests import digest
+from memvault.core.text.patterns import pattern
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
 
 # With the branch's own file, these hold all that `_describe` asks git for.
+_ADDRESS = pattern(r"(?:(?!file:)[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^@/]+@)?([^/:\\]{2,}):(?!//))(.+)")
 _TELLING_FILES = ("config", "HEAD", "packed-refs", "shallow", "reftable/tables.list")
 
 
@@ -94,9 +95,7 @@ def _describe(git_folder: str, folders: list[str]) -> Repository:
     remotes = (ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
     url = min(remotes, key=lambda line: not line.startswith("remote.origin."), default="").partition(" ")[2]
     name, remote = os.path.basename(home), ""
-    address = re.fullmatch(
-        r"(?:(?!file:)[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^@/]+@)?([^/:\\]{2,}):(?!//))(.+)", url
-    )
+    address = _ADDRESS.fullmatch(url)
     if address:
         path = redact(None, address[3].partition("?")[0]).strip("/").removesuffix(".git")
         name, remote = path.rpartition("/")[2], f"{address[1] or address[2]}/{path}".lower()

@@ -52,7 +52,7 @@ def _advise(ws: Workspace, written: tuple[Written, ...], warn: bool) -> tuple[li
     topic = (draft.note.get("topic") or draft.session) if draft.session else ""
     for new in claims.values():
         index.add(new, held_by(new, topic))
-    compared = Compared(index.terms, lambda each: len(index.holders[each]))
+    compared = Compared(index.terms, index.holders.count)
     places = dict(enumerate(claims.values(), len(index.ids) - len(claims)))
     disputes = {}
     if any(new.supersedes for new in claims.values()) or not all(map(claims.keys().isdisjoint, index.named.values())):
@@ -112,7 +112,7 @@ def _nearest(
     rough: dict[int, float] = {}
     for each, value in compared.vector(n).items():
         worth = value * compared.weight(each)
-        for other in map(ord, index.holders[each]):
+        for other in index.holders.places(each):
             rough[other] = rough.get(other, 0) + worth
     by_words = sorted((at for at in rough if at < n), key=lambda at: (rough[at], index.added[at], at))[-_CANDIDATES:]
     meaning = _by_meaning(ws, new[n], lambda: claims_at(range(n)))

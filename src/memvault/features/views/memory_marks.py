@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 def update_marks(ws: Workspace, memory: Outline, today: str) -> bool:
-    """Whether the note was written."""
+    """Whether they were right already."""
     quoted = (item_id for line in memory.generated if not is_mark(line) for item_id in quoted_ids(line))
     known = Outlines(ws, [memory.name, *notes_holding(ws, quoted)], today, whole=True)
     claims = (memory.claim(row) for row in memory.rows if row[0] in known.tied)
@@ -35,19 +35,17 @@ def update_marks(ws: Workspace, memory: Outline, today: str) -> bool:
     present = {line for line in memory.generated if is_mark(line)}
     outdated = _outdated_quotations(ws, memory, known)
     if present == set(wanted.values()) and not outdated:
-        return False
+        return True
     try:
         with Transaction(ws) as tx:
             draft = tx.draft(memory.name)
             _place(draft.note, wanted, outdated)
-            if not draft.exists or not (event := tx.record(draft, MARKED, draft.name, "marked what no longer holds")):
-                return False
-            event.agent = event.person = event.authorized = ""
-            tx.commit()
+            if draft.exists and (event := tx.record(draft, MARKED, draft.name, "marked what no longer holds")):
+                event.agent = event.person = event.authorized = ""
+                tx.commit()
     except MemvaultError as error:
         ws.warn(f"{memory.name} may not show which of its lines no longer hold. {error.message}")
-        return False
-    return True
+    return False
 
 
 def _mark(ws: Workspace, known: Outlines, claim: Claim) -> str:

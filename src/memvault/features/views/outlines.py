@@ -177,6 +177,7 @@ class Outline:
         self.title = title  # The project's name, as this note spells it.
         self.tier = "" if tier is None else TIERS[tier]  # Empty for a lasting memory.
         self.parts = parts  # A letter for each row. None until `Outlines` has ruled on them.
+        self.is_unruled = parts is None
         self.asked: list[Any] = []  # The rows whose standing has been looked up.
         self._value: tuple[list[Any], list[str]] | None = None
 
@@ -217,10 +218,9 @@ class Outlines:
         wanted = list(dict.fromkeys(map(layout.live_path, names)))
         notes = _load(ws, wanted)
         self.notes = [notes[name] for name in wanted if name in notes]
-        unruled = [note for note in self.notes if whole or note.parts is None]
-        for note in unruled:
-            note.parts = _TO_ASK * len(note.rows)
         for note in self.notes:
+            if whole or note.is_unruled:
+                note.parts = _TO_ASK * len(note.rows)
             note.asked = note.rows_in(_TO_ASK)
         self.tied, holders = ws.catalog.cache.use(lambda db: _tied(db, [r for note in self.notes for r in note.asked]))
         notes |= _load(ws, list(holders - notes.keys()))
@@ -234,9 +234,12 @@ class Outlines:
                 self._times |= ws.journal.item_times(name)
             self.rulings = Rulings(map(self._timed, timeless.by_id.values()), today)
         doubted = _doubted(Rulings(tied, "") if any(claim.until for claim in tied) else timeless)
-        lasting = {note.name: self._rule(note, doubted) for note in self.notes if note.asked}
-        if kept := [(lasting.get(note.name, ""), note.name) for note in unruled if not whole]:
-            ws.catalog.cache.use(lambda db: db.executemany("UPDATE outlines SET parts = ? WHERE name = ?", kept))
+        self._ws, self._lasting = ws, {note.name: self._rule(note, doubted) for note in self.notes if note.asked}
+        self.keep([note for note in self.notes if note.tier])
+
+    def keep(self, notes: list[Outline]) -> None:
+        if kept := [(self._lasting.get(note.name, ""), note.name) for note in notes if note.is_unruled]:
+            self._ws.catalog.cache.use(lambda db: db.executemany("UPDATE outlines SET parts = ? WHERE name = ?", kept))
 
     def _rule(self, note: Outline, doubted: set[str]) -> str:
         """Settle the note's letters for today, and return those that can be kept."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.wikilinks import find_links
+from memvault.core.markdown.items import is_mark
+from memvault.core.markdown.wikilinks import link_targets
 from memvault.core.store import layout
 from memvault.core.store.events import ACCESS
 from memvault.errors import MemvaultError, as_error
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
-    from memvault.features.views.outlines import Outlines
+    from memvault.features.views.outlines import Outline, Outlines
     from memvault.features.views.project_pages import Page
 
 # These can change any number of notes, or take one away.
@@ -46,7 +47,7 @@ def refresh_all(ws: Workspace) -> None:
         notes = ws.catalog.summaries()
         outlines.update_outlines(ws, notes, None)
         project_pages.check_pages(ws)
-        _draw_stale_pages(ws, swept=True)
+        _draw_stale_pages(ws, None)
         project_pages.clear_other_pages(ws)
         sessions = by_recency([note for note in notes if note.kind == "session"])
         write_indexes(ws, sessions)
@@ -92,7 +93,7 @@ def refresh_after_write(ws: Workspace) -> None:
 
 def _linked_notes(ws: Workspace, *pages: str) -> set[str]:
     """The sessions and memories that the texts link to, each session by its live path."""
-    targets = {f"{link.target}.md" for page in pages for link in find_links(page)}
+    targets = {f"{target}.md" for page in pages for target in link_targets(page)}
     named = {path if path.count("/") > 1 or ws.layout.is_managed(path) else f"context/{path}" for path in targets}
     return {layout.live_path(path) for path in named if path.endswith(("/CONTEXT.md", "/MEMORY.md"))}
 
@@ -127,7 +128,7 @@ def _refresh_front(ws: Workspace, *, lists: bool) -> bool:
         return False
     if lists and more and not all(update_row(ws, session) for session in live if session.path in written):
         return False
-    _draw_stale_pages(ws, swept=False)
+    _draw_stale_pages(ws, {layout.live_path(note.path) for note in notes})
     write_view(ws, layout.INDEX, render_index(live[:FRONT_ROWS], heading + more))
     write_dashboard(ws, live[:FRONT_ROWS], notes)
     write_feed(ws, ws.committed, [])
@@ -135,32 +136,43 @@ def _refresh_front(ws: Workspace, *, lists: bool) -> bool:
     return True
 
 
-def _draw_stale_pages(ws: Workspace, *, swept: bool) -> None:
-    """Looking at one project's notes can show that another's page is stale too."""
+def _draw_stale_pages(ws: Workspace, looked_at: set[str] | None) -> None:
+    """Looking at one project's notes can show that another's page is stale too. With None, all have been looked at."""
     drawn: set[str] = set()
     while stale := {name: page for name, page in project_pages.stale_pages(ws).items() if name not in drawn}:
         for done, (project, page) in enumerate(stale.items(), 1):
-            if swept:
+            if looked_at is None:
                 ws.progress("Drawing projects", done, len(stale))
-            known = project_pages.project_outlines(ws, project) if swept else _up_to_date(ws, project, page)
-            for memory in known.notes:
-                if not memory.tier and (memory.generated or memory.asked or outlines.count(outlines.NO_PART, [memory])):
-                    from memvault.features.views.memory_marks import update_marks
-
-                    if update_marks(ws, memory, known.rulings.today):
-                        _look_at(ws, [memory.name])
+                known = project_pages.project_outlines(ws, project)
+            else:
+                known = _up_to_date(ws, project, page, looked_at)
+            for memory in (note for note in known.notes if not note.tier):
+                _mark(ws, memory, known)
             project_pages.draw_page(ws, project, page, known)
         drawn.update(stale)
 
 
-def _up_to_date(ws: Workspace, project: str, page: Page) -> Outlines:
+def _mark(ws: Workspace, memory: Outline, known: Outlines) -> None:
+    """A memory's parts are kept only once its marks are right. Until they are dropped again, the marks stay right."""
+    quotes = not all(map(is_mark, memory.generated))
+    if quotes or (memory.generated and memory.is_unruled) or any(row[0] in known.tied for row in memory.asked):
+        from memvault.features.views.memory_marks import update_marks
+
+        if not update_marks(ws, memory, known.rulings.today):
+            _look_at(ws, [memory.name])
+            return
+    if not ws.dry_run:
+        known.keep([memory])
+
+
+def _up_to_date(ws: Workspace, project: str, page: Page, looked_at: set[str]) -> Outlines:
     """With what people and sync tools have done to the project's other notes."""
     names = outlines.notes_of_project(ws, project)
-    if changed := outlines.changed_notes(ws, names):
+    if changed := outlines.changed_notes(ws, [name for name in names if name not in looked_at]):
         _look_at(ws, changed)
     known = project_pages.project_outlines(ws, project)
     generated = (line for note in known.notes if not note.tier for line in note.generated)
     linked = _linked_notes(ws, _text(ws, page.path) if page.path else "", *generated)
     memory = [ws.layout.project_note(page.title)] if page.title else []
-    news = outlines.changed_notes(ws, list({*linked, *filter(ws.exists, memory)} - set(names)))
+    news = outlines.changed_notes(ws, list({*linked, *filter(ws.exists, memory)} - {*names, *looked_at}))
     return project_pages.project_outlines(ws, project) if news and _look_at(ws, news) else known

@@ -7,6 +7,15 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import NoReturn
+
+
+def run() -> NoReturn:
+    """The whole life of a process."""
+    code = main()
+    from memvault.frontends.cli.startup import end_process
+
+    end_process(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

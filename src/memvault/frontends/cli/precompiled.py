@@ -24,19 +24,22 @@ if TYPE_CHECKING:
 
 
 class Precompiled:
-    def __init__(self, path: str, package: str) -> None:
+    def __init__(self, path: str) -> None:
         self._path = path
-        self._mark = f"{sys.version} {sys.flags.optimize} {package}\n".encode(errors="replace")
-        self._modules: dict[str, tuple[tuple[int, int], bytes]] = {}
+        self._mark = ascii((sys.version, sys.flags.optimize, __file__, os.stat(__file__).st_mtime_ns)).encode()
+        self._modules: dict[str, tuple[tuple[int, int], bytes | memoryview]] = {}
         self._patterns: dict[str, bytes] = {}
         self._grown = False
         try:
             with open(path, "rb", buffering=0) as file:
                 data = memoryview(file.read())
-            if data[:4] == self._checksum(data[4:]):
-                self._modules, self._patterns = marshal.loads(data[4:])
         except OSError:
-            pass
+            return
+        if data[:4] == self._checksum(data[4:]):
+            end = 8 + int.from_bytes(data[4:8])
+            listed, self._patterns = marshal.loads(data[8:end])
+            for name, signature, size in listed:
+                self._modules[name], end = (signature, data[end : end + size]), end + size
 
     def find_spec(self, name: str, folders: Sequence[str] | None, _target: object = None) -> ModuleSpec | None:
         """Python asks this first about every import."""
@@ -77,7 +80,7 @@ class Precompiled:
         return found
 
     def _checksum(self, data: bytes | memoryview) -> bytes:
-        """It fails too for another Python's file, or another copy's."""
+        """It fails too for the file of another Python, or of another copy or version of memvault."""
         return crc32(data, crc32(self._mark)).to_bytes(4)
 
     def _save_at_exit(self) -> None:
@@ -86,7 +89,11 @@ class Precompiled:
             atexit.register(self._save)
 
     def _save(self) -> None:
-        data, temporary = marshal.dumps((self._modules, self._patterns)), f"{self._path}.{os.getpid()}"
+        """A checksum, the length of the contents list, that list, and then each module's code, to be used in place."""
+        listed = [(name, signature, len(code)) for name, (signature, code) in self._modules.items()]
+        head = marshal.dumps((listed, self._patterns))
+        data = b"".join([len(head).to_bytes(4), head, *(code for _, code in self._modules.values())])
+        temporary = f"{self._path}.{os.getpid()}"
         try:
             with open(temporary, "wb") as file:
                 file.write(self._checksum(data) + data)
@@ -107,13 +114,19 @@ class _Loader(SourceFileLoader):
 
 
 def _parts_of(found: Pattern[str]) -> tuple[Any, ...] | None:
-    """What `re` gives its engine. That is no public interface, so they count only if they make the very same pattern."""
+    """What `re` gives its engine. That is no public interface, so they count only if they make the same pattern."""
     try:
         from re import _compiler, _parser  # type: ignore[attr-defined]
 
         code = [int(each) for each in _compiler._code(_parser.parse(found.pattern), 0)]
         names = {number: name for name, number in found.groupindex.items()}
-        parts = (found.flags, code, found.groups, dict(found.groupindex), tuple(map(names.get, range(found.groups + 1))))
+        parts = (
+            found.flags,
+            code,
+            found.groups,
+            dict(found.groupindex),
+            tuple(map(names.get, range(found.groups + 1))),
+        )
         return parts if _sre.compile(found.pattern, *parts) == found else None
     except Exception:
         return None

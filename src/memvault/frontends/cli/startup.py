@@ -7,51 +7,63 @@ import gc
 import os
 import sys
 
+from memvault.core.text import patterns
+from memvault.frontends.cli.precompiled import Precompiled
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import CodeType
+    from typing import NoReturn
+
+# By a word of the command line: the calls that share a file. It is read whole, so the most frequent keep theirs small.
+_KINDS = {
+    "pre-tool": "tool",
+    "post-tool": "tool",
+    "hook": "hook",
+    "add": "write",
+    "apply": "write",
+    "remember": "write",
+}
 
 
 def prepare_process() -> None:
     # Almost nothing here forms a cycle, and collecting every 700 objects is a tenth of a sweep's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Spares the full collection at exit.
-    if __spec__.cached and not os.path.exists(__spec__.cached):
-        _keep_bytecode_in_the_state_folder()
+    if not os.path.isfile(__file__):  # In a zip archive.
+        return
+    kind = next((kind for word, kind in _KINDS.items() if word in sys.argv), "other")
+    kept = Precompiled(os.path.join(_bytecode_folder(), f"{kind}.{sys.implementation.cache_tag}"))
+    sys.meta_path.insert(0, kept)
+    patterns.compiler = kept.pattern
 
 
-def _keep_bytecode_in_the_state_folder() -> None:
-    """Where Python may not write beside the source (a read-only checkout, or PYTHONDONTWRITEBYTECODE
-    in a container), compiling memvault again would take four times as long as the command itself.
+def end_process(code: int) -> NoReturn:
+    """Without taking every module apart first, which is a twentieth of a short call."""
+    if "threading" not in sys.modules:  # Else Python may have threads to wait for.
+        atexit._run_exitfuncs()
+        try:
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(code)
+        except (OSError, ValueError):
+            pass  # Python reports it.
+    raise SystemExit(code)
+
+
+def _bytecode_folder() -> str:
+    """Python's own, since a sandboxed agent may write to the state folder and must not reach what a hook runs.
+
+    Where Python keeps none (a read-only checkout, or PYTHONDONTWRITEBYTECODE in a container), the state folder has to
+    do: compiling memvault again would take four times as long as the command itself.
     """
-    from importlib.machinery import FileFinder, SourceFileLoader
-
+    if __spec__.cached and os.path.exists(__spec__.cached):
+        return os.path.dirname(__spec__.cached)
     from memvault.core.store.state_folder import state_folder
 
-    package = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    cache = os.path.join(state_folder(), "bytecode")
+    folder = os.path.join(state_folder(), "bytecode")
     try:
-        os.makedirs(os.path.dirname(cache), mode=0o700, exist_ok=True)
+        os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
+        os.makedirs(folder, exist_ok=True)
     except OSError:
-        return
-
-    class Loader(SourceFileLoader):
-        def get_code(self, fullname: str) -> CodeType | None:
-            # Set for our own modules only: the standard library has its bytecode already.
-            before = sys.pycache_prefix, sys.dont_write_bytecode
-            sys.pycache_prefix, sys.dont_write_bytecode = cache, False
-            try:
-                return super().get_code(fullname)
-            except (EOFError, ValueError, TypeError):  # A damaged cache costs only time.
-                return self.source_to_code(self.get_data(self.path), self.path)
-            finally:
-                sys.pycache_prefix, sys.dont_write_bytecode = before
-
-    def finder_for(folder: str) -> FileFinder:
-        if not f"{folder}{os.sep}".startswith(package + os.sep):
-            raise ImportError(folder)
-        return FileFinder(folder, (Loader, [".py"]))
-
-    sys.path_hooks.insert(0, finder_for)
-    for folder in [folder for folder in sys.path_importer_cache if folder.startswith(package)]:
-        del sys.path_importer_cache[folder]
+        pass
+    return folder

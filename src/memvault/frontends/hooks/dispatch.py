@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from memvault.core.text.ndjson import parse_json
+from memvault.core.text.ndjson import ascii_json, parse_json
 from memvault.frontends.hooks.call import HookCall
 
 TYPE_CHECKING = False
@@ -57,10 +57,8 @@ def _read_event(call: HookCall) -> None:
 def _answer(call: HookCall) -> None:
     module = __import__(f"{__package__}.{_MODULES[call.hook]}", fromlist=["*"])
     if reply := _reply(call, module.handle):
-        import json  # Its ASCII suits whatever encoding the host reads.
-
         try:
-            print(json.dumps(reply), flush=True)
+            print(ascii_json(reply), flush=True)  # That suits whatever encoding the host reads.
         except OSError:  # The host has stopped listening.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 

@@ -1,0 +1,72 @@
+"""For each term, the claims that have it, in a form that loads at once."""
+
+from __future__ import annotations
+
+from zlib import crc32
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_BUCKETS = 512
+_FEW = 200  # Changed terms. With more, listing them all anew is quicker.
+_FIRST = 33  # A place is written as one character. Starting here, none is taken for a separator.
+
+
+class Holders:
+    """Making a dictionary of 10,000 terms would be a tenth of a prompt, which looks up a hundred.
+
+    So they are saved in buckets of `term places` lines, and a term is taken out of its bucket when it is first used.
+    """
+
+    def __init__(self, saved: tuple[str, list[str]] | None = None) -> None:
+        self._terms, self._buckets = saved or (" ", [""] * _BUCKETS)
+        self._used: dict[str, str] = {}
+        self._changed: set[str] = set()
+
+    def count(self, term: str) -> int:
+        return len(self._written(term))
+
+    def places(self, term: str) -> list[int]:
+        """One for each use."""
+        return [ord(each) - _FIRST for each in self._written(term)]
+
+    def add(self, terms: list[str], place: int) -> None:
+        written, used = chr(place + _FIRST), self._used
+        for term in terms:
+            used[term] = (used.get(term) or self._written(term)) + written
+        self._changed.update(terms)
+
+    def move(self, terms: list[str], place: int, to: int | None) -> None:
+        """With nowhere to go, the claim is removed."""
+        for term in terms:
+            self._used[term] = self._written(term).replace(chr(place + _FIRST), "" if to is None else chr(to + _FIRST))
+        self._changed.update(terms)
+
+    def terms(self) -> str:
+        """All that some claim has, with a space before and after each."""
+        new, found = {term for term in self._changed if self._used[term]}, self._terms
+        if len(self._changed) > _FEW:
+            return f" {' '.join(term for term, _ in self._entries())} "
+        for term in self._changed - new:
+            found = found.replace(f" {term} ", " ")
+        return found + "".join(f"{term} " for term in sorted(new) if f" {term} " not in found)
+
+    def saved(self) -> tuple[str, list[str]]:
+        buckets = [""] * _BUCKETS
+        for term, places in self._entries():
+            buckets[_bucket_of(term)] += f"\n{term} {places}"
+        return self.terms(), buckets
+
+    def _entries(self) -> Iterator[tuple[str, str]]:
+        before = dict(line.split(" ") for line in "".join(self._buckets).split("\n")[1:])
+        return ((term, places) for term, places in (before | self._used).items() if places)
+
+    def _written(self, term: str) -> str:
+        if term not in self._used:
+            self._used[term] = self._buckets[_bucket_of(term)].partition(f"\n{term} ")[2].partition("\n")[0]
+        return self._used[term]
+
+
+def _bucket_of(term: str) -> int:
+    return crc32(term.encode(errors="replace")) % _BUCKETS
