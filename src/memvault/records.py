@@ -41,8 +41,13 @@ class Record:
         cls._copied = tuple(name for name in cls._fields if type(getattr(cls, name, None)) in (list, dict))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if len(args) == len(self._fields) and not kwargs:  # How the cached ones are made, by the thousand.
+            self.__dict__ = dict(zip(self._fields, args))  # noqa: B905 - The lengths were just compared.
+            return
         values = self.__dict__ = dict(zip(self._fields, args), **kwargs)  # noqa: B905 - The length is checked next.
-        if len(values) != len(args) + len(kwargs) or not self._required <= values.keys() <= self._names:
+        if len(values) != len(args) + len(kwargs) or not (
+            self._names.issuperset(kwargs) and values.keys() >= self._required
+        ):
             raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
         for name in self._copied:
             if name not in values:

@@ -19,6 +19,7 @@ else:
     import _sqlite3 as sqlite3  # The package adds only adapters for dates, at the cost of three imports.
 
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes a JSON list, where `?, ?, ?` has a limit.
+_SHORT_LOG = 1024 * 1024
 
 
 class Cache:
@@ -47,11 +48,32 @@ class Cache:
                     break
         return self._run(work, ":memory:")
 
-    def close(self) -> None:
+    def close(self, *, leave_log: bool = False) -> None:
         if self._db:
+            reader = self._reader_to_close_last() if leave_log else None
             self._db.close()
+            if reader:
+                reader.close()
         self._db = None
         self.fresh.clear()
+
+    def _reader_to_close_last(self) -> sqlite3.Connection | None:
+        """The last writer to close moves the log into the file, with four waits for the disk. A reader cannot.
+
+        So a short log stays for the next process, which takes it up just as it would after a crash.
+        """
+        try:
+            if os.path.getsize(f"{self.path}-wal") > _SHORT_LOG:
+                return None
+            address = "".join(f"%{byte:02x}" for byte in os.fsencode(self.path))
+            reader = sqlite3.connect(f"file:{address}?mode=ro", uri=True, timeout=0)
+        except (OSError, sqlite3.Error):
+            return None
+        try:
+            reader.execute("PRAGMA user_version").fetchall()
+        except sqlite3.Error:
+            pass
+        return reader
 
     def _run(self, work: Callable[[sqlite3.Connection], T], path: str) -> T:
         db = self._db or self._open(path)

@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 _SCHEMA = f"""{summary_index.SCHEMA};
 CREATE TABLE IF NOT EXISTS derived (name TEXT, path TEXT, signature TEXT, value BLOB, PRIMARY KEY (name, path));
 -- The rest is for features/views: see outlines.py and project_pages.py there.
-CREATE TABLE IF NOT EXISTS outlines (name TEXT PRIMARY KEY, signature, project, title, tier, updated, parts, value);
+CREATE TABLE IF NOT EXISTS outlines (name TEXT PRIMARY KEY, signature, project, title, tier, updated, parts, version);
+CREATE TABLE IF NOT EXISTS outline_rows (name TEXT PRIMARY KEY, value);
 CREATE INDEX IF NOT EXISTS by_project ON outlines (project, tier);
 CREATE INDEX IF NOT EXISTS by_recency ON outlines (tier, updated DESC, name);
 CREATE TABLE IF NOT EXISTS ids (id, name, named_by, PRIMARY KEY (id, name, named_by)) WITHOUT ROWID;
@@ -46,7 +47,7 @@ CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
 CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
 # Raise the first number when any derived value changes its meaning. A new field needs no word here.
-_VERSION = crc32(f"7 {Summary._fields} {Item._fields}".encode()) >> 1
+_VERSION = crc32(f"8 {Summary._fields} {Item._fields}".encode()) >> 1
 _PART = 100  # This many notes are read between two commits.
 _FEWEST = 20  # So many are read however late it is.
 _ABSENT = object()

@@ -39,7 +39,7 @@ CREATE INDEX IF NOT EXISTS summaries_unread ON summaries (signature, path) WHERE
 CREATE TABLE IF NOT EXISTS summary_keys (key TEXT, path TEXT, PRIMARY KEY (key, path)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS summary_keys_by_path ON summary_keys (path);
 CREATE TABLE IF NOT EXISTS summary_marks (name TEXT PRIMARY KEY, value)"""
-WATCHED = 300  # How many of the latest notes are looked at for every question.
+WATCHED = 100  # How many of the latest notes are looked at for every question.
 MOST_READ_IN_A_HURRY = 100
 UNFILED = "no project"
 
@@ -78,7 +78,7 @@ class SummaryIndex:
         self._cache = catalog.cache
         self._checked: set[str] = set()  # The notes that have been looked at since the last change,
         self._new: dict[str, str] = {}  # Notes read in this call, though too new to be trusted by the next: signatures.
-        self._parsed: dict[str, Summary] = {}  # and those of them that an answer has held.
+        self._parsed: dict[str, Summary] = {}  # and those that an answer has held.
 
     def look_again(self) -> None:
         self._new = {}
@@ -106,13 +106,12 @@ class SummaryIndex:
 
         def work(db: Connection) -> list[Summary]:
             self._look(db)
-            if not self._parsed.keys() >= set(paths := _column(db, _HAVING, *asked)):
-                self._check(db, paths, may_skim=False)
-                sql = f"SELECT path, value FROM summary_keys JOIN summaries USING (path) WHERE key {AMONG}"
-                found = _summaries(dict(db.execute(f"{sql} AND value IS NOT NULL", asked)))
-                self._parsed.update((summary.path, summary) for summary in found if summary.path in self._checked)
-                return found
-            return [self._parsed[path] for path in sorted(paths)]
+            if new := [path for path in _column(db, _HAVING, *asked) if path not in self._parsed]:
+                self._check(db, new, may_skim=False)
+                sql = f"SELECT path, value FROM summaries WHERE path {AMONG} AND value IS NOT NULL"
+                found = _summaries(dict(db.execute(sql, (json_line(new),))))
+                self._parsed.update((summary.path, summary) for summary in found)
+            return [self._parsed[path] for path in sorted(_column(db, _HAVING, *asked)) if path in self._parsed]
 
         return self._cache.use(work)
 

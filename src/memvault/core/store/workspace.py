@@ -188,7 +188,7 @@ class Workspace:
         """Let go of the caches. They open again if they are needed."""
         for opened in (self._journal, self._catalog):
             if opened:
-                opened.cache.close()
+                opened.cache.close(leave_log=True)
         self._catalog = None
 
     @property

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from zlib import crc32
+
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.text.stopwords import lays_down_a_rule
 from memvault.core.text.tokens import count_tokens
 from memvault.features.brief.claim_lines import claim_line, item_line, said_once, strongest_wordings
 from memvault.features.brief.lines import COUNTED, NEAR, PARTS, REST, Line, argument
+from memvault.features.knowledge.standing import wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,12 +36,13 @@ def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool 
         or item.id in known.rulings.pinned
         or (item.kind == "handoff" and item.session in handoffs)
     ]
-    rules = {item_id for ids in known.derive("rules", _rules_in).values() for item_id in ids}
+    read = known.derive("rules and wordings", _rules_and_wordings).values()
+    rules = {item_id for ids, _ in read for item_id in ids}
     placed = {id(item): _place(known, item, session, handoffs, rules) for item in wanted}
-    ranked = sorted(strongest_wordings(known, wanted), key=lambda item: placed[id(item)][1])
+    ranked = sorted(wanted, key=lambda item: placed[id(item)][1])
     lines: list[tuple[tuple[float, ...], Line]] = []
     spent: dict[tuple[str, float], int] = {}
-    for rank, item in enumerate(said_once(known, ranked)):
+    for rank, item in enumerate(_without_repeats(known, ranked, [each for _, worded in read for each in worded])):
         part, (tier, *_) = placed[id(item)]
         fetch = f"memvault show {argument(session)}" if session and item.session == session else ""
         if (used := spent.get((part, tier), 0)) <= budget + 100:
@@ -60,17 +64,36 @@ def _is_work(known: Knowledge, item: Claim) -> bool:
     return item.kind in ("todo", "handoff") or not item.session or item.path not in known.notes
 
 
-def _rules_in(note: KnownNote) -> list[str]:
-    return [item.id for item in note.items if lays_down_a_rule(item.text)]
+def _rules_and_wordings(note: KnownNote) -> tuple[list[str], list[tuple[int, str]]]:
+    """The ids of its rules, and a hash of each item's wording with its id."""
+    hashes = [(_hashed(item), item.id) for item in note.items]
+    return [item.id for item in note.items if lays_down_a_rule(item.text)], hashes
+
+
+def _hashed(item: Claim) -> int:
+    return crc32(wording(item).encode(errors="replace"))
+
+
+def _without_repeats(known: Knowledge, ranked: list[Claim], hashes: list[tuple[int, str]]) -> list[Claim]:
+    """Only the few that share a wording or a dispute need a closer look."""
+    hashes = hashes + [(_hashed(item), item.id) for note in known.beyond for item in note.items]
+    first: dict[int, str] = {}
+    suspects = set(known.rulings.disputes)
+    for hashed, item_id in hashes:
+        if hashed in first:
+            suspects.update((first[hashed], item_id))
+        first[hashed] = item_id
+    kept = set(map(id, said_once(known, strongest_wordings(known, [item for item in ranked if item.id in suspects]))))
+    return [item for item in ranked if item.id not in suspects or id(item) in kept]
 
 
 def _place(
     known: Knowledge, item: Claim, session: str, handoffs: list[str], rules: set[str]
 ) -> tuple[str, tuple[float, ...]]:
     """An item's part, and a key that orders it, tier first. A correction gets the best of those that it replaced."""
-    line = _with_forebears(known, item)
+    line = _with_forebears(known, item) if item.id in known.rulings.replaces else [item]
     own = bool(session) and any(each.session == session for each in line)
-    lasting = next((each for each in line if not each.session), None)
+    lasting = next(iter([each for each in line if not each.session]), None)
     part = _PART_OF_KIND.get(item.kind, item.kind)
     tier = None
     if item.id in known.rulings.pinned:

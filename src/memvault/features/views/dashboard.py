@@ -13,7 +13,7 @@ from memvault.core.policy.gate import hide_purged
 from memvault.core.store import layout
 from memvault.core.text.tokens import plural
 from memvault.features.views.notices import notice_lines
-from memvault.features.views.outlines import Outlines
+from memvault.features.views.outlines import Drawn, Outlines, count
 from memvault.features.views.pages import MARK, write_view
 from memvault.features.views.project_pages import QUESTIONS, pages_where, stranded_todos, today
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from memvault.core.markdown.note import Note
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
+    from memvault.features.knowledge.claims import Claim
 
 SESSIONS = 15
 TODOS = 10
@@ -81,19 +82,24 @@ def _questions(ws: Workspace) -> list[str]:
 
 def _active(ws: Workspace, sessions: list[Summary]) -> list[str]:
     known = Outlines(ws, [session.path for session in sessions[:SESSIONS]], today(ws))
-    notes, lines = {note.name: note for note in known.notes}, []
+    notes, drawn, lines = {note.name: note for note in known.notes}, Drawn(ws, "dashboard"), []
     for session in sessions[:SESSIONS]:
         note = notes.get(session.path)
-        rows = note.rows_in("todo") if note else []
-        lines.append(f"- {_link(session)}: {quote(session.topic, 80)} · {plural(len(rows), 'open todo')}")
-        # No checkboxes: a tick made here would be overwritten.
-        todos = sorted(map(note.claim, rows[:TODOS]), key=lambda todo: todo.author or "") if note else []
-        lines += [f"\t- **{todo.author or 'typed by hand'}** · {quote(todo.text, 140)}" for todo in todos]
-        if len(rows) > TODOS:
-            lines.append(f"\t- and {len(rows) - TODOS} more")
+        total = count("todo", [note]) if note else 0
+        lines.append(f"- {_link(session)}: {quote(session.topic, 80)} · {plural(total, 'open todo')}")
+        todos = drawn.of(note, "todo", slice(TODOS), _todo_line) if note and total else []
+        lines += [line for _, line in sorted(todos, key=lambda todo: todo[0])]
+        if total > TODOS:
+            lines.append(f"\t- and {total - TODOS} more")
+    drawn.save()
     if len(sessions) > SESSIONS:
         lines.append(f"- The rest are in {wikilink(layout.INDEX, 'the index')}.")
     return lines or ["None."]
+
+
+def _todo_line(todo: Claim) -> tuple[str, str]:
+    """With its author. No checkbox: a tick made here would be overwritten."""
+    return todo.author or "", f"\t- **{todo.author or 'typed by hand'}** · {quote(todo.text, 140)}"
 
 
 def _stranded(ws: Workspace) -> list[str]:

@@ -12,8 +12,7 @@ from memvault.core.store import files, layout
 from memvault.core.store.workspace import Unreadable, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.ndjson import json_line
-from memvault.features.views import outlines
-from memvault.features.views.outlines import GUESS, USERS, Outlines, memories_of, project_key
+from memvault.features.views.outlines import GUESS, USERS, Drawn, Outlines, memories_of, project_key
 from memvault.features.views.pages import is_shared
 from memvault.features.views.project_pages import claim_line, pages_where, today
 
@@ -111,10 +110,12 @@ def _render(ws: Workspace, front: list[Summary], notes: list[Summary]) -> str:
     projects = _projects(ws, latest)
     memories = [name for name in memories_of(ws, [USERS, *projects]) if is_shared(ws, name)]
     known = Outlines(ws, [*(session.path for session in latest[:SESSIONS_READ]), *memories], today(ws))
+    drawn = Drawn(ws, "home")
     decisions, guesses = (
-        [f"- {claim_line(ws, known, claim, 110)}" for claim in islice(outlines.latest(part, known.notes), ROWS)]
+        drawn.latest(part, known.notes, ROWS, lambda claim: f"- {claim_line(ws, known, claim, 110)}")
         for part in ("decision", GUESS)
     )
+    drawn.save()
     active = sorted([session for session in front if session.tier == "hot"][:ROWS], key=lambda session: session.name)
     flagged = sorted((note for note in notes if note.flagged), key=lambda note: note.path)[:ROWS]
     sections = {
@@ -146,8 +147,7 @@ def _optional(ws: Workspace, path: str, label: str) -> str:
 def _projects(ws: Workspace, latest: list[Summary]) -> dict[str, str]:
     """Links to the projects that were worked on last, and to others if there is room, by name."""
     keys = list(dict.fromkeys(map(project_key, latest)))
-    pages = pages_where(ws, "project IN (SELECT value FROM json_each(?)) AND +listed", json_line(keys))
-    pages = {key: pages[key] for key in keys if key in pages} | pages_where(
-        ws, "listed ORDER BY project LIMIT ?", PROJECTS
-    )
+    listed = "SELECT project FROM json_each(?) AS asked CROSS JOIN pages ON project = asked.value WHERE +listed LIMIT ?"
+    pages = pages_where(ws, f"project IN ({listed})", json_line(keys), PROJECTS)
+    pages |= pages_where(ws, "listed ORDER BY project LIMIT ?", PROJECTS) if len(pages) < PROJECTS else {}
     return {key: pages[key].link for key in sorted(islice(pages, PROJECTS))}

@@ -7,6 +7,8 @@ depends on which of two items came first.
 
 from __future__ import annotations
 
+from zlib import crc32
+
 from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.items import is_signed
 from memvault.core.policy.gate import hide_purged
@@ -22,13 +24,15 @@ from memvault.features.knowledge.standing import Rulings, Standing, named_ids, s
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Callable, Iterable
     from sqlite3 import Connection
-    from typing import Any
+    from typing import Any, TypeVar
 
     from memvault.core.markdown.note import Note
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
+
+    T = TypeVar("T")
 
 USERS = "."  # In place of a project, for the user memories. No folder can have this name.
 TIERS = ("hot", "warm", "cold")
@@ -100,7 +104,7 @@ def have_been_swept(ws: Workspace) -> bool:
 
 
 def _read(ws: Workspace, summary: Summary) -> tuple[list[Any], list[str]]:
-    """Each item as id, part, the ids that it names, its fields and its `_ends`; then the generated lines."""
+    """Each item as id, part, the ids that it names, and its fields; then the lines that memvault has generated."""
     try:
         note = ws.catalog.parsed(ws.read_text(summary.path) or "")
     except MemvaultError:
@@ -110,15 +114,8 @@ def _read(ws: Workspace, summary: Summary) -> tuple[list[Any], list[str]]:
     for claim in hide_purged(ws, claims):  # Sync may have brought a purged text back, and a view must not spread it.
         fields = {name: value for name, value in vars(claim).items() if value and name not in _LEFT_OUT}
         fields["text"] = claim.text[:_TEXT_KEPT]
-        rows.append([claim.id, part_of(claim, standing_of(claim, alone)), named_ids(claim), fields, _ends(claim.text)])
+        rows.append([claim.id, part_of(claim, standing_of(claim, alone)), named_ids(claim), fields])
     return rows, [] if summary.kind == "session" else _generated(note)
-
-
-def _ends(text: str) -> tuple[str, str]:
-    """Its first two words and its last two. A text without spaces goes by its characters."""
-    text = text[:_TEXT_KEPT].casefold().rstrip(".。")
-    words = text.split() if text.count(" ") > 1 else text
-    return f"{' '.join(words[:2])} …", f"… {' '.join(words[-2:])}"
 
 
 def _generated(note: Note) -> list[str]:
@@ -130,25 +127,32 @@ def _replace(
     db: Connection, name: str, note: Summary | None, signature: str, value: tuple[list[Any], list[str]]
 ) -> set[str]:
     """Returns the ids of the items that differ, and those that they name."""
-    columns = "project, title, updated, value"
+    columns = "project, title, updated, version"
     before = db.execute(f"SELECT {columns} FROM outlines WHERE name = ?", (name,)).fetchone()
-    after = None
+    old, new, after = _value(db, name)[0], value[0], None
     if note:
-        after = (project_key(note), folder_name(note.project), note.updated or 0, packed(value))
+        kept = packed(value)
+        after = (project_key(note), folder_name(note.project), note.updated or 0, crc32(kept))
         tier = TIERS.index(note.tier) if note.kind == "session" else None
         row = (name, signature, tier, *after)
         db.execute(f"INSERT OR REPLACE INTO outlines (name, signature, tier, {columns}) VALUES (?,?,?,?,?,?,?)", row)
+        db.execute("INSERT OR REPLACE INTO outline_rows VALUES (?, ?)", (name, kept))
     else:
-        db.execute("DELETE FROM outlines WHERE name = ?", (name,))
+        for table in ("outlines", "outline_rows"):
+            db.execute(f"DELETE FROM {table} WHERE name = ?", (name,))
     for project in {row[0] for row in (before, after) if row}:
         db.execute("INSERT INTO pages (project) VALUES (?) ON CONFLICT DO UPDATE SET drawn = ''", (project,))
-    old, new = unpacked(before[3])[0] if before else [], value[0]
     was, now = _id_rows(name, old), _id_rows(name, new)
     db.executemany("DELETE FROM ids WHERE id = ? AND name = ? AND named_by = ?", was - now)
     db.executemany("INSERT OR IGNORE INTO ids VALUES (?, ?, ?)", now - was)
     unchanged = {row[0]: row for row in old}
     differing = [row for row in new if unchanged.pop(row[0], None) != row] + list(unchanged.values())
     return {row[0] for row in differing} | {item_id for item_id, _, _ in was ^ now}
+
+
+def _value(db: Connection, name: str) -> tuple[list[Any], list[str]]:
+    found = db.execute("SELECT value FROM outline_rows WHERE name = ?", (name,))
+    return next((unpacked(value) for (value,) in found), ([], []))
 
 
 def _id_rows(name: str, rows: list[Any]) -> set[tuple[str, str, str]]:
@@ -171,13 +175,15 @@ def _reach(db: Connection, ids: set[str]) -> tuple[set[str], set[str]]:
 
 
 class Outline:
-    def __init__(self, ws: Workspace, name: str, title: str, tier: int | None, parts: str | None) -> None:
+    def __init__(self, ws: Workspace, name: str, title: str, tier: int | None, parts: str | None, version: int) -> None:
         self._ws = ws
         self.name = name  # The note's path. A session has its live one, archived or not.
         self.title = title  # The project's name, as this note spells it.
         self.tier = "" if tier is None else TIERS[tier]  # Empty for a lasting memory.
         self.parts = parts  # A letter for each row. None until `Outlines` has ruled on them.
         self.is_unruled = parts is None
+        self.version = version  # Changes whenever its rows do.
+        self.in_doubt = False  # Whether a line of it can change while the note stays the same.
         self.asked: list[Any] = []  # The rows whose standing has been looked up.
         self._value: tuple[list[Any], list[str]] | None = None
 
@@ -191,10 +197,7 @@ class Outline:
 
     def _loaded(self) -> tuple[list[Any], list[str]]:
         """A page counts the claims of all a project's notes, but shows those of a few."""
-        sql = "SELECT value FROM outlines WHERE name = ?"
-        self._value = self._value or self._ws.catalog.cache.use(
-            lambda db: next((unpacked(value) for (value,) in db.execute(sql, (self.name,))), ([], []))
-        )
+        self._value = self._value or self._ws.catalog.cache.use(lambda db: _value(db, self.name))
         return self._value
 
     def rows_in(self, part: str) -> list[Any]:
@@ -252,7 +255,7 @@ class Outlines:
                 part = part_of(claim, self.standing(claim)) if claim else row[1]
                 letter = part[0] if part and last[row[0]] is row else NO_PART
             now, lasting = now + letter, lasting + (_TO_ASK if passing else letter)
-        note.parts = now
+        note.parts, note.in_doubt = now, _TO_ASK in lasting
         return lasting
 
     def standing(self, claim: Claim) -> Standing:
@@ -267,9 +270,36 @@ def count(part: str, notes: list[Outline]) -> int:
     return "".join([note.parts or "" for note in notes]).count(part[0])
 
 
-def latest(part: str, notes: list[Outline]) -> Iterator[Claim]:
-    """Note by note, each from its end."""
-    return (note.claim(row) for note in notes for row in reversed(note.rows_in(part)))
+class Drawn:
+    """The lines that a view made of each note the last time, so that it loads only the notes that have changed."""
+
+    def __init__(self, ws: Workspace, view: str) -> None:
+        self._ws, self._name = ws, f"lines of {view}"
+        self._before = ws.catalog.remembered(self._name, "") or {}
+        self._now: dict[tuple[object, ...], list[Any]] = {}
+
+    def latest(self, part: str, notes: list[Outline], most: int, draw: Callable[[Claim], T]) -> list[T]:
+        """What `draw` makes of the first claims of that part: note by note, each from its end."""
+        found: list[T] = []
+        for note in notes:
+            if len(found) >= most:
+                break
+            if part[0] in (note.parts or ""):
+                found += self.of(note, part, slice(None, -most - 1, -1), draw)
+        return found[:most]
+
+    def of(self, note: Outline, part: str, which: slice, draw: Callable[[Claim], T]) -> list[T]:
+        key = (note.name, note.version, note.parts, part, which.stop)
+        lines = None if note.in_doubt else self._before.get(key)
+        if lines is None:
+            lines = [draw(note.claim(row)) for row in note.rows_in(part)[which]]
+        if not note.in_doubt:
+            self._now[key] = lines
+        return lines
+
+    def save(self) -> None:
+        if self._now.keys() != self._before.keys():
+            self._ws.catalog.remember(self._name, "", self._now)
 
 
 def _doubted(rulings: Rulings) -> set[str]:
@@ -285,7 +315,7 @@ def _tied(db: Connection, rows: list[Any]) -> tuple[set[str], set[str]]:
 
 
 def _load(ws: Workspace, names: list[str]) -> dict[str, Outline]:
-    sql = f"SELECT name, title, tier, parts FROM outlines WHERE name {AMONG}"
+    sql = f"SELECT name, title, tier, parts, version FROM outlines WHERE name {AMONG}"
     rows = ws.catalog.cache.use(lambda db: db.execute(sql, (json_line(names),)).fetchall()) if names else []
     return {row[0]: Outline(ws, *row) for row in rows}
 

@@ -5,8 +5,6 @@ The cache's `pages` table says which are stale, and keeps what the dashboard nee
 
 from __future__ import annotations
 
-from itertools import islice
-
 from memvault.core.markdown.escapes import quote
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import files, layout
@@ -16,7 +14,7 @@ from memvault.core.text.names import shell_word
 from memvault.core.text.ndjson import json_line, parse_json
 from memvault.core.text.tokens import plural
 from memvault.features.knowledge.standing import DISPUTED, UNDERMINED
-from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Outlines, count, latest, notes_of_project
+from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Drawn, Outlines, count, notes_of_project
 from memvault.features.views.pages import ANY_MARK, claim_link, is_shared, note_link, write_view
 from memvault.records import Record
 
@@ -102,7 +100,8 @@ def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> Non
     page = Page(title=notes[0].title if named else "")
     # A session that is a project all by itself is its own page.
     listed = named and [note.name for note in notes] != [layout.session_note(page.title)]
-    text = _render(ws, page.title, notes, known) if listed else ""
+    lines = Drawn(ws, f"project {project}")
+    text = _render(ws, page.title, notes, known, lines) if listed else ""
     path = f"{ws.layout.project_pages}/{page.title} overview.md"
     path = path if text and not ws.settings.is_private(path) else ""
     if before.path and before.path != path:
@@ -112,7 +111,8 @@ def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> Non
         page.path = path
     if notes:
         page.link = wikilink(page.path or layout.lasting_target(notes[0].name), page.title or "user memory")
-    _summarize(ws, page, before, notes, known)
+    _summarize(ws, page, before, notes, known, lines)
+    lines.save()
     # A page that has just been written is not trusted yet, so the next sweep draws it once more.
     seen = files.trusted(ws.catalog.signatures([path]).get(path, "0")) if path else ""
     drawn = "" if ws.dry_run else f"{ws.team} {seen}"
@@ -126,15 +126,15 @@ def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> Non
         ws.catalog.cache.use(lambda db: db.execute("DELETE FROM pages WHERE project = ?", (project,)))
 
 
-def _summarize(ws: Workspace, page: Page, before: Page, notes: list[Outline], known: Outlines) -> None:
+def _summarize(ws: Workspace, page: Page, before: Page, notes: list[Outline], known: Outlines, drawn: Drawn) -> None:
     """Fill in what the dashboard shows."""
     left = [note for note in notes if note.tier != "hot"]
     page.stranded = count("todo", left)
-    page.todos = [claim_line(ws, known, todo, 140) for todo in islice(latest("todo", left), TODOS_NAMED)]
+    page.todos = drawn.latest("todo", left, TODOS_NAMED, lambda todo: claim_line(ws, known, todo, 140))
     if any(count(part, notes) for part in SAYING_PARTS) or known.tied:
         from memvault.features.views.questions import questions_about
 
-        questions, page.pairs = questions_about(ws, notes, known, before.pairs)
+        questions, page.pairs = questions_about(ws, notes, known, drawn, before.pairs)
         page.questions = questions[:QUESTIONS]
 
 
@@ -155,17 +155,20 @@ def _delete(ws: Workspace, path: str) -> None:
             files.remove(ws.locate(path))
 
 
-def _render(ws: Workspace, title: str, notes: list[Outline], known: Outlines) -> str:
+def _render(ws: Workspace, title: str, notes: list[Outline], known: Outlines, drawn: Drawn) -> str:
     names = {note.name for note in notes}
     pins = (known.rulings.by_id[item_id] for item_id in sorted(known.rulings.pinned))
     pinned = [claim for claim in pins if claim.path in names and known.standing(claim).stands]
-    sections = {"Pinned": _lines(ws, known, pinned[:PINNED], len(pinned), "brief", title)}
+
+    def draw(claim: Claim) -> tuple[str, str]:
+        return claim.id, f"- {claim_line(ws, known, claim, _WIDTH)}"
+
+    shown = dict(map(draw, pinned[:PINNED]))
+    sections = {"Pinned": [*shown.values(), *_rest(len(pinned) - PINNED, "brief", title)]}
     for part, (heading, most, command) in PARTS.items():
-        shown = {claim.id for claim in pinned[:PINNED]}
-        claims = list(islice(latest(part, notes), most))
-        rest = count(part, notes) - len(claims)
-        claims = [claim for claim in claims if claim.id not in shown]
-        sections[heading] = _lines(ws, known, claims, len(claims) + rest, command, title)
+        found = drawn.latest(part, notes, most, draw)
+        sections[heading] = [line for item_id, line in found if item_id not in shown]
+        sections[heading] += _rest(count(part, notes) - most, command, title)
     if not any(sections.values()):
         return ""
     sessions = [note for note in notes if note.tier]
@@ -178,11 +181,8 @@ def _render(ws: Workspace, title: str, notes: list[Outline], known: Outlines) ->
     return f"{MARK}\n# {quote(title)}\n\n{lead}\n{body}\n## Sources\n\n" + "".join(f"- {each}\n" for each in sources)
 
 
-def _lines(ws: Workspace, known: Outlines, claims: list[Claim], total: int, command: str, title: str) -> list[str]:
-    lines = [f"- {claim_line(ws, known, claim, _WIDTH)}" for claim in claims]
-    if total > len(claims):
-        lines.append(f"- And {total - len(claims):,} more: `memvault {command} --project {shell_word(title)}`")
-    return lines
+def _rest(more: int, command: str, title: str) -> list[str]:
+    return [f"- And {more:,} more: `memvault {command} --project {shell_word(title)}`"] if more > 0 else []
 
 
 def claim_line(ws: Workspace, known: Outlines, claim: Claim, width: int) -> str:

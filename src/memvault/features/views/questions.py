@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import islice, pairwise
+from zlib import crc32
 
 from memvault.core.markdown.escapes import quote
 from memvault.core.text.dates import DAY
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.claims import Claim
-    from memvault.features.views.outlines import Outline, Outlines
+    from memvault.features.views.outlines import Drawn, Outline, Outlines
 
     Ranked = tuple[int, str]  # The lower the rank, the sooner it should be answered.
     Pairs = tuple[str, list[Any]]  # A digest of the claims that were compared, and the look-alikes among them.
@@ -28,10 +29,14 @@ _READ = 500
 _COMPARED = 40
 
 
-def questions_about(ws: Workspace, notes: list[Outline], known: Outlines, before: Pairs) -> tuple[list[Ranked], Pairs]:
+def questions_about(
+    ws: Workspace, notes: list[Outline], known: Outlines, drawn: Drawn, before: Pairs
+) -> tuple[list[Ranked], Pairs]:
     """Few claims are compared, and only when they have changed, so that most writes cost nothing here."""
-    rows = ((n, row) for n in notes for part in SAYING_PARTS for row in reversed(n.rows_in(part)))
-    latest = {row[0]: (note, row) for note, row in _worded_alike(list(islice(rows, _READ)))[:_COMPARED]}
+    parts = ((note, part) for note in notes for part in SAYING_PARTS if part[0] in (note.parts or ""))
+    read = ((note, ends) for note, part in parts for ends in drawn.of(note, part, slice(None, None, -1), _ends))
+    alike = _worded_alike(list(islice(read, _READ)))[:_COMPARED]
+    latest = {item_id: (note, next(row for row in reversed(note.rows) if row[0] == item_id)) for note, item_id in alike}
     basis = digest(json_line([row for _, row in latest.values()]), 16)
     pairs = before[1] if basis == before[0] else _look_alikes(ws, [n.claim(row) for n, row in latest.values()], basis)
     questions = list(_doubts(ws, notes, known))
@@ -45,13 +50,18 @@ def questions_about(ws: Workspace, notes: list[Outline], known: Outlines, before
     return sorted(questions, key=lambda question: question[0]), (basis, pairs)
 
 
-def _worded_alike(rows: list[tuple[Outline, Any]]) -> list[tuple[Outline, Any]]:
-    """Those that start or end as another does."""
-    groups: dict[str, list[int]] = {}
-    for n, (_, row) in enumerate(rows):
-        for ends in row[4]:
-            groups.setdefault(ends, []).append(n)
-    return [rows[n] for n in sorted({n for group in groups.values() if len(group) > 1 for n in group})]
+def _ends(claim: Claim) -> tuple[str, int, int]:
+    """Its id, and hashes of its first two words and its last two. A text without spaces goes by its characters."""
+    text = claim.text.casefold().rstrip(".。")
+    words = text.split() if text.count(" ") > 1 else text
+    return claim.id, crc32(ascii(words[:2]).encode()), ~crc32(ascii(words[-2:]).encode())
+
+
+def _worded_alike(read: list[tuple[Outline, tuple[str, int, int]]]) -> list[tuple[Outline, str]]:
+    """The ids of those that start or end as another does."""
+    ends = sorted([end for _, (_, *both) in read for end in both])
+    shared = {end for end, following in pairwise(ends) if end == following}
+    return [(note, item_id) for note, (item_id, start, end) in read if start in shared or end in shared]
 
 
 def _quoted(ws: Workspace, claim: Claim) -> str:
