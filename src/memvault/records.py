@@ -4,21 +4,11 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from functools import cached_property as cached_property
     from typing import Any, ClassVar, Self, dataclass_transform
 else:
 
     def dataclass_transform(**_):
         return lambda cls: cls
-
-    class cached_property:
-        def __init__(self, compute):
-            self._compute = compute
-
-        def __get__(self, instance, _owner=None):
-            return (
-                self if instance is None else vars(instance).setdefault(self._compute.__name__, self._compute(instance))
-            )
 
 
 @dataclass_transform()

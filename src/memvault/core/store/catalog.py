@@ -60,6 +60,7 @@ class Catalog:
         self.cache.patience = ws.patience
         self._index = summary_index.SummaryIndex(ws, self)
         self.unreadable: dict[str, Finding] = {}
+        self.seen: dict[str, str] = {}  # The signatures that were taken since the last change.
         self._listing: Listing | None = None
         self._by_kind: dict[Kind, dict[str, str]] = {}
         self._names: dict[str, list[str]] = {}
@@ -69,7 +70,7 @@ class Catalog:
     def look_again(self) -> None:
         """Forget the last sweep. The write path calls this after each change."""
         self._listing = self._summaries = None
-        self._by_kind, self._names = {}, {}
+        self._by_kind, self._names, self.seen = {}, {}, {}
         self.cache.fresh.clear()
         self._index.look_again()
 
@@ -222,15 +223,19 @@ class Catalog:
         summary = summarize(draft.path, draft.kind, draft.note)
         return summary.replace(project=current_project(self._ws, summary.project))
 
-    def signatures(self, paths: Iterable[str]) -> dict[str, str]:
-        """Path -> signature for those of a few notes that exist, with no sweep."""
-        found = {}
+    def signatures(self, paths: Iterable[str], *, lately: bool = False) -> dict[str, str]:
+        """Path -> signature for those of a few notes that exist, with no sweep.
+
+        With `lately`, one that was taken since the last change will do. Use that to see whether a cache is current.
+        """
+        found, root, settings = {}, self._ws.root, self._ws.settings
         for path in paths:
             try:
-                if not self._ws.settings.is_private(path):
-                    found[path] = files.signature(os.lstat(f"{self._ws.root}/{path}"))
+                if not settings.is_private(path):
+                    found[path] = (lately and self.seen.get(path)) or files.signature(os.lstat(f"{root}/{path}"))
             except OSError:
                 continue
+        self.seen |= found
         return found
 
     def derive(

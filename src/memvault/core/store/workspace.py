@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from memvault.core.store import files, paths
 from memvault.core.store.layout import Layout, detect_layout, find_root
@@ -14,7 +15,6 @@ from memvault.core.text.digests import digest
 from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.core.text.names import author_name
 from memvault.errors import MemvaultError, Refused, read_hint, reason_of
-from memvault.records import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+from functools import cached_property
 
 from memvault.core.store import files
 from memvault.core.store.walk import is_private_place
@@ -16,7 +17,7 @@ from memvault.core.text.patterns import pattern
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.citations import Citation, Lines, cited
 from memvault.features.knowledge.repository import checkout_root, repository_at
-from memvault.records import Record, cached_property
+from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

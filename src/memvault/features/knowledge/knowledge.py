@@ -208,8 +208,9 @@ def _on_disk(ws: Workspace, name: str) -> str:
             note, folder = os.lstat(place), os.lstat(place.rpartition("/")[0])
         except OSError:
             continue
-        first, last = files.changed_at(note), files.changed_at(folder)
-        return f"{note.st_size}:{note.st_mtime_ns}:{f'{first}:{last}' if first < last else f'{last}:{first}'}"
+        seen = ws.catalog.seen[path] = files.signature(note)
+        beside = files.changed_at(folder)
+        return f"{seen}:{beside}" if beside > files.changed_at(note) else f"{beside}:{seen}"
     return "0"
 
 

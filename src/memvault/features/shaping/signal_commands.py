@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from memvault.core.store import layout
 from memvault.core.store.drafts import Draft
 from memvault.core.text.digests import digest, random_hex
@@ -26,7 +28,7 @@ from memvault.features.shaping.signals import (
     read_signals,
     render_signal,
 )
-from memvault.records import Result, cached_property
+from memvault.records import Result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

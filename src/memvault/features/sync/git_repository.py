@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import subprocess
 import tempfile
+from functools import cached_property
 
 from memvault.core.merge.copies import is_temporary
 from memvault.core.store import layout
 from memvault.core.store.git import git_output, run_git
 from memvault.core.text.tokens import one_line
 from memvault.errors import MemvaultError
-from memvault.records import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

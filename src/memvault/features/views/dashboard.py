@@ -14,7 +14,7 @@ from memvault.core.store import layout
 from memvault.core.text.tokens import plural
 from memvault.features.views.notices import notice_lines
 from memvault.features.views.outlines import Drawn, Outlines, count
-from memvault.features.views.pages import MARK, write_view
+from memvault.features.views.pages import MARK, summary_link, write_view
 from memvault.features.views.project_pages import QUESTIONS, pages_where, stranded_todos, today
 
 TYPE_CHECKING = False
@@ -60,12 +60,8 @@ def _change_log(_: str, note: Note) -> object:
     return [(line.event, line.when, line.agent, line.summary) for line in logged_changes(note)]
 
 
-def _link(note: Summary) -> str:
-    return wikilink(note.path, note.name or "user memory")
-
-
 def _flagged(notes: list[Summary]) -> list[str]:
-    flagged = sorted((note.path, item_id, _link(note)) for note in notes for item_id, _ in note.flagged)
+    flagged = sorted((note.path, item_id, summary_link(note)) for note in notes for item_id, _ in note.flagged)
     return [
         f"- Conflict in {link}: concurrent edits left two versions of `{item_id}`. "
         f"Read them with `memvault resolve {item_id}`; `memvault resolve {item_id} --keep 1` keeps the first."
@@ -86,7 +82,7 @@ def _active(ws: Workspace, sessions: list[Summary]) -> list[str]:
     for session in sessions[:SESSIONS]:
         note = notes.get(session.path)
         total = count("todo", [note]) if note else 0
-        lines.append(f"- {_link(session)}: {quote(session.topic, 80)} · {plural(total, 'open todo')}")
+        lines.append(f"- {summary_link(session)}: {quote(session.topic, 80)} · {plural(total, 'open todo')}")
         todos = drawn.of(note, "todo", slice(TODOS), _todo_line) if note and total else []
         lines += [line for _, line in sorted(todos, key=lambda todo: todo[0])]
         if total > TODOS:
@@ -118,6 +114,6 @@ def _recent(ws: Workspace, sessions: list[Summary]) -> list[str]:
     changes = sorted((change, n) for n, session in enumerate(sessions) for change in logs.get(session.path, ()))
     latest = hide_purged(ws, changes[-CHANGES:])
     return [
-        f"- {quote(when)} · **{quote(agent)}** in {_link(sessions[n])} · {quote(summary)}"
+        f"- {quote(when)} · **{quote(agent)}** in {summary_link(sessions[n])} · {quote(summary)}"
         for (_, when, agent, summary), n in reversed(latest)
     ]

@@ -13,7 +13,7 @@ from memvault.core.store.workspace import Unreadable, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.ndjson import json_line
 from memvault.features.views.outlines import GUESS, USERS, Drawn, Outlines, memories_of, project_key
-from memvault.features.views.pages import is_shared
+from memvault.features.views.pages import is_shared, summary_link
 from memvault.features.views.project_pages import claim_line, pages_where, today
 
 TYPE_CHECKING = False
@@ -101,10 +101,6 @@ def _with_lines_of(ours: str, theirs: str, elsewhere: str) -> str:
     return "".join(lines)
 
 
-def _link(note: Summary) -> str:
-    return wikilink(note.path, note.name or "user memory")
-
-
 def _render(ws: Workspace, front: list[Summary], notes: list[Summary]) -> str:
     latest = sorted(front, key=lambda session: (-(session.updated or 0), session.name))
     projects = _projects(ws, latest)
@@ -119,9 +115,10 @@ def _render(ws: Workspace, front: list[Summary], notes: list[Summary]) -> str:
     active = sorted([session for session in front if session.tier == "hot"][:ROWS], key=lambda session: session.name)
     flagged = sorted((note for note in notes if note.flagged), key=lambda note: note.path)[:ROWS]
     sections = {
-        "Needs a person": [f"- Conflict in {_link(n)}: `memvault resolve {n.flagged[0][0]}`" for n in flagged],
+        "Needs a person": [f"- Conflict in {summary_link(n)}: `memvault resolve {n.flagged[0][0]}`" for n in flagged],
         "Projects": [" · ".join(projects.values()) or "None yet."],
-        "Active sessions": [f"- {_link(session)}: {quote(session.topic, 80)}" for session in active] or ["None."],
+        "Active sessions": [f"- {summary_link(session)}: {quote(session.topic, 80)}" for session in active]
+        or ["None."],
         "Recent decisions": decisions,
         "Hypotheses to verify": guesses,
         "References": [

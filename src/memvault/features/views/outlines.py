@@ -38,6 +38,7 @@ USERS = "."  # In place of a project, for the user memories. No folder can have 
 TIERS = ("hot", "warm", "cold")
 RULE, GUESS = "rule", "guess"  # The parts of a page, beside the kinds of claim.
 SAYING_PARTS = (RULE, "decision", "fact", GUESS)
+_UNSAVED = 2
 _TEXT_KEPT = 1000
 _LEFT_OUT = ("id", "line", "nested", "path", "session", "project", "anchor", "cues")
 # An outline keeps a letter for each row: the first of its part, or one of these.
@@ -72,7 +73,9 @@ def update_outlines(ws: Workspace, notes: list[Summary], gone: Iterable[str] | N
     """
     catalog = ws.catalog
     by_name = {layout.live_path(note.path): note for note in notes}
-    signatures = catalog.files(*SUMMARIZED_KINDS) if gone is None else catalog.signatures(n.path for n in notes)
+    signatures = (
+        catalog.files(*SUMMARIZED_KINDS) if gone is None else catalog.signatures((n.path for n in notes), lately=True)
+    )
     named = json_line([*by_name, *(gone or ())])
 
     def work(db: Connection) -> None:
@@ -298,7 +301,8 @@ class Drawn:
         return lines
 
     def save(self) -> None:
-        if self._now.keys() != self._before.keys():
+        """Not for a note or two: the one that is being written in will have changed again by the next time."""
+        if len({name for name, *_ in self._now.keys() - self._before.keys()}) > _UNSAVED:
             self._ws.catalog.remember(self._name, "", self._now)
 
 
@@ -344,7 +348,7 @@ def changed_notes(ws: Workspace, names: list[str]) -> list[str]:
     sql = f"SELECT name, signature, tier FROM outlines WHERE name {AMONG}"
     rows = ws.catalog.cache.use(lambda db: db.execute(sql, (json_line(names),)).fetchall())
     kept = {layout.archived_path(name) if tier == 2 else name: signature for name, signature, tier in rows}
-    same = (path for path, seen in ws.catalog.signatures(kept).items() if kept[path].endswith(f" {seen}"))
+    same = (path for path, seen in ws.catalog.signatures(kept, lately=True).items() if kept[path].endswith(f" {seen}"))
     return sorted(set(names) - set(map(layout.live_path, same)))
 
 

@@ -13,6 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.claims import Claim
 
@@ -32,6 +33,10 @@ def note_link(ws: Workspace, path: str, fragment: str = "", label: str = "") -> 
     owner = "user memory" if path == ws.layout.user_note else layout.owner_of(path)
     label = label or (f"{owner} memory" if ws.layout.kind_of(path) == "project" else owner)
     return wikilink(layout.lasting_target(path), label, fragment)
+
+
+def summary_link(note: Summary) -> str:
+    return wikilink(note.path, note.name or "user memory")
 
 
 def claim_link(ws: Workspace, claim: Claim, label: str = "") -> str:
