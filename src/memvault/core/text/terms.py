@@ -89,7 +89,8 @@ def phrase(text: str) -> str:
 
 
 def _joined(found: list[str]) -> str:
-    return " ".join(filter(None, map(term, found)))
+    """Chinese and Japanese have two words for each character, and each is its own term."""
+    return " ".join(filter(None, [word if "\u3000" <= word < "\ua000" else term(word) for word in found]))
 
 
 def _inner_words_last(line: str) -> str:

@@ -15,6 +15,7 @@ _UNSPACED = pattern(f"([{CJK}\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]+)")  # Wit
 _SYMBOLS = pattern(r"\+\+(?<=[A-Za-z]\+\+)|#(?<=\b[A-Za-z]#)(?![A-Za-z^])")  # The ends of `C++` and `F#`.
 _SEPARATED = bytes(c if c > 127 or c == 10 or chr(c).isalnum() else 32 for c in range(256))
 _UNSEEN = "\xad\u200d\u0640"  # A soft hyphen, a joiner, and the stroke that stretches an Arabic word.
+_WIDE_MARKS = "，：；（）？！"
 _LONGEST_IDENTIFIER = 60  # A longer run of mixed capitals is encoded data.
 
 
@@ -56,6 +57,8 @@ def words_of_run(run: str, characters: bool = True) -> list[str]:
         return [run.lower()]
     import unicodedata
 
+    for mark in _WIDE_MARKS:  # A text with nothing to normalise passes ten times as quickly.
+        run = run.replace(mark, " ")
     lower = unicodedata.normalize("NFKC", run).lower().translate(_LETTERS)
     if not lower or max(lower) < "\u0e01":
         return lower.split()
