@@ -64,7 +64,7 @@ class Typist:
             self._require(not unfound, f"lost to search: {unfound}")
 
     def trust(self):
-        known = run(str(self.root), {}, vault_knowledge)
+        known = run(str(self.root), {}, lambda ws: next(vault_knowledge(ws)))
         said = [(each.text, SETTLED) for note in known.notes.values() for each in note.paragraphs]
         for claim in known.claims:
             standing = known.standing(claim)

@@ -19,7 +19,7 @@ def callers(names):
 
 @pytest.mark.parametrize(
     ("names", "allowed"),
-    [(REMOVING, ("core/store/", *OUTSIDE)), ({"Workspace"}, ("runner.py",))],
+    [(REMOVING, ("core/store/", "frontends/cli/precompiled.py", *OUTSIDE)), ({"Workspace"}, ("runner.py",))],
     ids=["the store removes and moves files", "the runner makes workspaces"],
 )
 def test_only(names, allowed):

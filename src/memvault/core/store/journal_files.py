@@ -1,4 +1,4 @@
-"""The journals on disk: append-only files with one writer each. Nothing else finds them or parses their lines."""
+"""The journals on disk: append-only files with one writer each. Nothing else parses their lines."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from memvault.core.text.names import nfc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from sqlite3 import Connection
     from typing import Any, TypeVar
 
@@ -33,6 +33,7 @@ _IS_ACCESS = f"action IN ('{ACCESS}', 'restore')"
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS files (
     id INTEGER PRIMARY KEY, path BLOB UNIQUE, signature TEXT, offset INTEGER, crc INTEGER);
+CREATE TABLE IF NOT EXISTS waiting (path BLOB PRIMARY KEY, signature TEXT) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS events (
     row INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, id TEXT, time REAL,
     agent TEXT, session TEXT, action TEXT, target TEXT, note TEXT, line TEXT);
@@ -71,7 +72,7 @@ class JournalTables:
 
     def __init__(self, files: JournalFiles, cache_folder: str, *, hurried: bool) -> None:
         self._files = files
-        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 8)
+        self.cache = Cache(os.path.join(cache_folder, "journal.sqlite"), _SCHEMA, 9)
         self.appended = ""  # The device whose folder is all that this process has changed since it looked.
         self.hurried = hurried
         self.behind = False
@@ -125,7 +126,7 @@ class JournalTables:
         passed: set[str] = set()
         while pending := _differing(on_disk, known, passed):
             if self.hurried and taken >= HURRIED_BYTES and not self.behind:
-                passed.update(path for path in pending if path in on_disk and self._can_wait(path))
+                passed.update(self._able_to_wait(db, {path: on_disk[path] for path in pending if path in on_disk}))
                 self.behind = True
                 continue
             begin(db)
@@ -135,9 +136,17 @@ class JournalTables:
             taken += self._take_part(db, pending, on_disk, known, passed)
             db.commit()
 
-    def _can_wait(self, path: str) -> bool:
-        data = self._files.read(path) or b""
-        return not any(mark in data for mark in _NEVER_LEFT)
+    def _able_to_wait(self, db: Connection, signatures: dict[str, str]) -> Iterator[str]:
+        """Each file is searched once, since searching them all could take up a hook's time."""
+        searched = dict(db.execute("SELECT path, signature FROM waiting"))
+        for path, signature in signatures.items():
+            if searched.get(os.fsencode(path)) != signature:
+                if (data := self._files.read(path)) and any(mark in data for mark in _NEVER_LEFT):
+                    continue
+                if data is not None:
+                    db.execute("INSERT OR REPLACE INTO waiting VALUES (?, ?)", (os.fsencode(path), signature))
+                    db.commit()
+            yield path
 
     def _take_part(
         self, db: Connection, pending: list[str], on_disk: dict[str, str], known: dict[str, Known], passed: set[str]

@@ -16,7 +16,7 @@ from memvault.features.knowledge.standing import Rulings, Standing, named_ids, s
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
     from typing import Any
 
     from memvault.core.markdown.items import Item
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from memvault.features.knowledge.anchors import Checkout
 
 KNOWING_KINDS: tuple[Kind, ...] = ("session", "project", "user")
+_PART = 2000  # Notes.
 
 
 class Knowledge:
@@ -129,9 +130,12 @@ def project_knowledge(ws: Workspace, project: str | None, *, recorded: bool = Fa
     return knowledge_of(ws, [*user_notes(ws), *(notes_of(ws, project) if project else ())], recorded=recorded)
 
 
-def vault_knowledge(ws: Workspace) -> Knowledge:
-    """Every project and the user's memory, as recorded. Its cost grows with the vault."""
-    return Knowledge(ws, read_notes(ws, stamps_of(ws, ws.catalog.files(*KNOWING_KINDS))), [], recorded=True)
+def vault_knowledge(ws: Workspace) -> Iterator[Knowledge]:
+    """Every project and the user's memory, as recorded. It comes in parts, since a large vault would fill memory."""
+    paths = sorted(ws.catalog.files(*KNOWING_KINDS))
+    ruling_on = ws.catalog.rulings_index() if len(paths) > _PART else lambda _: []
+    for at in range(0, len(paths), _PART):
+        yield knowledge_of(ws, paths[at : at + _PART], recorded=True, ruling_on=ruling_on)
 
 
 def knowledge_of(

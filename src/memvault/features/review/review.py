@@ -59,7 +59,8 @@ def review(ws: Workspace, named: str | None, limit: int, *, check: bool) -> Revi
         known.forget_the_day()
     questions = questions_about(ws, known, project)
     health = _health({claim.id for claim in known.standing_claims()}, _asked_about(questions))
-    return Reviewed(questions[:limit], len(questions), _failing(questions), health.health, project)
+    failing = sum(question.kind in FAILING_KINDS for question in questions)
+    return Reviewed(questions[:limit], len(questions), failing, health.health, project)
 
 
 def worth_a_look(ws: Workspace, known: Knowledge, project: str) -> int:
@@ -108,20 +109,28 @@ def _gather(ws: Workspace, shared: list[str], day: str, limit: int) -> VaultHeal
         for name in projects.names()
     }
     ruling_on = ws.catalog.rulings_index()
-    standing, questions = {}, {}
+    # A large vault has too many claims and questions to hold, so only ids and the first questions are kept.
+    standing: dict[str, str] = {}
+    kinds: dict[str, str] = {}
+    asked: set[str] = set()
+    first: list[Question] = []
     for done, (name, paths) in enumerate({"": shared, **notes}.items()):
         ws.progress("Reviewing projects", done, len(notes))
         found = _recorded(ws, name, paths, shared, signatures, ruling_on, day)
-        standing[name] = set(found["standing"])
-        questions.update({(each["kind"], *each["ids"]): Question.from_dict(each) for each in found["questions"]})
-    ordered = by_use(list(questions.values()))
-    asked = _asked_about(ordered)
+        standing[name] = " ".join(found["standing"])
+        new = {f"{each['kind']} {each['ids']}": Question.from_dict(each) for each in found["questions"]}
+        new = {key: question for key, question in new.items() if key not in kinds}
+        kinds.update((key, question.kind) for key, question in new.items())
+        asked |= _asked_about(new.values())
+        first = by_use([*first, *new.values()])[:limit]
+    healths = {name: _health(set(ids.split()), asked) for name, ids in standing.items()}
+    whole = _share(sum(each.standing for each in healths.values()), sum(each.questioned for each in healths.values()))
     return VaultHealth(
-        **_health(set().union(*standing.values()), asked).fields(),
-        projects={name: _health(ids, asked) for name, ids in standing.items() if name},
-        questions=ordered[:limit],
-        total=len(ordered),
-        failing=_failing(ordered),
+        **whole.fields(),
+        projects={name: health for name, health in healths.items() if name},
+        questions=first,
+        total=len(kinds),
+        failing=sum(kind in FAILING_KINDS for kind in kinds.values()),
     )
 
 
@@ -173,7 +182,3 @@ def _health(standing: set[str], asked: set[str]) -> Health:
 def _share(standing: int, questioned: int) -> Health:
     """Rounded down, so that 100 means that there is no question at all about what stands."""
     return Health(100 * max(0, standing - questioned) // standing if standing else 100, standing, questioned)
-
-
-def _failing(questions: list[Question]) -> int:
-    return sum(question.kind in FAILING_KINDS for question in questions)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import chain
+
 from memvault.core.policy.gate import hide_purged
 from memvault.core.store.workspace import Workspace
 from memvault.core.text.tokens import one_line
@@ -30,7 +33,11 @@ class Todos(Result):
 def open_todos(known: Knowledge) -> list[Claim]:
     """Oldest first. Of the versions that concurrent edits left, one is given."""
     todos = {(claim.path, claim.id): claim for claim in known.standing_claims() if claim.kind == "todo"}
-    return sorted(todos.values(), key=lambda todo: (todo.added or 0, todo.path, todo.line))
+    return _oldest_first(todos.values())
+
+
+def _oldest_first(todos: Iterable[Claim]) -> list[Claim]:
+    return sorted(todos, key=lambda todo: (todo.added or 0, todo.path, todo.line))
 
 
 def first_todos(ws: Workspace, todos: list[Claim]) -> str:
@@ -45,7 +52,11 @@ def list_todos(ws: Workspace, named: str | None, *, every_project: bool) -> Todo
     if every_project and named is not None:
         raise MemvaultError("usage", "todos takes --project P or --all, not both.", "See `memvault todos --help`.")
     project = None if every_project else chosen_project(ws, named)
-    known = project_knowledge(ws, project, recorded=True) if project else vault_knowledge(ws)
-    own = (todo for todo in open_todos(known) if not is_anothers_memory(ws, todo.path))
+    parts = [project_knowledge(ws, project, recorded=True)] if project else vault_knowledge(ws)
+    own = (
+        todo
+        for todo in _oldest_first(chain.from_iterable(map(open_todos, parts)))
+        if not is_anothers_memory(ws, todo.path)
+    )
     todos = [Todo(t.id, t.text, t.session, t.project, t.added_iso, t.path, t.author) for t in own]
     return Todos(todos, project)
