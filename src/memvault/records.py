@@ -45,7 +45,7 @@ class Record:
 
     @classmethod
     def from_sparse(cls, values: dict[str, Any]) -> Self:
-        """Undoes `sparse`, for a record with no list or dict among its defaults. It keeps `values` itself."""
+        """Undoes `sparse`, and keeps `values` itself. A default list or dict is shared, so it must not be changed."""
         record = object.__new__(cls)
         record.__dict__ = values
         return record

@@ -123,7 +123,7 @@ def gather(
     else:
         known = knowledge_of(ws, [*user_notes(ws), *(summary.path for summary in (*active, *done))])
 
-    lines = known_lines(known, session, budget, work_only=not project)
+    lines = known_lines(known, session, budget, work_only=not project, measured=bool(query))
     lines += shaping_lines(ws, [*filter(None, [session]), *(summary.name for summary in active)], session)
     if draft:
         from memvault.features.brief.changes import change_lines

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from memvault.features.knowledge.standing import Standing
 
 
-def item_line(item: Item, part: str, origin: str = "", fetch: str = "", rank: float = 0) -> Line:
+def item_line(item: Item, part: str, origin: str = "", fetch: str = "") -> Line:
     """An item by its own marks alone. A hypothesis goes to its own part, whichever was asked for."""
     unsourced = item.tag is None and item.section in TAGGED_SECTIONS
     is_open = item.section == "todos" or item.done is False
@@ -48,7 +48,7 @@ def item_line(item: Item, part: str, origin: str = "", fetch: str = "", rank: fl
         for name, value in fields.items()
         if value and not (name in ("source", "because") and item.text.endswith(value))
     }
-    return Line("verify" if item.hypothesis else part, item.text, lead, "", fetch, rank, details, item.id)
+    return Line("verify" if item.hypothesis else part, item.text, lead, "", fetch, 0, details, item.id)
 
 
 def claim_line(known: Knowledge, claim: Claim, part: str, rank: float = 0, origin: str = "", fetch: str = "") -> Line:

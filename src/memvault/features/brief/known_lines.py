@@ -9,6 +9,7 @@ from memvault.core.text.stopwords import lays_down_a_rule
 from memvault.core.text.tokens import count_tokens
 from memvault.features.brief.claim_lines import claim_line, item_line, said_once, strongest_wordings
 from memvault.features.brief.lines import COUNTED, NEAR, PARTS, REST, Line, argument
+from memvault.features.brief.renderer import are_vast
 from memvault.features.knowledge.standing import wording
 
 TYPE_CHECKING = False
@@ -23,8 +24,13 @@ _OLDEST_FIRST = ("goal", "todos", "questions")  # Within one session, where they
 _PART_OF_KIND = {"todo": "todos", "decision": "decisions", "question": "questions", "fact": "facts"}
 
 
-def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool = False) -> list[Line]:
-    """`session` is the one that the brief is for, if any. `work_only` takes just todos and handoffs from sessions."""
+def known_lines(
+    known: Knowledge, session: str, budget: int, *, work_only: bool = False, measured: bool = False
+) -> list[Line]:
+    """`session` is the one that the brief is for, if any. `work_only` takes just todos and handoffs from sessions.
+
+    Unless they are all to be `measured`, a vast project's lines that are only counted have just their text.
+    """
     own = next((note for note in known.notes.values() if session and note.session == session), None)
     items = [item for item in known.standing_items() if not work_only or _is_work(known, item)]
     handoffs = _sessions_to_hear(known, items, own)
@@ -42,13 +48,16 @@ def known_lines(known: Knowledge, session: str, budget: int, *, work_only: bool 
     ranked = sorted(wanted, key=lambda item: placed[id(item)][1])
     lines: list[tuple[tuple[float, ...], Line]] = []
     spent: dict[tuple[str, float], int] = {}
-    for rank, item in enumerate(_without_repeats(known, ranked, [each for _, worded in read for each in worded])):
+    ranked = _without_repeats(known, ranked, [each for _, worded in read for each in worded])
+    bare = not measured and are_vast(item.text for item in ranked)
+    for rank, item in enumerate(ranked):
         part, (tier, *_) = placed[id(item)]
         fetch = f"memvault show {argument(session)}" if session and item.session == session else ""
         if (used := spent.get((part, tier), 0)) <= budget + 100:
             used = spent[part, tier] = used + min(count_tokens(item.text), 24) + 4
         if used > budget + 100:
-            line = item_line(item, part, fetch=fetch)
+            fields = {"part": "verify" if item.hypothesis else part, "text": item.text, "id": item.id, "fetch": fetch}
+            line = Line.from_sparse(fields) if bare else item_line(item, part, fetch=fetch)
             line.tier, line.added = COUNTED, item.added
         else:
             line = claim_line(known, item, part, rank, _origin(known, item, session, work_only), fetch)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from memvault.core.policy.gate import hide_purged
 from memvault.core.text.tokens import count_tokens, plural
 from memvault.features.brief.budget import choose, cost, heading, render
@@ -26,14 +28,17 @@ class Fitted(Record):
     shown: list[Line] = []  # With the sides of their disputes.
 
 
+def are_vast(texts: Iterable[str]) -> bool:
+    """Then nobody is sent to read them all, so the lines that are only counted need not be made or measured."""
+    return sum(map(len, texts)) > 4 * _TOO_LARGE
+
+
 def fit(ws: Workspace, title: str, lines: list[Line], budget: int, again: str) -> Fitted:
     """A brief. `title` says what it is about, and `again` is the command that made it, without a budget."""
-    # The runner would come too late: a hash matches only a whole text, and these are about to be cut and escaped.
-    title, lines = hide_purged(ws, (title, lines))
-    # Where nobody will be sent to read them all, the lines that are only counted need not be measured.
-    is_vast = " --query " not in again and sum([len(line.text) for line in lines]) > 4 * _TOO_LARGE
+    is_vast = " --query " not in again and are_vast(line.text for line in lines)
     counted = [line for line in lines if is_vast and line.tier == COUNTED]
-    lines = [line for line in lines if line.tier != COUNTED] if counted else lines
+    # The runner would come too late: a hash matches only a whole text, and these are about to be cut and escaped.
+    title, lines = hide_purged(ws, (title, [line for line in lines if line.tier != COUNTED] if counted else lines))
     whole = [render(line) for line in lines]
     head = [OPEN, f"{_NOTICE} {_LEGEND}" if budget >= _LEGEND_FROM else _NOTICE, title]
     everything = _assemble(head, lines, whole, dict(enumerate(whole)), [] if lines else ["Nothing is recorded yet."])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from memvault.core.markdown.verdicts import BOTH, CONFIRM, PIN, REPLACE, RETIRE, read_verdict
 from memvault.core.text.patterns import pattern
 from memvault.core.text.tokens import one_line
@@ -273,4 +275,9 @@ class Rulings:
 
 def wording(claim: Item) -> str:
     """The text without its case, spacing and final stop. Claims with one wording say the same thing."""
-    return one_line(claim.text).casefold().rstrip(".。")
+    return _plain(claim.text)
+
+
+@lru_cache(maxsize=4096)
+def _plain(text: str) -> str:
+    return one_line(text).casefold().rstrip(".。")
