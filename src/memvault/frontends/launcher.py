@@ -52,12 +52,18 @@ def own_launcher() -> list[str]:
         return skill_launcher(script, base_python())
     if in_plugin() and _plugin_is_on_the_path():
         return ["memvault"]  # A permission rule for this outlasts the plugin's folder, which each version changes.
-    if os.path.basename(sys.argv[0]) == "memvault":
-        import shutil
-
-        if (found := shutil.which("memvault")) and os.path.realpath(found) == os.path.realpath(sys.argv[0]):
-            return ["memvault"]
+    if os.path.basename(sys.argv[0]) == "memvault" and _is_first_on_the_path(sys.argv[0]):
+        return ["memvault"]
     return [base_python(), "-S", script]
+
+
+def _is_first_on_the_path(script: str) -> bool:
+    places = (os.path.join(folder, "memvault") for folder in os.environ.get("PATH", "").split(os.pathsep))
+    if os.name != "nt" and not any(map(os.path.exists, places)):
+        return False  # As for an installed hook, which is spared the import.
+    import shutil
+
+    return os.path.realpath(shutil.which("memvault") or "") == os.path.realpath(script)
 
 
 def hook_line(script: str, python: str, words: Sequence[str]) -> str:

@@ -8,13 +8,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+_PLAIN_MARKS = dict.fromkeys(map(ord, "-_./:"))
+
 
 def shell_line(words: Sequence[str]) -> str:
     return windows_line(words) if os.name == "nt" else sh_line(words)
 
 
 def sh_line(words: Sequence[str]) -> str:
-    import shlex  # It loads `re`, which a hook with nothing to say does without.
+    if all(word.isascii() and word.translate(_PLAIN_MARKS).isalnum() for word in words):
+        return " ".join(words)
+    import shlex  # It loads `re`, which a hook does without.
 
     return shlex.join(words)
 

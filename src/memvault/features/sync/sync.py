@@ -10,7 +10,6 @@ from memvault.core.writing.batches import commit_in_parts
 from memvault.core.writing.transaction import Transaction
 from memvault.errors import KEEP_DOWNLOADED, MemvaultError, as_error
 from memvault.features.sync.conflicts import copy_findings, flagged_findings, lookalike_findings
-from memvault.features.views.refresh import refresh_all
 from memvault.records import Finding, Result
 
 TYPE_CHECKING = False
@@ -46,6 +45,8 @@ def sync_files(ws: Workspace) -> list[Finding]:
 
 
 def _tidy_up(ws: Workspace) -> None:
+    from memvault.features.views.refresh import refresh_all
+
     if ws.exists(layout.EPISODES):
         from memvault.features.shelf.name_clashes import heal_episodes
 
