@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from itertools import chain, islice
 from zlib import crc32
 
 from memvault.core.markdown.sections import TAGGED_SECTIONS
@@ -42,13 +44,13 @@ def known_lines(
         or item.id in known.rulings.pinned
         or (item.kind == "handoff" and item.session in handoffs)
     ]
-    read = known.derive("rules and wordings", _rules_and_wordings).values()
-    rules = {item_id for ids, _ in read for item_id in ids}
+    read = known.derive("rules, wordings", _rules_and_wordings)
+    rules = {item_id for ids, _ in read.values() for item_id in ids}
     placed = {id(item): _place(known, item, session, handoffs, rules) for item in wanted}
     ranked = sorted(wanted, key=lambda item: placed[id(item)][1])
     lines: list[tuple[tuple[float, ...], Line]] = []
     spent: dict[tuple[str, float], int] = {}
-    ranked = _without_repeats(known, ranked, [each for _, worded in read for each in worded])
+    ranked = _without_repeats(known, ranked, {path: hashes for path, (_, hashes) in read.items()})
     bare = not measured and are_vast(item.text for item in ranked)
     for rank, item in enumerate(ranked):
         part, (tier, *_) = placed[id(item)]
@@ -73,25 +75,21 @@ def _is_work(known: Knowledge, item: Claim) -> bool:
     return item.kind in ("todo", "handoff") or not item.session or item.path not in known.notes
 
 
-def _rules_and_wordings(note: KnownNote) -> tuple[list[str], list[tuple[int, str]]]:
-    """The ids of its rules, and a hash of each item's wording with its id."""
-    hashes = [(_hashed(item), item.id) for item in note.items]
+def _rules_and_wordings(note: KnownNote) -> tuple[list[str], list[int]]:
+    """The ids of its rules, and a hash of each item's wording."""
+    hashes = [crc32(wording(item).encode(errors="replace")) for item in note.items]
     return [item.id for item in note.items if lays_down_a_rule(item.text)], hashes
 
 
-def _hashed(item: Claim) -> int:
-    return crc32(wording(item).encode(errors="replace"))
-
-
-def _without_repeats(known: Knowledge, ranked: list[Claim], hashes: list[tuple[int, str]]) -> list[Claim]:
+def _without_repeats(known: Knowledge, ranked: list[Claim], hashes: dict[str, list[int]]) -> list[Claim]:
     """Only the few that share a wording or a dispute need a closer look."""
-    hashes = hashes + [(_hashed(item), item.id) for note in known.beyond for item in note.items]
-    first: dict[int, str] = {}
+    hashes = hashes | {note.path: _rules_and_wordings(note)[1] for note in known.beyond}
+    counts = Counter(chain.from_iterable(hashes.values()))
     suspects = set(known.rulings.disputes)
-    for hashed, item_id in hashes:
-        if hashed in first:
-            suspects.update((first[hashed], item_id))
-        first[hashed] = item_id
+    for note in (*known.notes.values(), *known.beyond):
+        suspects.update(
+            [item.id for item, each in zip(note.items, hashes[note.path], strict=False) if counts[each] > 1]
+        )
     kept = set(map(id, said_once(known, strongest_wordings(known, [item for item in ranked if item.id in suspects]))))
     return [item for item in ranked if item.id not in suspects or id(item) in kept]
 
@@ -159,17 +157,20 @@ def _sessions_to_hear(known: Knowledge, items: list[Claim], own: KnownNote | Non
         left.setdefault(item.path, []).append(item)
     written = []
     for note in known.notes.values():
-        held = left.get(note.path, [])
-        handoff = [item for item in held if item.kind == "handoff"]
-        texts = [*(item.text for item in handoff), *(p.text for p in note.paragraphs if p.section == "handoff")]
+        handoff = [item for item in left.get(note.path, ()) if item.kind == "handoff"]
+        texts = [item.text for item in handoff] + [p.text for p in note.paragraphs if p.section == "handoff"]
         if texts and note is not own:
-            claims = [item for item in held if item.is_claim]
-            real = len(claims) >= _ROUTINE or any(claim.kind != "fact" or claim.from_user for claim in claims)
-            when = max((item.added or 0 for item in handoff), default=0) or note.updated or 0
-            written.append((when, note.session, real or count_tokens(" ".join(texts)) >= _A_REAL_HANDOFF))
+            when = max([0, *[item.added or 0 for item in handoff]]) or note.updated or 0
+            written.append((when, note.session, note.path, " ".join(texts)))
+
+    def did_real_work(path: str, handoff: str) -> bool:
+        claims = [item for item in left.get(path, ()) if item.is_claim]
+        real = len(claims) >= _ROUTINE or any(claim.kind != "fact" or claim.from_user for claim in claims)
+        return real or count_tokens(handoff) >= _A_REAL_HANDOFF
+
     latest = sorted(written, reverse=True)
-    real_work = [name for _, name, real in latest if real]
-    names = [name for _, name, _ in latest]
+    real_work = list(islice((name for _, name, path, text in latest if did_real_work(path, text)), _HANDOFFS))
+    names = [name for _, name, *_ in latest]
     return list(dict.fromkeys([*real_work[:1], *names[:1], *(real_work or names)]))[:_HANDOFFS]
 
 

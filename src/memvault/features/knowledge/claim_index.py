@@ -80,7 +80,6 @@ class ClaimIndex(Record):
 
     def take(self, known: Knowledge, name: str, terms_of: TermsOf) -> None:
         """Put these notes in place of what was known of them."""
-        notes = {layout.live_path(note.path): note for note in (*known.beyond, *known.notes.values())}
         topics, claims = held_terms(known, name, terms_of)
         self.topics |= {layout.live_path(path): topic for path, topic in topics.items()}
         own = set(map(layout.live_path, known.notes))
@@ -89,8 +88,6 @@ class ClaimIndex(Record):
         self.remove([n for n in old if not new.pop(tuple(column[n] for column in self._columns()), None)])
         for row, claim in new.items():
             self.add(claim, row[-1])
-        for path, note in notes.items():
-            self.note_ties(path, note)
         ends = (claim.until for claim, _ in claims if claim.until and claim.until >= known.rulings.today)
         self.days = known.rulings.today, min([self.days[1] or "~", *ends])
 
@@ -102,14 +99,15 @@ class ClaimIndex(Record):
             paths = paths | more
         return paths
 
-    def note_ties(self, path: str, note: KnownNote) -> None:
-        """An id that has left the note stays listed under it, which at worst has the note taken in needlessly."""
-        here = (path,)
-        for item_id in ids_of(note.items):
-            if path not in (others := self.notes_by_id.get(item_id, ())):
-                self.notes_by_id[item_id] = others + here
-        if note.named_ids or path in self.named:
-            self.named[path] = note.named_ids
+    def note_ties(self, known: Knowledge) -> None:
+        """An id that has left a note stays listed under it, which at worst has the note taken in needlessly."""
+        for note in (*known.beyond, *known.notes.values()):
+            here = (path,) = (layout.live_path(note.path),)
+            for item_id in ids_of(note.items):
+                if path not in (others := self.notes_by_id.get(item_id, ())):
+                    self.notes_by_id[item_id] = others + here
+            if note.named_ids or path in self.named:
+                self.named[path] = note.named_ids
 
     def _columns(self) -> tuple[list[Any], ...]:
         return self.ids, self.paths, self.added, self.from_user, self.cued, self.terms
@@ -154,6 +152,7 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
         watched = (*memories, *map(layout.live_path, sessions), *known.stamps)
         index, usable = ClaimIndex(Holders(), memories=memories), False
         index.stamps = {path: stamps.get(path, "") for path in watched}
+        index.note_ties(known)
         index.take(known, name, terms_of)
     worth_saving = not usable or len(changed) > _UNSAVED_NOTES or len(rulings) > _UNSAVED_RULINGS
     if worth_saving and not (ws.left_unread or ws.catalog.unreadable):
@@ -166,21 +165,16 @@ def _catch_up(
     ws: Workspace, index: ClaimIndex, project: str | None, changed: set[str], name: str, terms_of: TermsOf
 ) -> bool:
     """False if a note has left the project, or another project's note is involved. Then all is read again."""
-    latest = read_notes(ws, stamps_of(ws, changed))
-    if len(latest) < len(changed):
-        return False
-    for note in latest:
-        if note.path not in index.memories and not (project and is_session_of(ws, note.path, project)):
-            return False
-    tied = index.tied_to(changed)  # What they ruled on before counts as much as what they rule on now.
-    for note in latest:
-        index.note_ties(layout.live_path(note.path), note)
-    tied = index.tied_to(tied)
     own = index.topics.keys() | changed
-    if not tied <= own:
-        return False
-    known = knowledge_of(ws, tied, recorded=True)
-    if known.beyond or len(known.notes) < len(tied):
-        return False
-    index.take(known, name, terms_of)
-    return True
+    tied = index.tied_to(changed)  # What they ruled on before counts as much as what they rule on now.
+    while tied <= own:
+        known = knowledge_of(ws, tied, recorded=True)
+        sessions = (path for path in known.notes if layout.live_path(path) in changed and path not in index.memories)
+        if len(known.notes) < len(tied) or not all(project and is_session_of(ws, each, project) for each in sessions):
+            break
+        index.note_ties(known)
+        if (more := index.tied_to(tied) | {layout.live_path(note.path) for note in known.beyond}) == tied:
+            index.take(known, name, terms_of)
+            return True
+        tied = more
+    return False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from memvault.core.markdown.items import PURGED
 from memvault.core.store import files, layout
@@ -10,7 +11,15 @@ from memvault.core.store.drafts import Draft
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
-from memvault.features.knowledge.claims import VERDICT, Claim, KnownNote, Paragraph, claims_in, paragraphs_in
+from memvault.features.knowledge.claims import (
+    CLAIM_KINDS,
+    VERDICT,
+    Claim,
+    KnownNote,
+    Paragraph,
+    claims_in,
+    paragraphs_in,
+)
 from memvault.features.knowledge.projects import is_anothers_memory, notes_of, user_notes
 from memvault.features.knowledge.standing import Rulings, Standing, named_ids, standing_of
 
@@ -50,15 +59,19 @@ class Knowledge:
 
     def standing_claims(self) -> list[Claim]:
         """Those that have not fallen. Some may be in doubt: ask `standing` about each one that is shown."""
-        return [claim for claim in self.claims if not self.rulings.fall_of(claim)]
+        return [item for item in self._unfallen if item.kind in CLAIM_KINDS]
 
     def standing_items(self) -> list[Claim]:
         """The items that stand and say something, with the corrections elsewhere that have taken the place of one."""
         rulings = self.rulings
         heirs = (heir for item in self.items if item.id in rulings.corrections for heir in rulings.heirs(item.id))
         elsewhere = {heir.id: heir for heir in heirs if heir.path not in self.notes}
-        saying = (item for item in (*self.items, *elsewhere.values()) if item.text not in ("", PURGED))
-        return [item for item in saying if item.kind != VERDICT and not rulings.fall_of(item)]
+        items = (*self._unfallen, *(heir for heir in elsewhere.values() if not rulings.fall_of(heir)))
+        return [item for item in items if item.kind != VERDICT and item.text not in ("", PURGED)]
+
+    @cached_property
+    def _unfallen(self) -> list[Claim]:
+        return [item for item in self.items if not self.rulings.fall_of(item)]
 
     def get(self, item_id: str) -> Claim | None:
         """An item of these notes, or one elsewhere that corrects, disputes or is named by one of them."""
@@ -106,6 +119,7 @@ class Knowledge:
     def forget_the_day(self) -> None:
         """From here on nothing has expired, so what is found does not depend on when it is asked."""
         self.rulings = Rulings(self.rulings.by_id.values(), "")
+        vars(self).pop("_unfallen", None)
 
     def require_no_circle(self, old_id: str, new_id: str) -> None:
         """Raises if `old_id` has itself taken the place of `new_id`, which is about to correct it."""

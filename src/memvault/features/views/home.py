@@ -6,6 +6,7 @@ from itertools import islice
 
 from memvault.core.markdown.blocks import split_lines
 from memvault.core.markdown.escapes import quote
+from memvault.core.markdown.fences import FENCES
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.wikilinks import wikilink
 from memvault.core.store import files, layout
@@ -70,6 +71,11 @@ def _replace(ws: Workspace, data: bytes, before: bytes | None) -> bool:
 
 def own_text(text: str) -> tuple[str, str] | None:
     """The text before and after the markers. None if there is no pair of them outside code."""
+    head, begin, rest = text.partition(f"\n{BEGIN}\n")
+    inside, end, tail = rest.partition(f"\n{END}")
+    alone = text.count(BEGIN) == text.count(END) == 1
+    if end and alone and not any(mark in inside for mark in ("<!--", "%%", *FENCES)):
+        text = f"{head}{begin}{end}{tail}"  # Plain lines between them cannot move either, so they are not parsed.
     offset, start = 0, None
     for block in Note(text).blocks:
         if block.raw.rstrip() == BEGIN:
