@@ -16,7 +16,7 @@ import pytest
 from memvault.frontends.cli import main
 
 REPO = Path(__file__).resolve().parent.parent
-DATA = Path(os.environ.get("TEST_DATA") or REPO.parent / "shared" / "data")
+DATA = Path(os.environ.get("TEST_DATA") or REPO.parent / "shared" / "data").resolve()  # Each test has its own cwd.
 needs_data = pytest.mark.skipif(
     not DATA.is_dir(), reason="set TEST_DATA to the folder of public vaults and transcripts"
 )
