@@ -43,10 +43,15 @@ def wine_gap(lack):
     return pytest.mark.skipif(WINE, reason=f"Wine has no {lack}")
 
 
-def skip_module_under_wine(package):
-    """Call it before importing a package that holds Rust code."""
+def skip_under_wine(package):
+    """Call it, in a module or a test, before importing a package that holds Rust code."""
     if WINE:
         pytest.skip(f"Wine has no bcryptprimitives.dll, which {package} needs", allow_module_level=True)
+
+
+def skip_without_embeddings():
+    skip_under_wine("tokenizers")
+    pytest.importorskip("onnxruntime")
 
 
 only_on_windows = pytest.mark.skipif(not WINDOWS, reason=ONLY_ON_WINDOWS)

@@ -18,7 +18,7 @@ EVERY_CALL = {
 }
 IDLE_HOOK = {
     "core.store": "paths",
-    "frontends.hooks": "alarm call dispatch formats guard tools",
+    "frontends.hooks": "alarm call dispatch formats guard tools" + " shell windows_shells" * (os.name == "nt"),
 }
 ADD = {
     "": "runner vault",

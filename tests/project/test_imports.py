@@ -2,9 +2,9 @@
 
 from graphlib import TopologicalSorter
 
-from support import skip_module_under_wine
+from support import skip_under_wine
 
-skip_module_under_wine("grimp")
+skip_under_wine("grimp")
 
 import grimp  # noqa: E402
 

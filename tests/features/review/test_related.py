@@ -3,6 +3,7 @@
 import shlex
 
 import pytest
+from support import skip_without_embeddings
 
 
 def add(device, text, session="auth"):
@@ -115,7 +116,7 @@ def test_advice_that_fails_does_not_fail_the_write(device, monkeypatch):
 
 
 def test_meaning_finds_a_claim_in_other_words_and_its_failure_leaves_the_words(device):
-    pytest.importorskip("onnxruntime")
+    skip_without_embeddings()
     old = add(device, "Automobiles must be parked behind the building", "earlier")["id"]
     charts = "\n".join(f"+ facts [U] Chart {n} of the quarterly report is blue" for n in range(30))
     device.ok("apply", "earlier", "-", "--yes", stdin=charts)

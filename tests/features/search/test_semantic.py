@@ -1,13 +1,14 @@
 """Level 2, with the smallest real model."""
 
 import pytest
+from support import skip_without_embeddings
 
 from memvault import MemvaultError
 from memvault.core.store.workspace import Workspace
 from memvault.features.search.models import download_model
 from memvault.features.search.semantic import open_model
 
-pytest.importorskip("onnxruntime")
+skip_without_embeddings()
 
 ONNX, SAFETENSORS = "Xenova/all-MiniLM-L6-v2", "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -2,11 +2,11 @@ import asyncio
 import json
 import sys
 
-from support import REPO, skip_module_under_wine
+from support import REPO, skip_under_wine
 
 from memvault.core.text.tokens import count_tokens
 
-skip_module_under_wine("mcp")
+skip_under_wine("mcp")
 
 from mcp import Client, StdioServerParameters  # noqa: E402
 from mcp.types import Implementation  # noqa: E402

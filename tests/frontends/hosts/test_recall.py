@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime
 
 import pytest
-from support import REPO, needs
+from support import REPO, needs, skip_without_embeddings
 
 from memvault.core.text.tokens import count_tokens
 from memvault.frontends.hooks.formats import HOSTS, MAX_CONTEXT, context_size
@@ -228,7 +228,7 @@ def test_the_update_takes_its_lines_as_arguments_and_still_asks(app, device, tmp
 
 
 def test_recall_by_meaning_works_under_python_s_and_fails_soft(chat, app, learn, vault, device, setting, failures):
-    pytest.importorskip("onnxruntime")
+    skip_without_embeddings()
     vault.apply("old", "\n".join(f"+ facts [U] Chart {n} of the quarterly report is blue" for n in range(30)), yes=True)
     learn("Automobiles must be parked behind the building")
     setting(semantic_recall="true", semantic_model="./no-model")
