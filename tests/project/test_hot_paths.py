@@ -42,7 +42,8 @@ ADD = {
 HOOK_LIBRARY = "__future__ _json _signal _sre atexit gc os time zlib"
 ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 _datetime _sqlite3 errno itertools types"
 SYSTEM = "msvcrt posixpath" if os.name == "nt" else "fcntl"
-TIMER = "threading" if os.name == "nt" else ""  # Windows has no alarm.
+# Windows has no alarm, and there the guard reads every shell line.
+HOOK_SYSTEM = "threading re" if os.name == "nt" else ""
 
 
 def imported(device, *words, stdin=""):
@@ -68,7 +69,7 @@ def test_the_idle_hook(device):
         device,
         imported(device, REPO / "scripts/memvault", "hook", "pre-tool", stdin=event),
         IDLE_HOOK,
-        f"{HOOK_LIBRARY} {TIMER}",
+        f"{HOOK_LIBRARY} {HOOK_SYSTEM}",
     )
 
 

@@ -13,8 +13,9 @@ from memvault.frontends.cli.precompiled import Precompiled
 
 
 @pytest.fixture
-def version(tmp_path):
+def version(tmp_path, monkeypatch):
     """Runs a copy of the source that has no bytecode yet."""
+    monkeypatch.delenv("PYTHONPYCACHEPREFIX", raising=False)
     shutil.copytree(REPO / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__"))
 
     def run(no_bytecode="1", word="--version"):
