@@ -38,7 +38,7 @@ def prompt(bench: Bench, project: str, chat: str, *flags: str) -> Work:
 
 
 def in_project(bench: Bench, name: str) -> list[dict[str, Work]]:
-    """Groups of commands that take turns. The first writes nothing; in the second each hook follows a write."""
+    """Groups of commands that take turns. The first writes nothing; in the others each hook follows a write."""
     session = f"{name}-10"
 
     def run(*words: str, **event: object) -> Command:
@@ -57,11 +57,14 @@ def in_project(bench: Bench, name: str) -> list[dict[str, Work]]:
         "add a fact": lambda n: run("add", session, "facts", f"The sync plugin keeps {n} versions", "--tag", "U"),
         "prompt hook after a write": prompt(bench, name, f"writing-{name}"),
         "add a todo": lambda n: run("add", session, "todos", f"Check backup {n}"),
-        "remember": lambda n: run("remember", f"Site {n} needs a custom domain", "--tag", "U"),
-        "close": lambda n: run("close", f"{name}-0", "--handoff", f"Handoff {n}"),
         "start hook after a write": start,
     }
-    return [{f"{work}, {name}": each for work, each in group.items()} for group in (reads, writes)]
+    endings: dict[str, Work] = {
+        "remember": lambda n: run("remember", f"Site {n} needs a custom domain", "--tag", "U"),
+        "close": lambda n: run("close", f"{name}-0", "--handoff", f"Handoff {n}"),
+        "prompt hook after those two": prompt(bench, name, f"ending-{name}"),
+    }
+    return [{f"{work}, {name}": each for work, each in group.items()} for group in (reads, writes, endings)]
 
 
 class Table:

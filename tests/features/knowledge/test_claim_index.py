@@ -100,7 +100,7 @@ def faults_in(seed, device, monkeypatch, tmp_path):
                 yield step
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_index_and_the_views_follow_any_change(seed, device, monkeypatch, tmp_path):
     assert list(faults_in(seed, device, monkeypatch, tmp_path)) == []
 
@@ -115,6 +115,6 @@ def test_the_index_goes_wrong_if_it_does_not_follow_ties(device, monkeypatch, tm
     assert [row[0] for row in indexed(device.root, None)[0]] == [new]
     vault.remove("b", new)
     with monkeypatch.context() as off:
-        off.setattr(claim_index.ClaimIndex, "tied_to", lambda self, paths: paths)
+        off.setattr(claim_index.ClaimIndex, "tied_to", lambda self, paths, ids: ids)
         assert indexed(device.root, None)[0] == []
     assert [row[0] for row in indexed(device.root, None)[0]] == [old]

@@ -1,37 +1,38 @@
 """A project's standing claims by their terms, so that a prompt or a write loads only the few that it needs.
 
 The index is kept whole in the catalog. Each use checks the stats of the project's notes, and takes in again just
-those that have changed, with the notes that corrections and verdicts tie to them. Nothing stale is ever answered.
+those that have changed, with the items that corrections and verdicts tie to theirs. Nothing stale is ever answered.
 """
 
 from __future__ import annotations
+
+from zlib import crc32
 
 from memvault.core.store import files, layout
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.terms import terms
 from memvault.features.knowledge.holders import Holders
-from memvault.features.knowledge.knowledge import ids_of, knowledge_of, project_knowledge, read_notes, stamps_of
+from memvault.features.knowledge.knowledge import Knowledge, ids_of, project_knowledge, read_notes, stamps_of
 from memvault.features.knowledge.projects import is_session_of, likely_notes_of
 from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Container, Iterable
     from typing import Any
 
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.claims import Claim, KnownNote
-    from memvault.features.knowledge.knowledge import Knowledge
 
     TermsOf = Callable[[Claim, str], str]  # Of a claim and its session's topic, with spaces between. Empty: left out.
 
-# Saving costs as much as taking in this many notes again, or as looking at this many rulings made elsewhere.
+# Saving costs as much as taking in this many notes again, or a lasting memory, or as looking at this many rulings.
 _UNSAVED_NOTES = 4
 _UNSAVED_RULINGS = 500
 
 
 class ClaimIndex(Record):
-    """A claim is named by its place in the six lists. Notes go by their live paths."""
+    """A claim is named by its place in the seven lists. Notes go by their live paths."""
 
     holders: Holders
     ids: list[str] = []
@@ -39,13 +40,14 @@ class ClaimIndex(Record):
     added: list[float] = []
     from_user: list[bool] = []
     cued: list[bool] = []
+    hashes: list[int] = []  # Of all that its terms are made from.
     terms: list[str] = []
     topics: dict[str, str] = {}  # Each of the project's notes -> the terms of its topic, with spaces around each.
     # What tells whether it still holds:
     memories: list[str] = []  # The lasting memories that were asked for.
     stamps: dict[str, str] = {}  # Of those notes, and of any other that may bear on them.
     notes_by_id: dict[str, tuple[str, ...]] = {}  # For every item, fallen ones too.
-    named: dict[str, list[str]] = {}  # A note -> the ids that it rules on or rests on.
+    ties: dict[str, list[tuple[str, str]]] = {}  # By note: an item's id, and one that it rules on or once had.
     mark: int = 0  # See `Catalog.rulings_since`.
     days: tuple[str, str] = ("", "")  # Nothing expires from the first to the last.
 
@@ -63,9 +65,9 @@ class ClaimIndex(Record):
             if (path, item.id) in wanted
         }
 
-    def add(self, claim: Claim, held: str) -> None:
+    def add(self, claim: Claim, topic: str, held: str) -> None:
         self.holders.add(held.split(), len(self.ids))
-        for column, value in zip(self._columns(), _row(claim, held), strict=True):
+        for column, value in zip(self._columns(), (*_row(claim, topic), held), strict=True):
             column.append(value)
 
     def remove(self, places: Iterable[int]) -> None:
@@ -78,50 +80,66 @@ class ClaimIndex(Record):
                 column[n] = column[last]
                 column.pop()
 
-    def take(self, known: Knowledge, name: str, terms_of: TermsOf) -> None:
-        """Put these notes in place of what was known of them."""
+    def take(self, known: Knowledge, terms_of: TermsOf, paths: Container[str], ids: Container[str]) -> None:
+        """Put the claims of those notes, and those with these ids, in place of what was known of them."""
+        notes = {layout.live_path(path): note for path, note in known.notes.items()}
+        self.topics |= {path: _topic_terms(note) for path, note in notes.items() if path in paths}
+        items = (item for item in known.standing_items() if item.id in ids or layout.live_path(item.path) in paths)
+        new = {_row(item, known.notes[item.path].topic): item for item in items}
+        old = [n for n, path in enumerate(self.paths) if path in paths or self.ids[n] in ids]
+        self.remove([n for n in old if not new.pop(tuple(column[n] for column in self._columns()[:-1]), None)])
+        topics = ((item, known.notes[item.path].topic) for item in new.values())
+        self._add_all(known, [(item, held) for item, topic in topics if (held := terms_of(item, topic))])
+
+    def fill(self, known: Knowledge, name: str, terms_of: TermsOf) -> None:
         topics, claims = held_terms(known, name, terms_of)
-        self.topics |= {layout.live_path(path): topic for path, topic in topics.items()}
-        own = set(map(layout.live_path, known.notes))
-        new = {_row(claim, held): claim for claim, held in claims}
-        old = [n for n, path in enumerate(self.paths) if path in own]
-        self.remove([n for n in old if not new.pop(tuple(column[n] for column in self._columns()), None)])
-        for row, claim in new.items():
-            self.add(claim, row[-1])
+        self.topics = {layout.live_path(path): topic for path, topic in topics.items()}
+        self.note_ties((*known.notes.values(), *known.beyond))
+        self._add_all(known, claims)
+
+    def _add_all(self, known: Knowledge, claims: list[tuple[Claim, str]]) -> None:
+        for claim, held in claims:
+            self.add(claim, note.topic if (note := known.notes.get(claim.path)) else "", held)
         ends = (claim.until for claim, _ in claims if claim.until and claim.until >= known.rulings.today)
         self.days = known.rulings.today, min([self.days[1] or "~", *ends])
 
-    def tied_to(self, paths: set[str]) -> set[str]:
-        """Those notes, and all that name one of their items or are named by one, and so on."""
-        holders = self.notes_by_id
-        ties = [(path, other) for path, ids in self.named.items() for each in ids for other in holders.get(each, ())]
-        while more := {path for tie in ties if (tie[0] in paths) != (tie[1] in paths) for path in tie}:
-            paths = paths | more
-        return paths
+    def tied_to(self, paths: set[str], ids: set[str]) -> set[str]:
+        """Those ids, any that an item of those notes is tied to, and so on."""
+        ties, holders = [tie for listed in self.ties.values() for tie in listed], self.notes_by_id
+        ids = ids | {each for tie in ties for each in tie if not paths.isdisjoint(holders.get(each, ()))}
+        while more := {each for tie in ties if (tie[0] in ids) != (tie[1] in ids) for each in tie}:
+            ids |= more
+        return ids
 
-    def note_ties(self, known: Knowledge) -> None:
-        """An id that has left a note stays listed under it, which at worst has the note taken in needlessly."""
-        for note in (*known.beyond, *known.notes.values()):
+    def note_ties(self, notes: Iterable[KnownNote]) -> None:
+        """An id that has left a note stays listed under it, which at worst has the note read needlessly."""
+        for note in notes:
             here = (path,) = (layout.live_path(note.path),)
             for item_id in ids_of(note.items):
                 if path not in (others := self.notes_by_id.get(item_id, ())):
                     self.notes_by_id[item_id] = others + here
-            if note.named_ids or path in self.named:
-                self.named[path] = note.named_ids
+            self.ties.pop(path, None)
+            if ties := [(item.id, other) for item in note.items for other in (*item.ruled_ids, *item.earlier_ids)]:
+                self.ties[path] = ties
 
     def _columns(self) -> tuple[list[Any], ...]:
-        return self.ids, self.paths, self.added, self.from_user, self.cued, self.terms
+        return self.ids, self.paths, self.added, self.from_user, self.cued, self.hashes, self.terms
 
 
-def _row(claim: Claim, held: str) -> tuple[Any, ...]:
-    return claim.id, layout.live_path(claim.path), claim.added or 0, claim.from_user, bool(claim.cues), held
+def _row(claim: Claim, topic: str) -> tuple[Any, ...]:
+    said = crc32(ascii((claim.kind, claim.text, claim.why, claim.source, claim.cues, topic)).encode())
+    return claim.id, layout.live_path(claim.path), claim.added or 0, claim.from_user, bool(claim.cues), said
+
+
+def _topic_terms(note: KnownNote) -> str:
+    return f" {' '.join(terms(note.topic))} "
 
 
 def held_terms(known: Knowledge, name: str, terms_of: TermsOf) -> tuple[dict[str, str], list[tuple[Claim, str]]]:
     """The terms of each note's topic, and each standing claim with its own. They are cached under `name`."""
 
     def of_note(note: KnownNote) -> tuple[str, list[str]]:
-        return f" {' '.join(terms(note.topic))} ", [terms_of(item, note.topic) for item in note.items]
+        return _topic_terms(note), [terms_of(item, note.topic) for item in note.items]
 
     cached = known.derive(name, of_note)
     held = {
@@ -145,36 +163,35 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     changed = {path for path, stamp in stamps.items() if stamp != index.stamps.get(path)}
     settled = {path: files.trusted(stamps[path]) for path in changed}  # Asked before they are read.
     usable = kept and index.memories == memories and index.days[0] <= utc_iso(ws.time)[:10] <= index.days[1]
-    if usable and (not changed or _catch_up(ws, index, project, changed, name, terms_of)):
+    if usable and (not changed or _catch_up(ws, index, project, changed, terms_of)):
         index.stamps |= settled
     else:
         known, stamps = project_knowledge(ws, project, recorded=True), stamps | settled
         watched = (*memories, *map(layout.live_path, sessions), *known.stamps)
         index, usable = ClaimIndex(Holders(), memories=memories), False
         index.stamps = {path: stamps.get(path, "") for path in watched}
-        index.note_ties(known)
-        index.take(known, name, terms_of)
-    worth_saving = not usable or len(changed) > _UNSAVED_NOTES or len(rulings) > _UNSAVED_RULINGS
-    if worth_saving and not (ws.left_unread or ws.catalog.unreadable):
+        index.fill(known, name, terms_of)
+    far_behind = len(changed) > _UNSAVED_NOTES or len(rulings) > _UNSAVED_RULINGS or any(map(settled.get, memories))
+    if (far_behind or not usable) and not (ws.left_unread or ws.catalog.unreadable):
         index.mark = mark
         ws.catalog.remember(key, str(ClaimIndex._fields), [index.holders.saved(), *list(index.fields().values())[1:]])
     return index
 
 
-def _catch_up(
-    ws: Workspace, index: ClaimIndex, project: str | None, changed: set[str], name: str, terms_of: TermsOf
-) -> bool:
+def _catch_up(ws: Workspace, index: ClaimIndex, project: str | None, changed: set[str], terms_of: TermsOf) -> bool:
     """False if a note has left the project, or another project's note is involved. Then all is read again."""
-    own = index.topics.keys() | changed
-    tied = index.tied_to(changed)  # What they ruled on before counts as much as what they rule on now.
-    while tied <= own:
-        known = knowledge_of(ws, tied, recorded=True)
-        sessions = (path for path in known.notes if layout.live_path(path) in changed and path not in index.memories)
-        if len(known.notes) < len(tied) or not all(project and is_session_of(ws, each, project) for each in sessions):
-            break
-        index.note_ties(known)
-        if (more := index.tied_to(tied) | {layout.live_path(note.path) for note in known.beyond}) == tied:
-            index.take(known, name, terms_of)
-            return True
-        tied = more
-    return False
+    notes = read_notes(ws, stamps_of(ws, changed))
+    sessions = (note.path for note in notes if note.path not in index.memories)
+    if len(notes) < len(changed) or not all(project and is_session_of(ws, path, project) for path in sessions):
+        return False
+    before = index.tied_to(changed, set())  # What they ruled on counts as much as what they rule on now.
+    index.note_ties(notes)
+    tied = index.tied_to(changed, before)
+    others = {path for each in tied for path in index.notes_by_id.get(each) or ws.journal.notes_holding(each)} - changed
+    ruling = ws.catalog.notes_ruling_on(ids_of([item for note in notes for item in note.items]))
+    if not {*others, *map(layout.live_path, ruling)} <= index.topics.keys() | changed:
+        return False
+    # Here a claim has its true standing only if it is one of those that are taken.
+    known = Knowledge(ws, [*notes, *read_notes(ws, stamps_of(ws, others))], [], recorded=True)
+    index.take(known, terms_of, changed, tied)
+    return len(known.notes) == len(changed) + len(others)

@@ -4,12 +4,7 @@ from __future__ import annotations
 
 from zlib import crc32
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
 _BUCKETS = 512
-_FEW = 200  # Changed terms. With more, listing them all anew is quicker.
 _FIRST = 33  # A place is written as one character. Starting here, none is taken for a separator.
 
 
@@ -45,26 +40,27 @@ class Holders:
 
     def terms(self) -> str:
         """All that some claim has, with a space before and after each."""
-        new, found = {term for term in self._changed if self._used[term]}, self._terms
-        if len(self._changed) > _FEW:
-            return f" {' '.join(term for term, _ in self._entries())} "
-        for term in self._changed - new:
+        found = self._terms
+        for term in (term for term in self._changed if self._saved(term) and not self._used[term]):
             found = found.replace(f" {term} ", " ")
-        return found + "".join(f"{term} " for term in sorted(new) if f" {term} " not in found)
+        return found + "".join(
+            f"{term} " for term in sorted(self._changed) if self._used[term] and not self._saved(term)
+        )
 
     def saved(self) -> tuple[str, list[str]]:
-        buckets = [""] * _BUCKETS
-        for term, places in self._entries():
-            buckets[_bucket_of(term)] += f"\n{term} {places}"
+        buckets = list(self._buckets)
+        for term in self._changed:
+            n, before, now = _bucket_of(term), self._saved(term), self._used[term]
+            rest = buckets[n].replace(f"\n{term} {before}", "") if before else buckets[n]
+            buckets[n] = f"{rest}\n{term} {now}" if now else rest
         return self.terms(), buckets
 
-    def _entries(self) -> Iterator[tuple[str, str]]:
-        before = dict(line.split(" ") for line in "".join(self._buckets).split("\n")[1:])
-        return ((term, places) for term, places in (before | self._used).items() if places)
+    def _saved(self, term: str) -> str:
+        return self._buckets[_bucket_of(term)].partition(f"\n{term} ")[2].partition("\n")[0]
 
     def _written(self, term: str) -> str:
         if term not in self._used:
-            self._used[term] = self._buckets[_bucket_of(term)].partition(f"\n{term} ")[2].partition("\n")[0]
+            self._used[term] = self._saved(term)
         return self._used[term]
 
 

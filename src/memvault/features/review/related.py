@@ -51,12 +51,12 @@ def _advise(ws: Workspace, written: tuple[Written, ...], warn: bool) -> tuple[li
     index.remove([n for n, item_id in enumerate(index.ids) if item_id in claims])
     topic = (draft.note.get("topic") or draft.session) if draft.session else ""
     for new in claims.values():
-        index.add(new, held_by(new, topic))
+        index.add(new, topic, held_by(new, topic))
     compared = Compared(index.terms, index.holders.count)
     places = dict(enumerate(claims.values(), len(index.ids) - len(claims)))
     disputes = {}
-    if any(new.supersedes for new in claims.values()) or not all(map(claims.keys().isdisjoint, index.named.values())):
-        disputes = knowledge_of(ws, index.tied_to(index.notes_with(claims)), recorded=True).rulings.disputes
+    if any(each in claims for ties in index.ties.values() for tie in ties for each in tie):
+        disputes = knowledge_of(ws, index.notes_with(claims), recorded=True).rulings.disputes
     related, similar = [], []
     for n, new in list(places.items())[:_MOST_ANSWERED]:
         ruled_on = {new.supersedes, *(other.id for other in disputes.get(new.id, ()))}
