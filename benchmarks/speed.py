@@ -123,15 +123,17 @@ def time_turns(results: Table, work: Path, rounds: int) -> None:
             if sum("memvault-brief" in reply for reply in replies) < len(replies) / 2:
                 raise SystemExit(f"In {bench.folder.name}, {name} mostly recalled nothing, so its time says nothing.")
     new = make(work, "new", None, "0")
-    new.run("open", memvault("open", "s"))
+    session = f"s{os.getpid()}"  # A new one in each vault, since a write's cost also depends on its note's length.
+    for bench in (new, *benches):
+        bench.run("open", memvault("open", session, "--project", "small"))
 
-    def add(session: str, *flags: str) -> Work:
+    def add(*flags: str) -> Work:
         return lambda n: memvault("add", session, "todos", f"Check backup {n}", *flags)
 
     idle = memvault("hook", "pre-tool", session_id="1", tool_name="Bash", tool_input={"command": "make test"})
     group = {
-        "python": BARE, "hook with nothing to do": idle, "add a todo in a new vault": add("s", "--vault", new.vault),
-        "add a todo, against a new vault": add("small-10"),
+        "python": BARE, "hook with nothing to do": idle, "add a todo in a new vault": add("--vault", new.vault),
+        "add a todo, against a new vault": add(),
     }  # fmt: skip
     results.time(2 * rounds, "python", [group] * len(benches))
     results.add("add a todo, against a new vault", "add a todo in a new vault")

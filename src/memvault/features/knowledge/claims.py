@@ -108,12 +108,10 @@ def claims_in(note: Note, path: str, session: str, project: str, added: Mapping[
     flagged = flagged_edits(note)
     place: dict[str, Any] = {"path": path, "session": session, "project": project}
     return [
-        Claim(
-            **vars(item),
-            **place,
-            kind=kind,
-            added=timestamp(item.dated) or added.get(item.id),
-            conflict=item.id in flagged,
+        Claim.from_sparse(
+            vars(item)
+            | place
+            | {"kind": kind, "added": timestamp(item.dated) or added.get(item.id), "conflict": item.id in flagged}
         )
         for item in note.items()
         if (kind := kind_of(item, in_session=bool(session)))
