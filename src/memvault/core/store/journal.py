@@ -159,14 +159,12 @@ class Journal:
             return now[0][0], None
         return now[0][0], self._column("SELECT DISTINCT +note FROM events WHERE row > ? AND +note != ''", int(row))
 
-    def writes_after(
-        self, seen: Bookmark, *, not_by: str | None = None, notes: Collection[str] | None = None, limit: int = -1
-    ) -> list[Event]:
+    def writes_after(self, seen: Bookmark, *, notes: Collection[str] | None = None, limit: int = -1) -> list[Event]:
         """The latest events since the bookmark that belong to a note, or to one of those notes."""
         where = f"{_EITHER.format('id > ?', 'row > ?')} AND +note != ''"
         if notes is not None:
             where = f"(+id > ? OR +row > ?) AND note IN ({','.join('?' * len(notes))})"
-        return self._events(f"{where} AND agent IS NOT ?", seen.event, seen.row, *notes or (), not_by, limit=limit)
+        return self._events(where, seen.event, seen.row, *notes or (), limit=limit)
 
     def last_event_by(self, agent: str) -> str:
         return self._column("SELECT max(id) FROM events WHERE agent = ?", agent)[0] or ""

@@ -13,12 +13,10 @@ from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.archive.decay import ArchiveRule, due_rule
 from memvault.features.knowledge.claims import Claim
-from memvault.features.knowledge.knowledge import knowledge_of, stamps_of
+from memvault.features.knowledge.knowledge import stamps_of, vault_knowledge
 from memvault.features.sessions.lookup import find_session
 from memvault.features.sessions.todos import first_todos, open_todos
 from memvault.records import Finding, Result, Step
-
-_READ_AT_ONCE = 200
 
 
 class Archived(Result):
@@ -58,14 +56,13 @@ def _reconciled_summaries(ws: Workspace, paths: list[str], findings: list[Findin
 
 def _name_open_todos(ws: Workspace, steps: list[Step]) -> None:
     """They stay open, and in `todos` and the briefs. Whoever agrees to the plan should still know of them."""
-    ruling_on = ws.catalog.rulings_index()
-    for start in range(0, len(steps), _READ_AT_ONCE):
-        part = {step.path: step for step in steps[start : start + _READ_AT_ONCE]}
+    by_path = {step.path: step for step in steps}
+    for known in vault_knowledge(ws, by_path):
         todos: dict[str, list[Claim]] = {}
-        for todo in open_todos(knowledge_of(ws, part, recorded=True, ruling_on=ruling_on)):
+        for todo in open_todos(known):
             todos.setdefault(todo.path, []).append(todo)
-        for path in todos.keys() & part.keys():
-            part[path].detail += f"; keeps {plural(len(todos[path]), 'open todo')}: {first_todos(ws, todos[path])}"
+        for path in todos.keys() & by_path.keys():
+            by_path[path].detail += f"; keeps {plural(len(todos[path]), 'open todo')}: {first_todos(ws, todos[path])}"
 
 
 def _reconciled(draft: Draft) -> Summary:

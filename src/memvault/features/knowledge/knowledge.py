@@ -144,10 +144,10 @@ def project_knowledge(ws: Workspace, project: str | None, *, recorded: bool = Fa
     return knowledge_of(ws, [*user_notes(ws), *(notes_of(ws, project) if project else ())], recorded=recorded)
 
 
-def vault_knowledge(ws: Workspace) -> Iterator[Knowledge]:
-    """Every project and the user's memory, as recorded. It comes in parts, since a large vault would fill memory."""
-    paths = sorted(ws.catalog.files(*KNOWING_KINDS))
-    ruling_on = ws.catalog.rulings_index() if len(paths) > _PART else lambda _: []
+def vault_knowledge(ws: Workspace, only: Iterable[str] | None = None) -> Iterator[Knowledge]:
+    """Of every note or `only` some, as recorded. It comes in parts, since a large vault would fill memory."""
+    paths = sorted(ws.catalog.files(*KNOWING_KINDS) if only is None else only)
+    ruling_on = ws.catalog.rulings_index()
     for at in range(0, len(paths), _PART):
         yield knowledge_of(ws, paths[at : at + _PART], recorded=True, ruling_on=ruling_on)
 

@@ -46,6 +46,8 @@ def runnable(hint: str) -> str:
 
     Give it only our own words. A note's text is shown as it is stored.
     """
+    if "memvault " not in hint:
+        return hint
     from memvault.frontends.launcher import in_installed_skill, own_command
 
     if not in_installed_skill():
