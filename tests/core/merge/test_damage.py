@@ -139,6 +139,47 @@ def test_with_proof_of_a_merge_the_splices_go_and_their_lines_return(text, splic
     assert sorted(result.render().split("\n---\n")[1].split()) == sorted(whole.render().split("\n---\n")[1].split())
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("status: active", "status: adone"),
+        ("status: active", "status: acti3:55Z"),
+        ("status: active", "status:"),
+        ("status: active", "stve"),
+        ("agent: ada", "agent:55Z"),
+        ("agent: ada", "agent: a"),
+        ("agent: ada\n", ""),
+        ("topic 0\nstatus: active", "toive"),
+        ("topic: topic 0", "topic.86d2.fe334 -->"),
+        (f"{UPDATED_LINE}\n", ""),
+        ("Z\n---\n", "Z\n"),
+    ],
+)
+def test_with_two_writers_the_properties_are_rebuilt_and_a_persons_own_stay(old, new):
+    own = "due: 2031-03-04\n"
+    result = beside_bob(NOTE.replace(old, new, 1).replace("---\n", f"---\n{own}", 1), "add", "rake up the leaves")
+    whole = beside_bob(NOTE.replace("---\n", f"---\n{own}", 1), "add", "rake up the leaves")
+    assert sorted(result.render().split("\n")) == sorted(whole.render().split("\n"))
+    assert len(Note(result.render()).of_kind("rule")) == 2
+
+
+@pytest.mark.parametrize("proved", [False, True])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *(("status: active", f"status: {word}") for word in ("todo", "dead", "live", "gone", "done 2031-03-01")),
+        ("status: active", "status:done"),
+        ("agent: ada", "agent: cat"),
+        ("topic 0", "ferns"),
+        ("agent: ada", "agent: ada\nstate: done\nadded: 2031-03-01"),
+    ],
+)
+def test_a_value_that_a_person_may_have_typed_is_not_taken_out(old, new, proved):
+    result = beside_bob((PROVED if proved else NOTE).replace(old, new, 1), "add", "rake up the leaves")
+    assert result.spliced == []
+    assert f"{new}\n" in result.render() or result.overruled == [new]
+
+
 TYPED = [
     f"{GATE_LINE}the morning before we deploy",
     "- [ ] mend the other gate ^ada-03018a",

@@ -177,7 +177,8 @@ class World:
         wanted += (r"updated: 2031-(02-28|03-01)T\d\d:\d\d:\d\d(Z|\+00:00)",)
         counts = [sum(bool(re.fullmatch(form, value)) for value in values) for form in wanted]
         others = ("project: p", "aliases: [s]")  # A real vault writes these too.
-        return [] if counts == [1] * 5 and len([v for v in values if v not in others]) == 5 else values
+        whole = counts == [1] * 5 and len([v for v in values if v not in others]) == 5
+        return [] if whole and len(Note(text).of_kind("rule")) == 2 else ["---", *values]
 
     def _run(self, replica, action, pick, crash=False):
         def choose(items):

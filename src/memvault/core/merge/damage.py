@@ -30,11 +30,13 @@ def mend(reading: Reading, journaled: Journaled, skeleton: str, device: str) -> 
         mended = _reread(repair.text(), "")
         mended.spliced = repair.taken
         mended.doubted = reading.intact and not reading.by_hand <= reading.keyed.keys()
-        _mend_updated(mended.note)
+        _mend_frame(mended.note)
         return mended
+    if reading.intact and evidence.has_traces():
+        reading.doubt_removals()
+    if evidence.has_a_broken_frame():
+        _mend_frame(reading.note)
     if reading.intact:
-        if evidence.has_traces():
-            reading.doubt_removals()
         return reading
     if reading.has_rev or any(debris.is_rest_of_rev(block.text) for block in reading.note.of_kind(PROSE)):
         return _reread("".join(_without_rest_of_rev(block, reading) for block in reading.note.blocks), "")
@@ -52,8 +54,7 @@ def _without_rest_of_rev(block: Block, reading: Reading) -> str:
 def _reread(text: str, skeleton: str) -> Reading:
     """Read the text with its frontmatter closed and the skeleton's headings in it. What it lacks proves nothing."""
     note = Note(text)
-    if len(rules := note.of_kind(RULE)) == 1:
-        note.insert_after(note.last_of(rules[0].place), "---", RULE, rules[0].place)
+    _close_frontmatter(note)
     for heading in Note(skeleton).of_kind(HEADING):
         note.last_of(heading.place)
     reading = Reading(note.render(), trusted=False)
@@ -143,9 +144,9 @@ class _Repair:
 
     def _leave_frontmatter(self, line: str) -> None:
         material = self._material
-        if not debris.has_words(line):
+        if not debris.has_words(line.removeprefix(UPDATED)):
             return
-        if debris.LOG_FRAME.search(line) or material.is_run_together(line) or material.is_splice(line, PROSE):
+        if debris.LOG_FRAME.search(line) or material.is_remnant(line) or material.is_splice(line, PROSE):
             self.taken.append(Entry(line, "", PROSE))
         else:
             self._strays.append(line)
@@ -187,8 +188,14 @@ def _with_each_section_once(note: Note, material: Material) -> str:
     return "".join(block.raw.rstrip("\r\n") + note.newline for blocks in sections.values() for block in blocks)
 
 
-def _mend_updated(note: Note) -> None:
-    """Two times spliced give a third. The Change Log has the real ones, to the minute."""
+def _close_frontmatter(note: Note) -> None:
+    if len(rules := note.of_kind(RULE)) == 1:
+        note.insert_after(note.last_of(rules[0].place), "---", RULE, rules[0].place)
+
+
+def _mend_frame(note: Note) -> None:
+    """Mend what has no key. Two times spliced give a third, and the Change Log has the real ones, to the minute."""
+    _close_frontmatter(note)
     minutes, own = logged_minutes(note), timestamp(note.get(UPDATED))
     if minutes and (own is None or own - own % 60 not in minutes):
         note.set_property(UPDATED, utc_iso(max(minutes)), bare=True)

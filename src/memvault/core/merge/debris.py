@@ -55,6 +55,8 @@ _ITEM_ID = pattern(r"[\w-]+-[0-9a-f]{6}")
 ID_PIECE = pattern(r"\^[\w-]*-[0-9a-f]{3}|[a-z]-[0-9a-f]{6}\b")
 # The property that names a session's first writer: `agent: ada`.
 _WRITER = pattern(r"agent: [\w-]+")
+# A piece of a hash or of a time, or nothing: `4`, `e.86d2 -->` or `3:55Z`.
+_FILLER = pattern(r"[0-9a-f.=@ ]*(?:-->)?|[-+:.\da-fTZ]+")
 # Nothing but what hashes and times are made of: `-03-01T0`, `5ce-61db` or `log:2ffa -->`.
 _NO_WORDS = pattern(r"(?:log:|l(?:og?)?$|[-+\s:.…=@^<>!·\da-fTZ])*")
 
@@ -99,6 +101,11 @@ def ends_in_part_of_a_time(line: str) -> bool:
 
 def has_words(line: str) -> bool:
     return not _NO_WORDS.fullmatch(line)
+
+
+def is_filler(text: str) -> bool:
+    """Whether a patch can have left this inside a line. The letters of a hash also spell `dead`, which it has not."""
+    return bool(_FILLER.fullmatch(text)) and not (text.isalpha() and len(text) > 2)
 
 
 def is_item_id(text: str) -> bool:

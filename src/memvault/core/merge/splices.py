@@ -7,6 +7,7 @@ line is a *splice* only if it can be spelled from what memvault wrote in this no
 from __future__ import annotations
 
 from memvault.core.markdown.blocks import CHANGE, ITEM, PROPERTY, REV_PREFIX
+from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.items import split_block_id
 from memvault.core.merge import debris
 from memvault.core.merge.changelog import is_whole
@@ -57,7 +58,9 @@ class Material:
         self._properties |= {block.text for block in standing if block.kind == PROPERTY}
 
         log_in_file = {block.text for block in reading.note.of_kind(CHANGE) if is_whole(block.text)}
-        log_in_journals = {write.change_line for write in journaled.writes()}
+        writes = journaled.writes()
+        log_in_journals = {write.change_line for write in writes}
+        self._times = {f"{UPDATED}: {write.ts}" for write in writes}
         self._marks = {line[-4:] for line in log_in_file | log_in_journals} | reading.marks
         # The lines that are not in the file as they were written. A cut or a splice has usually consumed them.
         self.consumed = [text for key, text in texts.items() if key not in reading.keyed]
@@ -72,6 +75,10 @@ class Material:
         unexplained = any(line[-4:] not in reading.marks for line in log_in_file - log_in_journals)
         self._awaited = unexplained or not self._absent <= texts.keys()
         self._lacks_its_rev = not reading.sound
+        # A property that every session needs has gone, and no other value has taken its place.
+        gone = (texts[key].partition(":")[0] for key in texts.keys() & reading.rev.keys() if reading.rev[key] % 2)
+        self.lacks_a_property = any(name in REQUIRED and not reading.note.property_block(name) for name in gone)
+        self.is_undated = bool(log_in_file) and not reading.note.get(UPDATED)
 
     def new_words(self, line: str) -> list[str]:
         """The words that memvault never wrote here. A hash that is stuck to either end of one is left out."""
@@ -125,15 +132,14 @@ class Material:
 
     def _is_spliced_property(self, text: str) -> bool:
         name, _, value = text.partition(": ")
-        if text in self._properties or (name == "status" and value in _STATUSES):
+        if text in self._properties or (text.startswith("status:") and text.partition(":")[2].strip() in _STATUSES):
             return False
-        if self.has_the_end_of_updated(text):
+        if self.has_the_end_of_updated(text) or self.is_debris(text):
             return True
         if value and not name.endswith((*_TEXT_PROPERTIES, UPDATED)):
-            return self.is_debris(text)  # Else it is a property of the person's own.
-        return any(
-            shape(text) for shape in (self.stray_hash, self.is_debris, self.is_mixed_status, self.is_run_together)
-        )
+            # It is a property of the person's own, unless it is what is left of one that has gone.
+            return self.is_malformed(text) and self.is_remnant(text)
+        return bool(self.stray_hash(text)) or self.is_remnant(text)
 
     # Some splices have a shape that gives a merge away by itself.
 
@@ -164,21 +170,42 @@ class Material:
             for new, at, extra in _insertions(text, values)
         )
 
-    def is_run_together(self, text: str) -> bool:
-        """Whether a line of the frontmatter is what is left of known ones: `sessstatus: done`, `topic: done`."""
-        if text in self._properties or is_updated(text):
+    def is_malformed(self, text: str) -> bool:
+        """Whether a line of the frontmatter is no property, or leaves the session without a value that it needs."""
+        found = parse_property(text)
+        if not found:
+            return not text.startswith("#")
+        values = [old.text for old in map(parse_property, self._properties) if old and old.name == found.name]
+        if found.name == "status":
+            return bool(values) and found.text not in _STATUSES
+        if found.name in ("session", "agent"):  # No command changes these.
+            return bool(values) and found.text not in values
+        if found.name == "topic" and values and found.text in (None, *_STATUSES):
+            return True
+        if self.lacks_a_property and found.name in _TEXT_PROPERTIES:
+            return True
+        return not values and (self.lacks_a_property or (self.is_undated and found.name not in _TEXT_PROPERTIES))
+
+    def is_remnant(self, text: str) -> bool:
+        """Whether a line of the frontmatter is what a patch leaves of known ones: `sessstatus: done`, `agent:55Z`.
+
+        That is the start of one and the end of one, with at most a piece of a hash or a time between them.
+        """
+        if text in self._properties or is_updated(text) or len(text) > LONGEST:
             return False
-        known = "\n".join([*sorted(self._properties), *sorted(self._marks), *_STATUSES, f"{UPDATED}: "])
-        return len(_pieces(text.replace(".", "").lstrip(debris.HASH_CHARACTERS), known)) <= 3
+        known = [*self._properties, *(f"status: {status}" for status in _STATUSES), f"{UPDATED}: ", *self._times]
+        start = max(_shared_start(text, line) for line in known)
+        end = max(_shared_start(text[::-1], line[::-1]) for line in known)
+        if debris.is_filler(text[start : len(text) - end]):
+            return True
+        material = "\n".join([*sorted(self._properties), *sorted(self._marks), *_STATUSES, f"{UPDATED}: "])
+        pieces = _pieces(text.replace(".", "").lstrip(debris.HASH_CHARACTERS), material)
+        # A short value, such as `todo`, can be spelled from three pieces by chance.
+        return len(pieces) <= 3 and not text.startswith(("status: ", "agent: "))
 
     def has_the_end_of_updated(self, text: str) -> bool:
         """Whether a block of the frontmatter is known words that run into part of a time: `age16:16Z`."""
         return debris.ends_in_part_of_a_time(text) and not self.new_words(text)
-
-    def is_mixed_status(self, text: str) -> bool:
-        """Whether this is a `status` such as `cdone`, which joins a piece of one status to a piece of the other."""
-        name, _, value = text.partition(": ")
-        return name == "status" and value not in _STATUSES and 0 < len(_pieces(value, "\n".join(_STATUSES))) <= 2
 
     def is_patched_twice(self, text: str) -> bool:
         """Whether an item is a known one with a stretch of known words put in, or with a hash stuck to one end."""

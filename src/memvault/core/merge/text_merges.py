@@ -57,9 +57,9 @@ class Evidence:
     def proves_a_merge(self) -> bool:
         if self._holds_an_unseen_write():
             return True
-        # A person can damage a line of ours by accident. If the note has one writer, that is all that it can be.
+        # A person can damage a line of ours by accident. Until a second writer shows, it takes two such lines.
         if not self._has_two_writers:
-            return False
+            return self._has_a_spliced_rev() and self._has_spliced_frontmatter()
         return self._has_a_spliced_rev() or self._has_spliced_frontmatter() or self._has_a_spliced_line()
 
     def has_traces(self) -> bool:
@@ -75,8 +75,14 @@ class Evidence:
         if self._is_behind() or self._repeats_a_removal():
             return True
         unclosed = len(self._note.of_kind(RULE)) == 1
-        broken = unclosed or self._lacks_a_property() or _any_is_broken(self._new, self._gone)
-        return broken and self._has_two_writers
+        broken = unclosed or _any_is_broken(self._new, self._gone)
+        return self._has_two_writers and (broken or self.material.lacks_a_property)
+
+    def has_a_broken_frame(self) -> bool:
+        """Whether the closing `---` or `updated` has gone. Putting those back costs nobody a word."""
+        rules = len(self._note.of_kind(RULE))
+        watched = rules > 0 and self._reading.has_rev and self._has_two_writers
+        return watched and (rules == 1 or self.material.is_undated)
 
     def _repeats_a_removal(self) -> bool:
         """This device's last write removed an item, and the file has come from a device that removed it too.
@@ -140,17 +146,12 @@ class Evidence:
         for text in (block.text for block in self._unlisted if block.kind == PROPERTY):
             if self.material.keeps_the_end_of_a_rev(text):
                 return True
-            name, _, value = text.partition(": ")
-            stray = self.material.stray_hash(text)
-            # A person does turn `Release 2` into `Release 12`, and does reword a topic from its own words.
-            if stray and (
-                name != "topic" or self._unseen or (len(stray.strip()) >= len("2ffa") and not stray.strip().isdigit())
-            ):
+            if self.material.is_malformed(text) and self.material.is_remnant(text):
                 return True
-            unlikely = (
-                name == "session" or (name == "topic" and value in ("active", "done")) or self._lacks_a_property()
-            )
-            if self.material.is_mixed_status(text) or (unlikely and self.material.is_run_together(text)):
+            # A person does turn `Release 2` into `Release 12`, and does reword a topic from its own words.
+            stray = self.material.stray_hash(text).strip()
+            free = text.startswith(("topic:", "project:"))
+            if stray and (not free or self._unseen or (len(stray) >= len("2ffa") and not stray.isdigit())):
                 return True
         return False
 
@@ -181,11 +182,6 @@ class Evidence:
             return False
         exact = (timestamp(write.ts) for write in self._writes if write.change_line == logged[-1].text)
         return moment < (next(exact, None) or [0.0, *logged_minutes(self._note)][-1])
-
-    def _lacks_a_property(self) -> bool:
-        """Whether a property that every session needs has gone, and no other value has taken its place."""
-        names = (line.partition(":")[0] for line in self._gone)
-        return any(name in REQUIRED and not self._note.property_block(name) for name in names)
 
     @cached_property
     def _moment(self) -> float | None:
