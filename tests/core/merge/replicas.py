@@ -29,7 +29,10 @@ class Crash(BaseException):
 
 
 class MemoryReplica:
-    """`files` holds texts, and for each journal a tuple of (changes, ts, Change Log line, seen, received)."""
+    """`files` holds texts, and for each journal a tuple of (changes, ts, Change Log line, seen, received, spliced).
+
+    `seen` is None for what a reconcile found, as against what a command did.
+    ."""
 
     def __init__(self, name):
         self.name = name
@@ -54,8 +57,9 @@ class MemoryReplica:
     def journaled(self):
         for path, events in self.files.items():
             if path.startswith(JOURNALS) and len(events) > self._read.get(path, 0):
-                for changes, ts, line, seen, _ in events[self._read.get(path, 0) :]:
+                for changes, ts, line, seen, *_ in events[self._read.get(path, 0) :]:
                     self._latest = max(self._latest, event_of(line))
+                    ts = "" if seen is None else ts
                     for change in changes:
                         known = self._counts.get(change.key, 0)
                         if change.count > known or (change.count == known and ts):
@@ -73,9 +77,10 @@ class MemoryReplica:
         writes = []
         for device, events in journals:
             order = ""  # An event with no Change Log line has no id here. It follows the one before it.
-            for changes, ts, line, _, came in events:
+            for changes, ts, line, _, came, spliced in events:
                 order = event_of(line) or order
-                writes.append((order, Write(device, ts, line, came, [(each.key, each.count) for each in changes])))
+                counts = [(each.key, each.count) for each in changes]
+                writes.append((order, Write(device, ts, line, came, counts, spliced)))
         return [write for _, write in sorted(writes, key=lambda pair: pair[0])]
 
     def copies(self):
@@ -105,11 +110,12 @@ class MemoryReplica:
             line = change_line(self._latest, utc_iso(self.time), self.name, " ".join([action, *args[-1:]]))
             merge_changes(state.note, [line])
             state.note.set_property("updated", utc_iso(self.time), bare=True)
-        self._commit(state, [(changes, utc_iso(self.time), line, total(state.counts), False)], crash)
+        self._commit(state, [(changes, utc_iso(self.time), line, total(state.counts), False, False)], crash)
 
     def _commit(self, state, events, crash=False):
-        found = (state.received + state.by_hand, "", "", None, any(change.entry for change in state.received))
-        repairs = [([], "", "", None, False)] if state.doubted or state.spliced else []
+        now = utc_iso(self.time)
+        found = (state.received + state.by_hand, now, "", None, any(change.entry for change in state.received), False)
+        repairs = [([], now, "", None, False, bool(state.spliced))] if state.doubted or state.spliced else []
         if events := repairs + [event for event in (found, *events) if event[0]]:
             journal = f"{JOURNALS}{self.name}/0001.ndjson"
             self.files[journal] = (*self.files.get(journal, ()), *events)

@@ -153,6 +153,7 @@ def test_with_proof_of_a_merge_the_splices_go_and_their_lines_return(text, splic
         ("topic: topic 0", "topic.86d2.fe334 -->"),
         (f"{UPDATED_LINE}\n", ""),
         ("Z\n---\n", "Z\n"),
+        (UPDATED_LINE, f"{UPDATED_LINE[:23]}us: active"),
     ],
 )
 def test_with_two_writers_the_properties_are_rebuilt_and_a_persons_own_stay(old, new):
@@ -237,8 +238,10 @@ def test_words_typed_into_rev_stay_and_its_wrapped_tokens_go():
         NOTE.replace(GATE_LINE, GATE_LINE.replace("gate ^", "gap^")),
         NOTE.replace(GATE_LINE, GATE_LINE.replace("mend", "sow - [x]")),
         NOTE.replace(GATE_LINE, "- [x"),
+        NOTE.replace(GATE_LINE, GATE_LINE[:12] + GATE_LINE[-2:]),
+        NOTE.replace(GATE_LINE, GATE_LINE[12:]),
     ],
-    ids=["earlier time", "cut id", "end of id", "glued id", "two boxes", "half a box"],
+    ids=["earlier time", "cut id", "end of id", "glued id", "two boxes", "half a box", "no middle", "no start"],
 )
 def test_a_trace_of_a_text_merge_keeps_a_removal_from_counting(text):
     result = beside_bob(text, "add", "rake up the leaves")
@@ -255,8 +258,10 @@ def test_a_trace_of_a_text_merge_keeps_a_removal_from_counting(text):
         under(without(NOTE, GATE), "## Todos", "- [ ] rake up the leaves\n- [ ]sow"),
         NOTE.replace(GATE, "mend the gate and set a[ix] to 0"),
         NOTE.replace(GATE_LINE, "- [ ] mend the fence"),
+        NOTE.replace(GATE_LINE, GATE_LINE.replace("gate", "gates")),
+        NOTE.replace(GATE_LINE, GATE_LINE.replace("gate", "gte")),
     ],
-    ids=["linter", "the same words typed", "reworded", "retyped"],
+    ids=["linter", "the same words typed", "reworded", "retyped", "a letter more", "a letter less"],
 )
 def test_a_hand_edit_beside_an_unseen_command_still_counts(text):
     assert GATE not in texts(beside_bob(text, "add", "rake up the leaves").render())

@@ -11,7 +11,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from memvault.core.merge import placement, reading, text_merges
+from memvault.core.merge import damage, placement, reading, text_merges
 from memvault.core.merge import reconcile as core
 from memvault.core.merge.reconcile import Journaled, reconcile
 from memvault.core.merge.rev import render_rev
@@ -139,13 +139,39 @@ def test_where_only_commands_write_a_text_merge_is_put_right():
         assert len(spoiled()) > 5
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [1263, 3395, 3772, 3351, 4440],
-    ids=["one removal twice", "the time of a missed write", "unclosed frontmatter", "hash in topic", "long checksum"],
-)
-def test_a_text_merge_that_leaves_little_sign_is_put_right(seed):
-    assert play(seed, "text-merge", by_hand=False).faults() == {}
+LITTLE_SIGN = {
+    "one removal twice": 1263,
+    "the time of a missed write": 3395,
+    "unclosed frontmatter": 3772,
+    "hash in topic": 3351,
+    "long checksum": 4440,
+    "an edit lands on another item": 102035,
+    "two signs and one writer": 108093,
+    "the Change Log in a property": 108857,
+    "no status left": 104556,
+    "a heading runs on": 117302,
+    "a rev that lost its space": 101026,
+}
+IN_HINDSIGHT = {
+    "hash in status": 103285,
+    "hash in topic": 106464,
+    "one topic set twice": 111638,
+    "one repair made twice": 116624,
+    "live and archived": 118139,
+    "a removal hits an edit": 110492,
+}
+
+
+@pytest.mark.parametrize("name", LITTLE_SIGN)
+def test_a_text_merge_that_leaves_little_sign_is_put_right(name):
+    assert play(LITTLE_SIGN[name], "text-merge", by_hand=False).faults() == {}
+
+
+@pytest.mark.parametrize("name", IN_HINDSIGHT)
+def test_one_that_passes_for_a_hand_edit_is_put_right_by_a_second_look(name):
+    assert play(IN_HINDSIGHT[name], "text-merge", by_hand=False).faults() == {}
+    with mock.patch.object(damage, "review", lambda *_: None):
+        assert play(IN_HINDSIGHT[name], "text-merge", by_hand=False).faults()
 
 
 def test_without_the_traces_a_text_merge_loses_an_item():

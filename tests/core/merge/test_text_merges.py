@@ -6,7 +6,7 @@ import random
 import pytest
 from core.merge.carriers import CARRIERS, Carrier
 from core.merge.notes import texts, without
-from core.merge.replicas import LIVE, FolderReplica
+from core.merge.replicas import JOURNALS, LIVE, FolderReplica
 
 from memvault.core.markdown.note import Note
 from memvault.core.merge import debris
@@ -111,3 +111,66 @@ def test_an_old_removal_of_this_device_does_not_undo_a_hand_deletion(tmp_path):
     pair.deliver(bob, ada)
     ada.put(LIVE, without(ada.snapshot()[LIVE], FACTS[0]))
     assert [item.text for item in pair.do(ada, "show", "s").items] == FACTS[1:5]
+
+
+@pytest.fixture
+def pair(tmp_path):
+    """Two devices that share a session which only Ada has written."""
+    pair = Pair(tmp_path)
+    pair.do(pair.ada, "open", "s", topic="the walled garden", project="p")
+    pair.ids = [pair.do(pair.ada, "add", "s", "todos", text).id for text in ("water the ferns", "mend the gate")]
+    pair.deliver(pair.ada, pair.bob)
+    return pair
+
+
+def change_unseen(pair, old, new):
+    """Ada's file changes, and she reads it before anything of Bob's has reached her."""
+    text = pair.ada.snapshot()[LIVE]
+    assert old in text
+    pair.ada.put(LIVE, text.replace(old, new, 1))
+    pair.do(pair.ada, "sync")
+    assert new in pair.ada.snapshot()[LIVE]
+
+
+def receive_journal(pair):
+    for path, text in pair.bob.snapshot().items():
+        if path.startswith(f"{JOURNALS}bob/"):
+            pair.ada.put(path, text)
+    pair.do(pair.ada, "sync")
+    return pair.ada.snapshot()[LIVE]
+
+
+def test_a_broken_status_goes_once_the_second_writer_shows_and_undo_brings_it_back_for_good(pair):
+    pair.do(pair.bob, "add", "s", "todos", "rake the leaves")
+    pair.do(pair.ada, "close", "s")
+    change_unseen(pair, "status: done", "status: 4done")
+    assert Note(receive_journal(pair)).get("status") == "done"
+
+    repair = next(event for event in pair.do(pair.ada, "history", "s").events if event.action == "repair")
+    pair.do(pair.ada, "undo", repair.id)
+    assert "status: 4done" in receive_journal(pair)
+
+
+@pytest.mark.parametrize(("bobs_topic", "days", "kept"), [(None, 0, True), ("roses", 0, False), ("roses", 3, True)])
+def test_a_shortened_topic_is_a_persons_unless_two_devices_were_changing_it(pair, bobs_topic, days, kept):
+    pair.do(pair.bob, "open", "s", topic=bobs_topic)
+    pair.do(pair.bob, "add", "s", "todos", "rake the leaves")
+    pair.do(pair.ada, "open", "s", topic="a kitchen garden")
+    pair.ada.time += days * 86400
+    change_unseen(pair, "topic: a kitchen garden", "topic: garden")
+    assert (Note(receive_journal(pair)).get("topic") == "garden") == kept
+
+
+@pytest.mark.parametrize(("bob_removes", "back"), [(0, True), (1, False)])
+def test_an_item_that_went_as_the_time_changed_returns_if_a_clash_explains_it(pair, bob_removes, back):
+    """Bob's patch can delete the item that Ada ticked, and leave only his time. A linter leaves a time too."""
+    pair.do(pair.ada, "tick", "s", pair.ids[0])
+    pair.do(pair.bob, "remove", "s", pair.ids[bob_removes])
+    ours, theirs = (Note(device.snapshot()[LIVE]).get("updated") for device in pair.devices)
+    pair.ada.put(LIVE, without(pair.ada.snapshot()[LIVE], "water the ferns"))
+    change_unseen(pair, ours, theirs)
+    assert "water the ferns" not in texts(pair.ada.snapshot()[LIVE])
+    assert ("water the ferns" in texts(receive_journal(pair))) == back
+
+    pair.ada.put(LIVE, without(pair.ada.snapshot()[LIVE], "water the ferns"))
+    assert "water the ferns" not in texts(receive_journal(pair))

@@ -11,6 +11,7 @@ from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.note import Note
 from memvault.core.merge import debris
 from memvault.core.merge.changelog import is_whole, logged_minutes
+from memvault.core.merge.hindsight import mark_suspects, review
 from memvault.core.merge.keys import UPDATED, Entry
 from memvault.core.merge.reading import Reading
 from memvault.core.merge.splices import LONGEST, Material
@@ -25,17 +26,24 @@ if TYPE_CHECKING:
 def mend(reading: Reading, journaled: Journaled, skeleton: str, device: str) -> Reading:
     """The reading of the mended text, or the same reading if all that happened to the file is typing."""
     evidence = Evidence(reading, journaled, skeleton, device)
+    mended = _mended(reading, evidence, journaled, skeleton)
+    mark_suspects(mended, evidence)
+    review(mended, journaled, evidence.material)
+    return mended
+
+
+def _mended(reading: Reading, evidence: Evidence, journaled: Journaled, skeleton: str) -> Reading:
     if evidence.proves_a_merge():
         repair = _Repair(reading.note, evidence.material)
         mended = _reread(repair.text(), "")
         mended.spliced = repair.taken
         mended.doubted = reading.intact and not reading.by_hand <= reading.keyed.keys()
-        _mend_frame(mended.note)
+        _mend_frame(mended.note, journaled)
         return mended
     if reading.intact and evidence.has_traces():
         reading.doubt_removals()
     if evidence.has_a_broken_frame():
-        _mend_frame(reading.note)
+        _mend_frame(reading.note, journaled)
     if reading.intact:
         return reading
     if reading.has_rev or any(debris.is_rest_of_rev(block.text) for block in reading.note.of_kind(PROSE)):
@@ -114,11 +122,11 @@ class _Repair:
         if block.key and block.key not in self._material.listed and (items := debris.unglued(block.text)):
             self.taken.append(Entry(block.text, block.place, block.kind))
             return [item + self._note.newline for item in items]
-        if block.kind == HEADING and block.key and block.key not in self._material.listed:
-            for heading in self._material.headings:
-                rest = block.raw.removeprefix(heading)
-                if rest != block.raw and self._material.is_splice(rest.strip(), PROSE):
-                    return [heading + self._note.newline, rest]
+        is_new_heading = block.kind == HEADING and block.key and block.key not in self._material.listed
+        if is_new_heading and (heading := self._material.run_on_heading(block.text)):
+            if debris.has_words(rest := block.text.removeprefix(heading)):
+                self.taken.append(Entry(rest, block.place, PROSE))
+            return [heading + self._note.newline]
         return [block.raw]
 
     def _property(self, block: Block) -> list[str]:
@@ -193,9 +201,12 @@ def _close_frontmatter(note: Note) -> None:
         note.insert_after(note.last_of(rules[0].place), "---", RULE, rules[0].place)
 
 
-def _mend_frame(note: Note) -> None:
+def _mend_frame(note: Note, journaled: Journaled) -> None:
     """Mend what has no key. Two times spliced give a third, and the Change Log has the real ones, to the minute."""
     _close_frontmatter(note)
     minutes, own = logged_minutes(note), timestamp(note.get(UPDATED))
     if minutes and (own is None or own - own % 60 not in minutes):
-        note.set_property(UPDATED, utc_iso(max(minutes)), bare=True)
+        lines = {block.text for block in note.of_kind(CHANGE)}
+        exact = [timestamp(write.ts) or 0 for write in journaled.writes() if write.change_line in lines]
+        latest = max(exact) if max(exact, default=0) >= max(minutes) else max(minutes) + (own or 0) % 60
+        note.set_property(UPDATED, utc_iso(latest), bare=True)

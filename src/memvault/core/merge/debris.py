@@ -19,7 +19,7 @@ _REV_PIECE = pattern(
     r"|\.[0-9a-f]{4}\.[0-9a-f]{4}|[0-9a-f]{4}\.[0-9a-f]{4}\.|(?:^|[0-9a-f.]{4} |^[0-9a-f]+ )-->$"
 )
 # A `rev` with nothing in it but what `render_rev` writes: `<!-- rev 8521: 08c51cfd95 @=2.03 log:2ffa -->`.
-ONLY_TOKENS = pattern(r"<!-- rev [0-9a-f]{4}: (?:[0-9a-f@=: ]|\.(?!\.)|log)* -->")
+ONLY_TOKENS = pattern(r"<!-- rev [0-9a-f]{4}: (?:[0-9a-f@=: ]|\.(?!\.)|l?o?g:)*-->")
 # One whose checksum has run into another's: `<!-- rev 238e5: `.
 _LONG_CHECKSUM = pattern(r"<!-- rev [0-9a-f]{5,8}: ")
 # The start of `rev`, or a run of its keys, before an item's bullet: `ecf5: 2d29654- [ ] sow ^ada-c5d19f`.
@@ -42,6 +42,8 @@ LOG_EVENT = pattern(r"\^log-[0-9a-f]{16}-")
 LOG_ID_END = pattern(r"[0-9a-f]{7}-[0-9a-f]{4}")
 # A time as a command writes it: `2031-02-03T14:05:09+01:00`.
 _COMMAND_TIME = pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-]\d\d:\d\d)")
+# Its date: `2031-02-03T`.
+_TIME_START = pattern(r"\d{4}-\d\d-\d\dT")
 # The end of one: `3:55Z` or `03:55+01:00`.
 _TIME_PIECE = pattern(r"\d:\d\d(?:Z|[+-]\d\d:\d\d)")
 # One that is stuck to a word or an id, or stands with no words: `migrate2-28T13:01:34Z` or `status: 3:55Z`.
@@ -89,6 +91,11 @@ def is_spliced_time(value: str) -> bool:
         or bool(_TIME_PIECE.search(value))
         or (len(value) > len("2031-02-03") and bool(_NO_WORDS.fullmatch(value)))
     )
+
+
+def is_broken_off_time(value: str) -> bool:
+    """Whether a value starts as a command's time does and goes on as something else: `2031-03-01T03:us: done`."""
+    return bool(_TIME_START.match(value)) and timestamp(value) is None
 
 
 def ends_in_part_of_a_time(line: str) -> bool:

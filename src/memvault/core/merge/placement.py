@@ -30,6 +30,7 @@ class _Placer:
         self.gone = gone
         self.placed = dict(keyed)
         self.old_versions = {block.item.id: block for key, block in keyed.items() if key in gone and block.kind == ITEM}
+        self.old_values = {property_name(block.text): block for block in note.of_kind(PROPERTY) if block.key in gone}
         self.ends: dict[str, Block] = {}  # Kept, so that rebuilding a long section does not scan it for each item.
 
     def place(self, key: str, entry: Entry) -> None:
@@ -52,6 +53,8 @@ class _Placer:
             earlier = self.old_versions.get(parse_item(entry.text.lstrip("\n")).id)
             if earlier and earlier.place == entry.place:
                 return earlier
+        if entry.kind == PROPERTY and (earlier := self.old_values.get(property_name(entry.text))):
+            return earlier
         before = self.placed.get(entry.after) if entry.after else self.note.heading(entry.place)
         if before is None or before.place != entry.place or before is self.ends.get(entry.place):
             return self._end(entry.place)
@@ -60,6 +63,8 @@ class _Placer:
         following = next((blocks[n] for n in range(at + 1, len(blocks)) if blocks[n].kind != BLANK), None)
         if following and following.key in self.gone and following.place == entry.place:
             return following  # An edit of a line that has no id.
+        if entry.kind == PROPERTY:  # A patch to `updated` shows a text merge only if it finds the lines around it.
+            return before
         if entry.kind != PROSE:  # A nested item stays under its parent. Any other goes to the end.
             return before if entry.text.startswith((" ", "\t")) else self._end(entry.place)
         # A new paragraph does not split the paragraph or table that the other side has made longer.

@@ -10,6 +10,9 @@ from memvault.core.merge.markers import split_sides
 from memvault.core.merge.rev import ARCHIVED, Counts, parse_marks, parse_rev, raise_to
 from memvault.core.text.dates import timestamp, utc_iso
 
+# The counts that mark a hand edit as one that a text merge may have made. See memvault.core.merge.hindsight.
+SUSPECT_VALUE, SUSPECT_REMOVAL = 101, 200
+
 
 class Reading:
     """One file, compared with its `rev`.
@@ -49,7 +52,7 @@ class Reading:
     def is_as_written(self) -> bool:
         """Whether the file looks as a command left it, in the parts that have no key too. Most files do."""
         logged = self.note.of_kind(CHANGE)
-        if not self.intact or self.by_hand or len(self._log_marks) < len(logged):
+        if not self.intact or self.by_hand or len(self._log_marks) < len(logged) or self.suspects():
             return False
         blocks = [block for block in self.note.blocks if block.key or block.kind == PROPERTY]
         if len(blocks) > len(self.keyed) + 1:  # `updated` has no key. Any other is a line that stands twice.
@@ -60,6 +63,9 @@ class Reading:
         moment = timestamp(updated) if updated[16:17] == ":" and len(updated) in (20, 25) else None
         minute = "?" if moment is None else utc_iso(moment)[:16].replace("T", " ")
         return len(self.note.of_kind(RULE)) == 2 and any(minute in block.raw for block in logged)
+
+    def suspects(self) -> list[str]:
+        return [key for key, count in self.counts.items() if count in (SUSPECT_VALUE, SUSPECT_REMOVAL)]
 
     def _count_hand_edits(self) -> None:
         present = {key for key, count in self.counts.items() if count % 2 and key != ARCHIVED}

@@ -50,6 +50,7 @@ class Write(Record):
     change_line: str = ""
     received: bool = False  # Whether it records lines that came from another device in the note itself.
     counts: Sequence[tuple[str, int]] = ()
+    spliced: bool = False  # Whether it took out lines that a text merge had garbled.
 
 
 class Journaled:
@@ -143,7 +144,7 @@ def reconcile(
     result.spliced = [line for reading in readings for line in reading.spliced]
     result.doubted = any(reading.doubted for reading in readings)
     result.managed = any(reading.has_rev or reading.side for reading in readings)
-    if len(readings) > 1 or base.merged or base.doubted or counts != base.counts:
+    if len(readings) > 1 or base.merged or base.doubted or base.spliced or counts != base.counts:
         _merge_into_base(result, readings, journaled)
 
     # What the journals here do not know was either typed into a file, or came in the `rev` of another device's copy.
@@ -239,12 +240,27 @@ def _choose_properties(result: Reconciled, base: Reading, missing: dict[str, Ent
                 result.counts[key] += 1
                 result.overruled.append(texts[key])
                 missing.pop(key, None)
-    # Two devices can each replace the value that the other chose. A note is not left without one.
     left = {property_name(text) for key, text in texts.items() if result.counts[key] % 2}
-    for key, block in base.keyed.items():
-        if block.kind == PROPERTY and (name := property_name(block.text)) in REQUIRED and name not in left:
-            result.counts[key] += 1
-            left.add(name)
+    if not left.issuperset(REQUIRED):
+        for key, entry in _former_values(result, base, journaled).items():
+            if (name := property_name(entry.text)) in REQUIRED and name not in left:
+                result.counts[key] += 1
+                left.add(name)
+                if key not in base.keyed:
+                    missing[key] = entry
+
+
+def _former_values(result: Reconciled, base: Reading, journaled: Journaled) -> dict[str, Entry]:
+    """What a session falls back on for a property that has no value left: the file's, or else the last one set.
+
+    Two devices can each replace the value that the other chose, and a text merge can take the line itself.
+    """
+    values = {key: Entry(b.text, b.place, PROPERTY) for key, b in base.keyed.items() if b.kind == PROPERTY}
+    awaited = any(count > result.counts.get(key, 0) for key, count in base.rev.items())
+    if not awaited and any(map(base.note.property_block, REQUIRED)):
+        added = (key for write in reversed(journaled.writes()) if write.change_line for key, n in write.counts if n % 2)
+        values |= {key: entry for key in added if (entry := journaled.find(key).entry) and entry.kind == PROPERTY}
+    return {key: entry for key, entry in values.items() if entry.replace(after="") not in result.spliced}
 
 
 def _drop_retyped(base: Reading, counts: Counts, missing: dict[str, Entry], journaled: Journaled) -> None:

@@ -6,7 +6,7 @@ line is a *splice* only if it can be spelled from what memvault wrote in this no
 
 from __future__ import annotations
 
-from memvault.core.markdown.blocks import CHANGE, ITEM, PROPERTY, REV_PREFIX
+from memvault.core.markdown.blocks import CHANGE, CHANGE_ID_PREFIX, ITEM, PROPERTY, PROSE, REV_PREFIX
 from memvault.core.markdown.frontmatter import parse_property
 from memvault.core.markdown.items import split_block_id
 from memvault.core.merge import debris
@@ -26,7 +26,8 @@ LONGEST = 4000  # Characters. Spelling a longer line would cost too much, so it 
 _PIECES = 4  # A splice is made of at most this many runs of known text.
 _MEAN_PIECE = 6  # They are this long on average, since any line can be spelled in shorter ones.
 _SHORTEST_PIECE = 4
-_STATUSES = ("active", "done")
+STATUSES = ("active", "done")
+_STATUS_LINES = tuple(f"status: {status}" for status in STATUSES)
 _TEXT_PROPERTIES = (*REQUIRED, "project")
 
 # A run of letters: `before` and `c` in `before 5c23`.
@@ -67,10 +68,11 @@ class Material:
         self.consumed += [*sorted(log_in_journals - log_in_file), *self.headings, "---", f"{UPDATED}: ", REV_PREFIX]
         self._consumed = "\n".join(self.consumed)
         # The Change Log also quotes the words of lines whose journal has not arrived.
-        self._all = "\n".join([self._consumed, *sorted(self._lines | log_in_file), "^log- log:", *_STATUSES])
+        self._all = "\n".join([self._consumed, *sorted(self._lines | log_in_file), "^log- log:", *STATUSES])
 
         counts = {key: max(reading.rev.get(key, 0), journaled.counts.get(key, 0)) for key in self.listed - {ARCHIVED}}
         self._absent = {key for key, count in counts.items() if count % 2 and key not in reading.keyed}
+        self._replaced = [texts[key] for key in self._absent & texts.keys()]
         # The other side wrote something that has not arrived whole. Its own journal will restore that.
         unexplained = any(line[-4:] not in reading.marks for line in log_in_file - log_in_journals)
         self._awaited = unexplained or not self._absent <= texts.keys()
@@ -105,7 +107,7 @@ class Material:
             return False
         if kind == PROPERTY:
             return self._is_spliced_property(text)
-        if text in self._properties or text == "---" or self.is_debris(text) or debris.is_writers_name(text):
+        if text in {*self._properties, *_STATUS_LINES, "---"} or self.is_debris(text) or debris.is_writers_name(text):
             return True
         if text in self._lines:  # It was doubled, or it fell under the wrong heading.
             return len(text) > 2 * _MEAN_PIECE and not is_table_rule(text)
@@ -132,9 +134,9 @@ class Material:
 
     def _is_spliced_property(self, text: str) -> bool:
         name, _, value = text.partition(": ")
-        if text in self._properties or (text.startswith("status:") and text.partition(":")[2].strip() in _STATUSES):
+        if text in self._properties or (text.startswith("status:") and text.partition(":")[2].strip() in STATUSES):
             return False
-        if self.has_the_end_of_updated(text) or self.is_debris(text):
+        if self.has_run_into_ours(text):
             return True
         if value and not name.endswith((*_TEXT_PROPERTIES, UPDATED)):
             # It is a property of the person's own, unless it is what is left of one that has gone.
@@ -151,7 +153,7 @@ class Material:
         if text.partition(":")[0] in _TEXT_PROPERTIES and len(text) <= LONGEST:
             for start, end in debris.hash_runs(text):
                 rest = text[:start] + text[end:]
-                if property_key(rest) in self._absent or rest.removeprefix("status: ") in _STATUSES:
+                if property_key(rest) in self._absent or rest.removeprefix("status: ") in STATUSES:
                     yield rest, text[start:end]
 
     def keeps_the_end_of_a_rev(self, text: str) -> bool:
@@ -162,7 +164,7 @@ class Material:
         """
         name = text.partition(":")[0]
         # The new value's journal may not be here yet, but `rev` has its key.
-        values = [line for line in self._properties if line.partition(":")[0] == name]
+        values = [line for line in self._properties - {text} if line.partition(":")[0] == name]
         values += [rest for rest, _ in self._without_a_hash(text)]
         return name in _TEXT_PROPERTIES and any(
             any(extra in mark for mark in self._marks)
@@ -177,10 +179,10 @@ class Material:
             return not text.startswith("#")
         values = [old.text for old in map(parse_property, self._properties) if old and old.name == found.name]
         if found.name == "status":
-            return bool(values) and found.text not in _STATUSES
+            return bool(values) and found.text not in STATUSES
         if found.name in ("session", "agent"):  # No command changes these.
             return bool(values) and found.text not in values
-        if found.name == "topic" and values and found.text in (None, *_STATUSES):
+        if found.name == "topic" and values and found.text in (None, *STATUSES):
             return True
         if self.lacks_a_property and found.name in _TEXT_PROPERTIES:
             return True
@@ -191,20 +193,20 @@ class Material:
 
         That is the start of one and the end of one, with at most a piece of a hash or a time between them.
         """
-        if text in self._properties or is_updated(text) or len(text) > LONGEST:
+        if text in self._properties or text in _STATUS_LINES or is_updated(text) or len(text) > LONGEST:
             return False
-        known = [*self._properties, *(f"status: {status}" for status in _STATUSES), f"{UPDATED}: ", *self._times]
-        start = max(_shared_start(text, line) for line in known)
-        end = max(_shared_start(text[::-1], line[::-1]) for line in known)
-        if debris.is_filler(text[start : len(text) - end]):
+        known = [*self._properties, *_STATUS_LINES, f"{UPDATED}: ", *self._times]
+        if debris.is_filler(_between(text, known)):
             return True
-        material = "\n".join([*sorted(self._properties), *sorted(self._marks), *_STATUSES, f"{UPDATED}: "])
+        material = "\n".join([*sorted(self._properties), *sorted(self._marks), *STATUSES, f"{UPDATED}: "])
         pieces = _pieces(text.replace(".", "").lstrip(debris.HASH_CHARACTERS), material)
         # A short value, such as `todo`, can be spelled from three pieces by chance.
         return len(pieces) <= 3 and not text.startswith(("status: ", "agent: "))
 
-    def has_the_end_of_updated(self, text: str) -> bool:
-        """Whether a block of the frontmatter is known words that run into part of a time: `age16:16Z`."""
+    def has_run_into_ours(self, text: str) -> bool:
+        """Whether a block of the frontmatter runs into a time (`age16:16Z`), into `rev` or into the Change Log."""
+        if f" ^{CHANGE_ID_PREFIX}" in text or self.is_debris(text):
+            return True
         return debris.ends_in_part_of_a_time(text) and not self.new_words(text)
 
     def is_patched_twice(self, text: str) -> bool:
@@ -215,6 +217,16 @@ class Material:
                 return True
         return False
 
+    def run_on_heading(self, text: str) -> str:
+        """The heading that has run into a piece of another line, as in `## Todos5426f7`. `## Goals` has not."""
+        for heading in self.headings:
+            rest = text.removeprefix(heading)
+            if rest == text or len(rest) < 2 or rest[0] == " ":
+                continue
+            if any(line.endswith(rest) for line in (*self._lines, *_STATUS_LINES)) or self.is_splice(rest, PROSE):
+                return heading
+        return ""
+
     def mixes_two_items(self, text: str) -> bool:
         """Whether a splice has the ids of two items, or all the words of another version that is in the file too."""
         item_id = split_block_id(text)[1]
@@ -222,8 +234,16 @@ class Material:
         return (text.count(" ^") > 1 or any(words in text for words in rivals)) and self.is_splice(text, ITEM)
 
     def has_a_seam(self, text: str) -> bool:
-        """Whether an item is a splice whose pieces meet in the middle of a word."""
-        return bool(debris.ID_PIECE.search(text)) and self._joins_words(text) and self.is_splice(text, ITEM)
+        """Whether an item is a splice whose pieces meet in the middle of a word. A new spelling is not."""
+        if not (debris.ID_PIECE.search(text) and self._joins_words(text) and self.is_splice(text, ITEM)):
+            return False
+        return all(len(_between(text, [line])) >= _SHORTEST_PIECE for line in self._replaced)
+
+    def is_reworded_from_known_words(self, text: str) -> bool:
+        """Whether an item is a splice, and differs from each known line by more than a tick."""
+        if not debris.ID_PIECE.search(text) or not self._lines.isdisjoint(_TICK.sub(tick, text) for tick in " x"):
+            return False
+        return self.is_splice(text, ITEM)
 
     def _joins_words(self, text: str) -> bool:
         return any(word not in self._all for word in _WORD.findall(text))
@@ -236,6 +256,13 @@ def _insertions(text: str, lines: Iterable[str]) -> Iterator[tuple[str, int, str
         end = start + len(text) - len(line)
         if end > start and text[end:] == line[start:]:
             yield line, start, text[start:end]
+
+
+def _between(text: str, lines: list[str]) -> str:
+    """What is left of the text without the longest start and the longest end that it shares with any of the lines."""
+    start = max(_shared_start(text, line) for line in lines)
+    end = max(_shared_start(text[::-1], line[::-1]) for line in lines)
+    return text[start : len(text) - end]
 
 
 def _shared_start(first: str, second: str) -> int:

@@ -58,9 +58,8 @@ class Evidence:
         if self._holds_an_unseen_write():
             return True
         # A person can damage a line of ours by accident. Until a second writer shows, it takes two such lines.
-        if not self._has_two_writers:
-            return self._has_a_spliced_rev() and self._has_spliced_frontmatter()
-        return self._has_a_spliced_rev() or self._has_spliced_frontmatter() or self._has_a_spliced_line()
+        signs = self._has_two_writers + self._has_a_spliced_rev() + self._has_spliced_frontmatter()
+        return signs > 1 or (signs == 1 and self._has_a_spliced_line())
 
     def has_traces(self) -> bool:
         """Whether the lines that seem removed by hand may have been hit by a text merge instead.
@@ -72,11 +71,19 @@ class Evidence:
         absent = reading.by_hand - reading.keyed.keys()
         if all(self._journaled.counts.get(key, 0) >= reading.counts[key] for key in absent):
             return False
-        if self._is_behind() or self._repeats_a_removal():
+        if self._is_behind() or self._repeats_a_removal() or len(self._note.of_kind(RULE)) == 1:
             return True
-        unclosed = len(self._note.of_kind(RULE)) == 1
-        broken = unclosed or _any_is_broken(self._new, self._gone)
-        return self._has_two_writers and (broken or self.material.lacks_a_property)
+        if not self._has_two_writers:
+            return False
+        broken = _any_is_broken(self._new, self._gone) or any(map(self.material.has_a_seam, self._new))
+        return broken or self.material.lacks_a_property
+
+    def has_a_strange_time(self) -> bool:
+        """Whether `updated` is written as a command would, but is the time of none that is known here."""
+        moment, minutes = self._moment, logged_minutes(self._note)
+        if moment is None or not minutes or moment - moment % 60 in minutes:
+            return False
+        return all(moment != timestamp(write.ts) for write in self._writes if write.change_line)
 
     def has_a_broken_frame(self) -> bool:
         """Whether the closing `---` or `updated` has gone. Putting those back costs nobody a word."""
@@ -138,10 +145,13 @@ class Evidence:
 
     def _has_spliced_frontmatter(self) -> bool:
         names = [name for text in self._properties if (name := text.partition(":")[0]) in (*REQUIRED, UPDATED)]
-        if len(names) > len(set(names)) or debris.is_spliced_time(self._note.get(UPDATED) or ""):
+        updated = self._note.get(UPDATED) or ""
+        if len(names) > len(set(names)) or debris.is_spliced_time(updated):
+            return True
+        if debris.is_broken_off_time(updated) and not self.material.new_words(updated):
             return True
         typed = (block for block in self._note.of_kind(PROPERTY) if block.key and block.key not in self._reading.rev)
-        if any(self.material.has_the_end_of_updated(block.text) for block in typed):
+        if any(self.material.has_run_into_ours(block.text) for block in typed):
             return True
         for text in (block.text for block in self._unlisted if block.kind == PROPERTY):
             if self.material.keeps_the_end_of_a_rev(text):
@@ -162,15 +172,17 @@ class Evidence:
             return True
         if any(keyed[block.key] is not block and split_block_id(block.text)[1] for block in self._note.of_kind(ITEM)):
             return True
-        lines = [block.text.strip() for block in self._unlisted]
+        lines = [block.text.strip() for block in self._unlisted if block.kind != PROPERTY]
         shapes: list[Callable[[str], object]] = [
             debris.unglued,
             material.is_debris,
             material.is_patched_twice,
             material.mixes_two_items,
+            material.run_on_heading,
         ]
         # A slip of the keyboard can join two words, so that counts only while another write is under way.
         shapes += [material.has_a_seam] if self._unseen else []
+        shapes += [material.is_reworded_from_known_words] if self._collided else []
         return any(shape(line) for line in lines for shape in shapes)
 
     # What both proof and traces ask.
@@ -227,6 +239,15 @@ class Evidence:
         return [self._journaled.find(key) for key, count in counts.items() if count > rev.get(key, 0)]
 
     @cached_property
+    def _collided(self) -> bool:
+        """Whether the file lacks a command that changed an item, and has another device's change to that item."""
+        rev = self._reading.rev
+        lacked = (w for w in self._writes if w.change_line and any(n > rev.get(key, 0) for key, n in w.counts))
+        twice = (key for write in lacked for key, n in write.counts if not n % 2 and rev.get(key, 0) >= n)
+        entries = (self._journaled.find(key).entry for key in twice)
+        return self._reading.sound and any(not entry or entry.kind == ITEM for entry in entries)
+
+    @cached_property
     def _gone(self) -> list[str]:
         """The lines that the file's `rev` lists and that the file lacks."""
         absent = (key for key, count in self._reading.rev.items() if count % 2 and key not in self._reading.keyed)
@@ -257,12 +278,23 @@ def _has_foreign_text(line: str, gone: list[str], unseen: list[Written]) -> bool
 
 
 def _any_is_broken(lines: list[str], gone: list[str]) -> bool:
-    """Whether a checkbox or the id of a line that is gone has been cut, or has run into other words."""
-    ids = {old: item_id for old in gone if (item_id := split_block_id(old)[1])}
-    cut = {old[:-n] for old, item_id in ids.items() for n in range(1, len(item_id))}
-    cut.update(item_id[n:] for item_id in ids.values() for n in range(len(item_id) - 1))
-    marks = {f"^{item_id}" for item_id in ids.values()}
+    """Whether a checkbox or a line that is gone has been cut, or has run into other words."""
+    by_end: dict[str, list[str]] = {}
+    cut: set[str] = set()
+    for old in gone:
+        if item_id := split_block_id(old)[1]:
+            by_end.setdefault(old[-2:], []).append(old)
+            cut.update(old[:-n] for n in range(1, len(item_id)))
     return any(
-        _BROKEN.search(line) or line in cut or (line[line.rfind("^") :] in marks and not split_block_id(line)[1])
+        _BROKEN.search(line) or line in cut or any(_is_rest_of(line, old) for old in by_end.get(line[-2:], ()))
         for line in lines
     )
+
+
+def _is_rest_of(line: str, item: str) -> bool:
+    """Whether the line has the item's end but no bullet (`he gate ^ada-03018a`), or no readable id (`- [ ] men8a`)."""
+    item_id = split_block_id(item)[1]
+    if split_block_id(line)[1]:
+        return item.endswith(line) and words_of(item) not in line
+    ends = (item_id[n:] for n in range(len(item_id) - 1))
+    return line.endswith(f"^{item_id}") or any(line.endswith(e) and item.startswith(line[: -len(e)]) for e in ends)

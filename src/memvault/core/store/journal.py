@@ -315,7 +315,7 @@ class Journal:
         for event in self._events("note = ?", note):
             received = event.action == RECEIVED and any(change.entry for change in event.changes)
             counts = [(change.key, change.count) for change in event.changes]
-            writes.append(Write(event.device, event.ts, _change_line(event), received, counts))
+            writes.append(Write(event.device, event.ts, _change_line(event), received, counts, bool(event.spliced())))
         return writes
 
     def _written(self, note: str, key: str, parsed: dict[int, Event | None]) -> Written:
