@@ -240,8 +240,9 @@ def test_words_typed_into_rev_stay_and_its_wrapped_tokens_go():
         NOTE.replace(GATE_LINE, "- [x"),
         NOTE.replace(GATE_LINE, GATE_LINE[:12] + GATE_LINE[-2:]),
         NOTE.replace(GATE_LINE, GATE_LINE[12:]),
+        NOTE.replace(GATE_LINE, GATE_LINE.replace("mend", "e5mend")),
     ],
-    ids=["earlier time", "cut id", "end of id", "glued id", "two boxes", "half a box", "no middle", "no start"],
+    ids=["earlier time", "cut id", "end of id", "glued id", "two boxes", "half a box", "no middle", "no start", "hash"],
 )
 def test_a_trace_of_a_text_merge_keeps_a_removal_from_counting(text):
     result = beside_bob(text, "add", "rake up the leaves")

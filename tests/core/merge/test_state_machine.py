@@ -150,6 +150,7 @@ LITTLE_SIGN = {
     "the Change Log in a property": 108857,
     "no status left": 104556,
     "a heading runs on": 117302,
+    "the agent in the topic": 201531,
     "a rev that lost its space": 101026,
 }
 IN_HINDSIGHT = {

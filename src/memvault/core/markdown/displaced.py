@@ -51,11 +51,21 @@ def line_endings(note: str) -> dict[str, list[str]]:
 def is_mention(raw: str, found: re.Match[str], endings: dict[str, list[str]]) -> bool:
     """Whether an id among words is another item's: it ends that item, or this one was typed from scratch."""
     if others := endings.get(found[1]):
-        # Unless this item is a duplicate, and so has most of its words in common with the other.
-        words = set(_WORD.findall(raw, max(found.start() - _COMPARED, 0), found.start()))
-        return not any(2 * len(words.intersection(_WORD.findall(other))) > len(words) for other in others[:5])
+        own = raw[max(found.start() - _COMPARED, 0) : found.start()]
+        return not any(_is_duplicate(own, other) for other in others[:5])
     typed_tag = _TYPED_TAG.search(raw) and not _WRITTEN_TAG.search(raw)
     return bool(typed_tag) and not found[1].startswith("hand-")
+
+
+def _is_duplicate(text: str, other: str) -> bool:
+    """Whether most of the text's words are in the other. With the same written tag, half of either's will do."""
+    words = set(_WORD.findall(text))
+    if 2 * len(words.intersection(_WORD.findall(other))) > len(words):
+        return True
+    tag = _WRITTEN_TAG.search(text)
+    item = _NESTED.split(other)[-1]
+    theirs = set(_WORD.findall(item)) if tag and tag[0] in item else set()
+    return bool(words & theirs) and 2 * len(words & theirs) >= min(len(words), len(theirs))
 
 
 def split_lead(text: str, *, box: bool) -> tuple[str, str]:

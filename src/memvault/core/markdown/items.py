@@ -227,6 +227,8 @@ def _take_leading_marks(item: Item, text: str) -> tuple[str, bool, str]:
 
         lead, marked = split_lead(text, box=item.section == "todos")
         if lead and item.author:
+            if lead.startswith("~~") and lead.count("~~") == 1:  # The words were typed inside the stroke.
+                lead, marked = lead[2:], f"~~{marked.removeprefix('~~')}"
             return lead, *_take_leading_marks(item, marked)[1:]
     return "", False, text
 

@@ -127,6 +127,11 @@ def is_hash(text: str) -> bool:
     return bool(text.strip(" .")) and not text.strip(HASH_CHARACTERS)
 
 
+def is_plainly_a_hash(text: str) -> bool:
+    """`e5` is. `ed` may be the end of a word, and `25` a number."""
+    return text.isalnum() and is_hash(text) and not text.isalpha() and not text.isdigit()
+
+
 def hash_runs(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each short stretch that could be part of a hash."""
     for start in range(len(text)):

@@ -160,14 +160,15 @@ class Material:
         """Whether a property has the last characters of an old `rev` just where its new value parts from its old one.
 
         A long patch replaces everything from the first changed character to the end of `rev`. If the other side has
-        changed that stretch too, the tool deletes a little too little of it.
+        changed that stretch too, the tool deletes a little too little of it. What is left can also be a property.
         """
         name = text.partition(":")[0]
         # The new value's journal may not be here yet, but `rev` has its key.
         values = [line for line in self._properties - {text} if line.partition(":")[0] == name]
         values += [rest for rest, _ in self._without_a_hash(text)]
+        leftovers = self._marks | {line.partition(": ")[2] for line in self._properties.difference(values, [text])}
         return name in _TEXT_PROPERTIES and any(
-            any(extra in mark for mark in self._marks)
+            any(extra in known for known in leftovers)
             and any(_shared_start(new, old) == at for old in values if old != new)
             for new, at, extra in _insertions(text, values)
         )
@@ -238,6 +239,11 @@ class Material:
         if not (debris.ID_PIECE.search(text) and self._joins_words(text) and self.is_splice(text, ITEM)):
             return False
         return all(len(_between(text, [line])) >= _SHORTEST_PIECE for line in self._replaced)
+
+    def has_a_hash_put_in(self, text: str) -> bool:
+        """Whether a line is one that has gone, with a piece of a hash stuck to a word: `- [ ] e5mend the gate`."""
+        ends_alike = (line for line in self._replaced if line[-6:] == text[-6:])
+        return any(debris.is_plainly_a_hash(extra) for _, _, extra in _insertions(text, ends_alike))
 
     def is_reworded_from_known_words(self, text: str) -> bool:
         """Whether an item is a splice, and differs from each known line by more than a tick."""

@@ -75,8 +75,9 @@ class Evidence:
             return True
         if not self._has_two_writers:
             return False
-        broken = _any_is_broken(self._new, self._gone) or any(map(self.material.has_a_seam, self._new))
-        return broken or self.material.lacks_a_property
+        material = self.material
+        spliced = (material.has_a_seam(line) or material.has_a_hash_put_in(line) for line in self._new)
+        return material.lacks_a_property or _any_is_broken(self._new, self._gone) or any(spliced)
 
     def has_a_strange_time(self) -> bool:
         """Whether `updated` is written as a command would, but is the time of none that is known here."""
