@@ -78,6 +78,33 @@ def test_small_talk_brings_nothing(chat, app, learn, prompt):
     assert ask(chat(cwd=app), prompt) == ""
 
 
+def test_the_words_that_any_request_is_made_of_bring_nothing(chat, app, learn):
+    learn("The export function writes one file a day", source="docs")
+    learn("Commits must be signed")
+    assert ask(chat(cwd=app), "rename this function and move it to its own file") == ""
+    assert "Commits must be signed" in ask(chat(cwd=app), "commit it")
+
+
+def test_a_warning_comes_before_a_plain_fact_that_matches_as_well(chat, app, learn):
+    learn("The ledger is not replicated", source="wiki", now=date(1))
+    learn("The ledger is quite compact", source="docs", now=date(5))
+    told = ask(chat(cwd=app), "move the ledger")
+    assert told.index("not replicated") < told.index("quite compact")
+
+
+def test_short_words_count_for_less_in_a_language_that_has_no_list(chat, app, learn, vault):
+    vault.apply("old", "\n".join(f"+ todos Zadanie {n}" for n in range(100)), yes=True)
+    learn("Faktury wysyłamy tak jak dawniej", source="docs")
+    assert ask(chat(cwd=app), "tak, zrób jak uważasz") == ""
+    assert "Faktury" in ask(chat(cwd=app), "wyślij faktury")
+
+
+def test_a_large_project_gives_only_the_best_few_of_many_weak_matches(chat, app, vault):
+    lines = [f"+ todos Do the chore {n}" for n in range(800)] + [f"+ todos Oil hinge {n} of the gate" for n in range(8)]
+    vault.apply("old", "\n".join(lines), yes=True)
+    assert ask(chat(cwd=app), "oil the gate and paint").count("Oil hinge") == 3
+
+
 def test_a_request_at_the_end_of_a_long_paste_is_read(chat, app, learn):
     learn(RULE)
     assert RULE in ask(chat(cwd=app), "".join(f"frame{n} at line {n}\n" for n in range(20_000)) + ORDER)

@@ -44,10 +44,21 @@ _OTHERS = """
     多少 多久 不用 不行 不对 不错 不好
     お願 大丈 丈夫 了解 今日 明日 一度 説明 質問 本当 全部 最初 最後 意味
 """
+# What any request for work is made of. Tests, commits, comments and the like are not here: people have rules on them.
+_REQUESTS = """
+    argument change class code create file folder function helper line list loop method module name parameter rename
+    replace repo return string util value variable
+    ändere datei erstelle füge funktion hinzu klasse methode ordner schreib zeile
+    agrega añade archivo arregla cambia carpeta clase código crea escribe fichero función línea lista método pon
+    ajoute classe corrige crée dossier écris fichier fonction ligne liste méthode renomme
+    adiciona arquivo cria escreve função linha aggiungi cartella funzione riga scrivi
+    добавь исправь класс код метод напиши папка список строка файл функция
+    函数 文件 代码 变量 参数 目录 列表 関数 変数 追加 修正
+"""
 # Pronouns, measure words, adverbs and the like. A pair of characters with one of these is seldom a word.
 _CHINESE_GLUE = frozenset("我你他她它咱们这那哪啥咋么呢吗吧啊嗯哦呀的得了着是在就都也还再又很太挺把被给帮个些刚才先让")
 _BY_START: dict[str, list[str]] = {}  # To stem them all would take longer than the rest of a match.
-for _word in (*_ENGLISH.split(), *_OTHERS.split(), *LOG_WORDS):
+for _word in (*_ENGLISH.split(), *_OTHERS.split(), *_REQUESTS.split(), *LOG_WORDS):
     _BY_START.setdefault(_word[:3], []).append(_word)
 
 
@@ -66,3 +77,8 @@ def is_everyday(word: str, *, chinese: bool = True) -> bool:
     if word.isdigit():
         return len(word) < 3  # A count, where a longer number is a port, a year or a status.
     return not names_a_subject(word) or term(word) in map(term, _BY_START.get(word[:3], ()))
+
+
+def is_short(word: str) -> bool:
+    """In any language with an alphabet the commonest words are the shortest. That tells where the lists are thin."""
+    return len(word) <= 4 and word.isalpha() and word < "\u0590"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from itertools import islice
-from math import ceil, log, sqrt
+from math import log, sqrt
 
-from memvault.core.text.everyday import everyday_words, is_everyday
+from memvault.core.text.everyday import everyday_words, is_everyday, is_short
 from memvault.core.text.query_terms import query_terms
 from memvault.core.text.terms import term
 from memvault.core.text.vocabulary import Vocabulary
-from memvault.records import Record
+from memvault.core.text.words import is_unspaced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,29 +21,24 @@ _ENDS_READ = 600  # Characters. A long prompt is a paste, with the request befor
 _MOST_WORDS = 400
 _EVERYDAY = 0.5  # What a word of ordinary talk weighs, beside one that names a subject.
 _TOPIC = 0.3  # What a word of its session's topic weighs, beside one of the claim's own.
-_USERS_WORD = 1.3  # A missed rule costs more than a missed fact.
-_MEANING = 0.5  # What a striking likeness in meaning adds, as a share of the best score by words.
+_USERS_WORD = 1.5  # A missed word of the user's costs more than a missed fact,
+_RULE = 1.25  # and so does whatever forbids, obliges or warns.
 _FOLLOWED = 2  # This many of the best matches each bring this many later claims on the same thing.
 _MOST_COMPARED = 60  # Of a best match's words.
 _TOO_COMMON = 60  # Uses. Such a word says little of likeness, and takes the longest to compare.
-_ALIKE = 1 / 3  # Two wordings of one thing seldom share more than this.
+_ALIKE = 0.5  # Two wordings of one thing seldom share more than this.
+_TERSE = 2  # Words that name a subject. So few cannot show that a prompt is about something else.
+_LEAST_KNOWN = 0.25  # A paste is full of unknown words, which say nothing against the request beside it.
 
-# Evidence is a score divided by what the best claim would score by chance, with one rare word in common.
-_NO_SIGN, _SURE = 0.8, 1.45  # Between these the number of claims that are given rises from none to _MOST.
-_MOST = 16  # Those that the chat has been told count too.
-_WEAKEST = 0.25  # Of the best score.
-_BY_ITSELF = 1.0  # Whatever the prompt as a whole shows, a claim with this much evidence is given,
-_WORTH_THE_RISK = 0.6  # or with this much if it is the user's word, or matches much of the prompt,
-_MOST_BY_THEMSELVES = 3  # but only a few of them.
-
-
-class Match(Record):
-    """How a prompt's words meet some claims, each by its place in their list."""
-
-    scores: dict[int, float]
-    evidence: dict[int, float]  # From the words that name a subject, since small talk matches by chance.
-    subjects: float  # How many of those words the claims know.
-    whole: float  # The evidence of a claim that had all of them.
+# A claim's strength is 1 for one rare word in common, which the best claim has by chance.
+_WORTH_GIVING = 0.74  # Less than chance, since a missed claim costs more than a needless one.
+_LIKELY = 1.2
+_MEANING = 0.4  # What likeness in meaning can add. A striking one is worth giving by itself.
+_BESIDE_MEANING = 0.85  # Some claim is always the nearest, so what the words show then counts for less.
+_WEAKEST = 0.25  # Of the best.
+_MOST = 20  # Those that the chat has been told count too.
+_CROWDED = 200  # Claims. Among more, so many pass by chance that the bar rises,
+_SPARED = 3  # though not for the best few.
 
 
 def prompt_ends(prompt: str) -> str:
@@ -61,50 +56,54 @@ def bearing_on(wording: Wording, prompt: str, nearness: Sequence[float] = ()) ->
     Each claim's place comes with whether it matches better than chance would.
     `nearness` is each claim's likeness to the prompt in meaning, from 0 to 1, if that is known.
     """
-    match = _match(wording, prompt_ends(prompt))
-    scores = match.scores
-    best = max(scores.values(), default=1)
-    for n, near in enumerate(nearness):
-        if near:
-            scores[n] = scores.get(n, 0) + _MEANING * near * best
+    index, rules = wording.index, wording.rules()
+    scores = _strengths(wording, prompt_ends(prompt))
+    if nearness:
+        scores = {n: _BESIDE_MEANING * score for n, score in scores.items()}
+        _add(scores, {n: _MEANING * near if near < 1 else _WORTH_GIVING for n, near in enumerate(nearness) if near}, 1)
     _follow(wording, scores)
-    scores = {n: score * (_USERS_WORD if wording.index.from_user[n] else 1) for n, score in scores.items()}
-    ranked = sorted(scores, key=lambda n: (-scores[n], -wording.index.added[n]))
-    count = _worth_giving(match)
-    chosen = {n for n in ranked[:count] if scores[n] >= _WEAKEST * scores[ranked[0]]}
-
-    def stands_out(n: int) -> bool:
-        evidence = match.evidence.get(n, 0)
-        worth_the_risk = wording.index.from_user[n] or evidence >= 0.4 * match.whole
-        return evidence >= (_WORTH_THE_RISK if worth_the_risk else _BY_ITSELF) or bool(nearness and nearness[n] >= 1)
-
-    chosen.update([n for n in ranked if stands_out(n)][:_MOST_BY_THEMSELVES])
-    return [(n, match.evidence.get(n, 0) >= _BY_ITSELF) for n in ranked if n in chosen]
+    weighed = {
+        n: score * (_USERS_WORD if index.from_user[n] else 1) * (_RULE if n in rules else 1)
+        for n, score in scores.items()
+    }
+    least = max(_WORTH_GIVING, _WEAKEST * max(weighed.values(), default=0))
+    ranked = sorted((n for n in weighed if weighed[n] >= least), key=lambda n: (-weighed[n], -index.added[n]))
+    raised = _WORTH_GIVING * (len(index.ids) / _CROWDED) ** 0.25
+    chosen = ranked[:_SPARED] + [n for n in ranked[_SPARED:_MOST] if weighed[n] >= raised]
+    return [(n, scores[n] >= _LIKELY) for n in chosen]
 
 
-def _worth_giving(match: Match) -> int:
-    """A subject of the project has several claims and several words. A chance match has one of each."""
-    evidence = sum(sorted(match.evidence.values())[-3:]) / 3 * sqrt(min(1, match.subjects / 4))
-    a_hint = match.subjects >= 2 and max(match.evidence.values()) >= _WORTH_THE_RISK
-    return max(a_hint, ceil(_MOST * min(1, (evidence - _NO_SIGN) / (_SURE - _NO_SIGN))))
-
-
-def _match(wording: Wording, prompt: str) -> Match:
-    everyday = {term(word) for word, is_so in everyday_words(prompt).items() if is_so}
-    # The more claims there are, the better the best chance match. Cues are a second wording, and a second chance.
-    chance = log(8 + len(wording.index.ids) + sum(wording.index.cued))
-    match = Match({}, {}, 0, 0)
-    for asked in query_terms(prompt, Vocabulary([wording.index.holders.terms()]), most=_MOST_WORDS):
+def _strengths(wording: Wording, prompt: str) -> dict[int, float]:
+    """How strongly the prompt's words point to each claim that has any, by its place."""
+    index = wording.index
+    said = everyday_words(prompt)
+    everyday = {term(word) for word, is_so in said.items() if is_so}
+    doubtful = everyday if wording.may_be_english() else everyday | {term(word) for word in said if is_short(word)}
+    scores: dict[int, float] = {}
+    known = unknown = 0.0  # Of the words that name a subject.
+    for asked in query_terms(prompt, Vocabulary([index.holders.terms()]), most=_MOST_WORDS):
         gains, rarity = wording.gains(asked.forms)
-        weight = asked.weight * (_EVERYDAY if asked.term in everyday else 1)
-        if asked.term not in everyday:
-            match.subjects += weight * max(asked.forms.values(), default=0)
-            match.whole += weight * rarity / chance
-            _add(match.evidence, gains, weight / chance)
-        if topical := {path for path, topic in wording.index.topics.items() if f" {asked.term} " in topic}:
-            gains = {n: _TOPIC * rarity for n, path in enumerate(wording.index.paths) if path in topical} | gains
-        _add(match.scores, gains, weight)
-    return match
+        if topical := {path for path, topic in index.topics.items() if f" {asked.term} " in topic}:
+            gains = {n: _TOPIC * rarity for n, path in enumerate(index.paths) if path in topical} | gains
+        weight = asked.weight * (_EVERYDAY if asked.term in doubtful else 1)
+        _add(scores, gains, weight)
+        if asked.term in everyday:
+            continue
+        if asked.forms:
+            known += weight
+        else:  # Without spaces, every other pair of characters lies across two words.
+            unknown += weight / (2 if is_unspaced(asked.term) else 1)
+    familiar = _familiar(known, unknown)
+    # The more claims there are, the better the best chance match. Cues are a second wording, and a second chance.
+    chance = log(8 + len(index.ids) + sum(index.cued))
+    return {n: score * familiar / chance for n, score in scores.items()}
+
+
+def _familiar(known: float, unknown: float) -> float:
+    """The more of a prompt is about things that no claim names, the likelier that the rest matches by chance."""
+    if not known:
+        return 0
+    return 1 if known + unknown <= _TERSE else sqrt(max(_LEAST_KNOWN, known / (known + unknown + 1)))
 
 
 def _follow(wording: Wording, scores: dict[int, float]) -> None:
