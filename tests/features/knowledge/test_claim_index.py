@@ -1,7 +1,9 @@
 """What is kept from call to call must always equal what a device with no cache would work out."""
 
+import contextlib
 import random
 import shutil
+import sqlite3
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -118,3 +120,47 @@ def test_the_index_goes_wrong_if_it_does_not_follow_ties(device, monkeypatch, tm
         off.setattr(claim_index.ClaimIndex, "tied_to", lambda self, paths, ids: ids)
         assert indexed(device.root, None)[0] == []
     assert [row[0] for row in indexed(device.root, None)[0]] == [old]
+
+
+def test_a_last_day_that_is_changed_by_hand_is_kept_to(device, monkeypatch):
+    monkeypatch.setattr(files, "trusted", lambda signature: signature)
+    vault, now, memory = Vault(device.root), datetime(2031, 1, 1, tzinfo=UTC), "memory/work/shop/MEMORY.md"
+    vault.remember("The port is 80", project="shop", tag="U", until="2031-06-01", now=now)
+    assert len(indexed(device.root, now)[0]) == 1
+    device.write(memory, device.read(memory).replace("2031-06-01", "2031-01-02"))
+    assert len(indexed(device.root, now)[0]) == 1
+    assert indexed(device.root, now + timedelta(days=2))[0] == []
+
+
+def test_a_folder_counts_only_while_it_is_not_private(device, monkeypatch):
+    monkeypatch.setattr(files, "trusted", lambda signature: signature)
+    vault, settings = Vault(device.root), device.read("SETTINGS.md")
+    for session in "ab":
+        vault.open(session, project="shop")
+    old = vault.add("a", "facts", "The port is 80", tag="U").id
+    new = vault.add("b", "facts", "The port is 81", tag="U", supersedes=old).id
+    for private, standing in (("", new), ("context/b", old), ("", new)):
+        device.write("SETTINGS.md", settings.replace("private: []", f"private: [{private}]"))
+        assert [row[0] for row in indexed(device.root, None)[0]] == [standing]
+
+
+@pytest.mark.parametrize("sessions", ["a", "abcd"])
+@pytest.mark.parametrize("command", [("index",), ("add", "e", "status", "Going well")])
+def test_a_damaged_outline_costs_only_time(sessions, command, device, monkeypatch):
+    monkeypatch.setattr(files, "trusted", lambda signature: signature)
+    vault = Vault(device.root)
+    for session in (*sessions, "e"):
+        vault.open(session, project="shop")
+        vault.add(session, "facts", f"The port of {session} is open", tag="U")
+        vault.add(session, "todos", f"Close the port of {session}")
+    vault.index()
+    (cache,) = device.state.rglob("catalog.sqlite")
+    with contextlib.closing(sqlite3.connect(cache)) as db, db:
+        db.execute("UPDATE outline_rows SET value = x'0011223344' WHERE name = 'context/a/CONTEXT.md'")
+    device.ok(*command)
+    drawn = views(device.root)
+    assert "Close the port of a" in drawn["dashboard.md"]
+    assert "The port of a is open" in drawn["shop overview.md"]
+    shutil.rmtree(cache.parent)
+    device.ok("index")
+    assert views(device.root) == drawn

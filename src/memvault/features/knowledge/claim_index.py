@@ -40,7 +40,7 @@ class ClaimIndex(Record):
     added: list[float] = []
     from_user: list[bool] = []
     cued: list[bool] = []
-    hashes: list[int] = []  # Of all that its terms are made from.
+    hashes: list[int] = []  # Of its last day, and all that its terms are made from.
     terms: list[str] = []
     topics: dict[str, str] = {}  # Each of the project's notes -> the terms of its topic, with spaces around each.
     # What tells whether it still holds:
@@ -127,7 +127,7 @@ class ClaimIndex(Record):
 
 
 def _row(claim: Claim, topic: str) -> tuple[Any, ...]:
-    said = crc32(ascii((claim.kind, claim.text, claim.why, claim.source, claim.cues, topic)).encode())
+    said = crc32(ascii((claim.kind, claim.text, claim.why, claim.source, claim.cues, claim.until, topic)).encode())
     return claim.id, layout.live_path(claim.path), claim.added or 0, claim.from_user, bool(claim.cues), said
 
 
@@ -155,7 +155,8 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     """As recorded, and with the user's memory. `name` stands for `terms_of` in the cache. The caller may change it."""
     memories, sessions = likely_notes_of(ws, project)
     key = f"{name} of {project} for {ws.team and ws.person}"
-    kept = ws.catalog.remembered(key, str(ClaimIndex._fields))
+    basis = ascii((ClaimIndex._fields, ws.settings.private))  # A private note has no stamp that could change.
+    kept = ws.catalog.remembered(key, basis)
     index = ClaimIndex(Holders(kept[0]), *kept[1:]) if kept else ClaimIndex(Holders())
     mark, rulings = ws.catalog.rulings_since(index.mark if kept else None)
     ruling = [path for item_id, path in rulings if item_id in index.notes_by_id]
@@ -174,7 +175,7 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     far_behind = len(changed) > _UNSAVED_NOTES or len(rulings) > _UNSAVED_RULINGS or any(map(settled.get, memories))
     if (far_behind or not usable) and not (ws.left_unread or ws.catalog.unreadable):
         index.mark = mark
-        ws.catalog.remember(key, str(ClaimIndex._fields), [index.holders.saved(), *list(index.fields().values())[1:]])
+        ws.catalog.remember(key, basis, [index.holders.saved(), *list(index.fields().values())[1:]])
     return index
 
 

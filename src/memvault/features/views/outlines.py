@@ -45,6 +45,10 @@ _LEFT_OUT = ("id", "line", "nested", "path", "session", "project", "anchor", "cu
 NO_PART, _TO_ASK = "-", "?"
 
 
+class OutlinesLost(Exception):
+    """The cache has failed and been emptied while they were in use."""
+
+
 def folder_name(project: str) -> str:
     try:
         return safe_name(project, "project")
@@ -132,7 +136,7 @@ def _replace(
     """Returns the ids of the items that differ, and those that they name."""
     columns = "project, title, updated, version"
     before = db.execute(f"SELECT {columns} FROM outlines WHERE name = ?", (name,)).fetchone()
-    old, new, after = _value(db, name)[0], value[0], None
+    old, new, after = (_value(db, name) or ([], []))[0], value[0], None
     if note:
         kept = packed(value)
         after = (project_key(note), folder_name(note.project), note.updated or 0, crc32(kept))
@@ -153,9 +157,9 @@ def _replace(
     return {row[0] for row in differing} | {item_id for item_id, _, _ in was ^ now}
 
 
-def _value(db: Connection, name: str) -> tuple[list[Any], list[str]]:
+def _value(db: Connection, name: str) -> tuple[list[Any], list[str]] | None:
     found = db.execute("SELECT value FROM outline_rows WHERE name = ?", (name,))
-    return next((unpacked(value) for (value,) in found), ([], []))
+    return next((unpacked(value) for (value,) in found), None)
 
 
 def _id_rows(name: str, rows: list[Any]) -> set[tuple[str, str, str]]:
@@ -201,6 +205,8 @@ class Outline:
     def _loaded(self) -> tuple[list[Any], list[str]]:
         """A page counts the claims of all a project's notes, but shows those of a few."""
         self._value = self._value or self._ws.catalog.cache.use(lambda db: _value(db, self.name))
+        if self._value is None:
+            raise OutlinesLost
         return self._value
 
     def rows_in(self, part: str) -> list[Any]:

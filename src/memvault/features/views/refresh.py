@@ -12,11 +12,12 @@ from memvault.features.views.dashboard import dashboard_is_ours, write_dashboard
 from memvault.features.views.feed import missing_from_feed, write_feed
 from memvault.features.views.home import write_home
 from memvault.features.views.index import FRONT_ROWS, by_recency, render_index, update_row, write_indexes
+from memvault.features.views.outlines import OutlinesLost
 from memvault.features.views.pages import MARK, MORE, clear_copies, view_copies, write_view
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
@@ -44,32 +45,45 @@ def refresh_all(ws: Workspace) -> None:
     """Sweep the sessions and memories, and rewrite each view that differs."""
     ws.settings.require_known_format()
     with ws.lock:
-        notes = ws.catalog.summaries()
-        outlines.update_outlines(ws, notes, None)
-        project_pages.check_pages(ws)
-        _draw_stale_pages(ws, None)
-        project_pages.clear_other_pages(ws)
-        sessions = by_recency([note for note in notes if note.kind == "session"])
-        write_indexes(ws, sessions)
-        front = [session for session in sessions[:FRONT_ROWS] if session.tier != "cold"]
-        write_dashboard(ws, front, notes)
-        write_feed(ws, missing_from_feed(ws), view_copies(ws, layout.CHANGES_LOG))
-        for path in (
-            layout.INDEX,
-            layout.ARCHIVE_INDEX,
-            *([layout.DASHBOARD] if dashboard_is_ours(ws) else []),
-        ):
-            clear_copies(ws, view_copies(ws, path))
-        if ws.exists(layout.EPISODES):
-            from memvault.features.views.shelf import write_shelf_views
+        # A cache that fails is replaced by a new file, and at worst by one in memory.
+        ws.views_fresh = any(_gets_through(ws, lambda: _sweep(ws)) for _ in range(3))
 
-            write_shelf_views(ws)
-        if ws.exists(ws.layout.links):
-            from memvault.features.views.links import write_links_view
 
-            write_links_view(ws)
-        write_home(ws, front, notes, view_copies(ws, layout.MOC))
-        ws.views_fresh = True
+def _gets_through(ws: Workspace, refresh: Callable[[], bool]) -> bool:
+    """False too if the cache has failed meanwhile, since the views were then drawn from too little."""
+    try:
+        return refresh() and outlines.have_been_swept(ws)
+    except OutlinesLost:
+        return False
+
+
+def _sweep(ws: Workspace) -> bool:
+    notes = ws.catalog.summaries()
+    outlines.update_outlines(ws, notes, None)
+    project_pages.check_pages(ws)
+    _draw_stale_pages(ws, None)
+    project_pages.clear_other_pages(ws)
+    sessions = by_recency([note for note in notes if note.kind == "session"])
+    write_indexes(ws, sessions)
+    front = [session for session in sessions[:FRONT_ROWS] if session.tier != "cold"]
+    write_dashboard(ws, front, notes)
+    write_feed(ws, missing_from_feed(ws), view_copies(ws, layout.CHANGES_LOG))
+    for path in (
+        layout.INDEX,
+        layout.ARCHIVE_INDEX,
+        *([layout.DASHBOARD] if dashboard_is_ours(ws) else []),
+    ):
+        clear_copies(ws, view_copies(ws, path))
+    if ws.exists(layout.EPISODES):
+        from memvault.features.views.shelf import write_shelf_views
+
+        write_shelf_views(ws)
+    if ws.exists(ws.layout.links):
+        from memvault.features.views.links import write_links_view
+
+        write_links_view(ws)
+    write_home(ws, front, notes, view_copies(ws, layout.MOC))
+    return True
 
 
 def refresh_after_write(ws: Workspace) -> None:
@@ -85,8 +99,7 @@ def refresh_after_write(ws: Workspace) -> None:
             or len(ws.changed) > FRONT_ROWS
             # In a small vault a sweep costs no more, and it finds the sessions that people have made by hand.
             or ((lists or ACCESS in actions) and outlines.outlined(ws, FRONT_ROWS) < FRONT_ROWS)
-            or not (outlines.have_been_swept(ws) and _refresh_front(ws, lists=lists))
-            or not outlines.have_been_swept(ws)  # The cache has failed meanwhile.
+            or not (outlines.have_been_swept(ws) and _gets_through(ws, lambda: _refresh_front(ws, lists=lists)))
         ):
             refresh_all(ws)
 
