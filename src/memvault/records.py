@@ -18,9 +18,7 @@ class Record:
     _fields: ClassVar[tuple[str, ...]] = ()
     _names: ClassVar[frozenset[str]] = frozenset()
     _required: ClassVar[frozenset[str]] = frozenset()
-    _copied: ClassVar[
-        tuple[str, ...]
-    ] = ()  # Those whose default is a list or a dict. Other defaults stay on the class.
+    _copied: ClassVar[tuple[str, ...]] = ()  # Those whose default is a list or dict. Other defaults stay on the class.
 
     def __init_subclass__(cls, kw_only: bool = False) -> None:
         """Fields are ordered as in a dataclass. `kw_only` tells mypy that required ones may follow defaults."""

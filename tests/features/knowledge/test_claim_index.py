@@ -164,3 +164,21 @@ def test_a_damaged_outline_costs_only_time(sessions, command, device, monkeypatc
     shutil.rmtree(cache.parent)
     device.ok("index")
     assert views(device.root) == drawn
+
+
+def test_an_index_that_was_made_while_the_cache_failed_misses_no_later_correction(device, monkeypatch):
+    monkeypatch.setattr(files, "trusted", lambda signature: signature)
+    vault = Vault(device.root)
+    vault.open("a", project="shop")
+    vault.open("x", project="blog")
+    old = vault.add("a", "facts", "The port is 80", tag="U").id
+    for step in range(10):
+        vault.add("x", "todos", f"Step {step}")
+    (cache,) = device.state.rglob("catalog.sqlite")
+    indexed(device.root, None)
+    with contextlib.closing(sqlite3.connect(cache)) as db, db:
+        assert db.execute("DELETE FROM derived WHERE path LIKE '% of shop for %'").rowcount
+        assert db.execute("UPDATE derived SET value = x'0011223344' WHERE name = 'knowledge'").rowcount
+    assert [row[0] for row in indexed(device.root, None)[0]] == [old]
+    new = vault.add("x", "facts", "The port is 81", tag="U", supersedes=old).id
+    assert [row[0] for row in indexed(device.root, None)[0]] == [new]

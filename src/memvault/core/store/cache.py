@@ -33,6 +33,7 @@ class Cache:
     def __init__(self, path: str, schema: str, version: int, *, patience: float = 2.0) -> None:
         self.path = path
         self.fresh: set[str] = set()
+        self.failures = 0  # When this goes up, what was read before is of another database.
         self._schema = schema
         self._version = version
         self.patience = patience  # How long to wait for another writer, before doing without the file.
@@ -43,6 +44,7 @@ class Cache:
             try:
                 return self._run(work, self.path)
             except (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError) as error:
+                self.failures += 1
                 self.close()
                 if "locked" in str(error) or not self._remove():
                     break

@@ -77,8 +77,8 @@ class SummaryIndex:
         self._catalog = catalog
         self._cache = catalog.cache
         self._checked: set[str] = set()  # The notes that have been looked at since the last change,
-        self._new: dict[str, str] = {}  # Notes read in this call, though too new to be trusted by the next: signatures.
         self._parsed: dict[str, Summary] = {}  # and those that an answer has held.
+        self._new: dict[str, str] = {}  # Notes read in this call, though too new to be trusted by the next: signatures.
 
     def look_again(self) -> None:
         self._new = {}

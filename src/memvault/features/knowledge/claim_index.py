@@ -157,6 +157,7 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     key = f"{name} of {project} for {ws.team and ws.person}"
     basis = ascii((ClaimIndex._fields, ws.settings.private))  # A private note has no stamp that could change.
     kept = ws.catalog.remembered(key, basis)
+    failures = ws.catalog.cache.failures  # A mark means nothing to the cache that takes a failed one's place.
     index = ClaimIndex(Holders(kept[0]), *kept[1:]) if kept else ClaimIndex(Holders())
     mark, rulings = ws.catalog.rulings_since(index.mark if kept else None)
     ruling = [path for item_id, path in rulings if item_id in index.notes_by_id]
@@ -173,7 +174,8 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
         index.stamps = {path: stamps.get(path, "") for path in watched}
         index.fill(known, name, terms_of)
     far_behind = len(changed) > _UNSAVED_NOTES or len(rulings) > _UNSAVED_RULINGS or any(map(settled.get, memories))
-    if (far_behind or not usable) and not (ws.left_unread or ws.catalog.unreadable):
+    sound = ws.catalog.cache.failures == failures and not (ws.left_unread or ws.catalog.unreadable)
+    if (far_behind or not usable) and sound:
         index.mark = mark
         ws.catalog.remember(key, basis, [index.holders.saved(), *list(index.fields().values())[1:]])
     return index
