@@ -141,6 +141,7 @@ def test_where_only_commands_write_a_text_merge_is_put_right():
 
 LITTLE_SIGN = {
     "one removal twice": 1263,
+    "the same, before other writes": 300544,
     "the time of a missed write": 3395,
     "unclosed frontmatter": 3772,
     "hash in topic": 3351,

@@ -93,17 +93,19 @@ class Evidence:
         return watched and (rules == 1 or self.material.is_undated)
 
     def _repeats_a_removal(self) -> bool:
-        """This device's last write removed an item, and the file has come from a device that removed it too.
+        """The file lacks this device's last writes. One of them removed an item that the file's writer removed too.
 
         The patch then finds its line gone. It can delete one that looks like it, and leave no other sign.
         """
         reading = self._reading
-        own = next((write for write in reversed(self._writes) if write.device == self._device), None)
-        if not own or not own.change_line or own.change_line[-4:] in reading.marks or self._new:
-            return False
-        repeated = all(not count % 2 and reading.rev.get(key, 0) >= count for key, count in own.counts)
-        rivals = {pair for write in self._writes if write.change_line and write is not own for pair in write.counts}
-        return bool(own.counts) and repeated and (own in self._missed or not rivals.isdisjoint(own.counts))
+        for own in (write for write in reversed(self._writes) if write.device == self._device and not self._new):
+            is_ahead = any(count > reading.rev.get(key, 0) for key, count in own.counts)
+            if not is_ahead and (not own.change_line or own.change_line[-4:] in reading.marks):
+                break
+            if own.counts and not is_ahead and not any(count % 2 for _, count in own.counts):
+                rivals = (write.counts for write in self._writes if write.change_line and write is not own)
+                return own in self._missed or any(pair in own.counts for counts in rivals for pair in counts)
+        return False
 
     # Proof that needs no second writer in the journals, because it shows one.
 
