@@ -5,18 +5,12 @@ from __future__ import annotations
 import os
 import sys
 
-from memvault.core.store.assets import asset_folder
+from memvault.core.store.assets import asset_folder, base_python, in_installed_skill, own_script, skill_launcher
 from memvault.core.text.shell_lines import sh_line, shell_line, windows_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-
-
-def base_python() -> str:
-    """This Python, outside any virtual environment: the skill needs no package, and outlives a deleted one."""
-    base = getattr(sys, "_base_executable", "")
-    return base if base and os.path.isfile(base) else sys.executable
 
 
 def shebang(python: str) -> str:
@@ -27,22 +21,10 @@ def shebang(python: str) -> str:
     return f"#!/bin/sh\n'''exec' {sh_line([python])} -S \"$0\" \"$@\"\n' '''\n"
 
 
-def own_script() -> str:
-    return os.path.join(asset_folder("scripts"), "memvault")
-
-
-def in_installed_skill() -> bool:
-    return os.path.isfile(os.path.join(asset_folder("skill"), "scripts", "memvault"))
-
-
 def in_plugin() -> bool:
     """Whether a host is running this checkout as a Claude Code plugin."""
     root = os.environ.get("CLAUDE_PLUGIN_ROOT")
     return bool(root) and os.path.realpath(f"{root}/scripts") == os.path.realpath(asset_folder("scripts"))
-
-
-def skill_launcher(script: str, python: str) -> list[str]:
-    return [python, "-S", script] if os.name == "nt" else [script]
 
 
 def own_launcher() -> list[str]:

@@ -226,6 +226,7 @@ def test_a_hint_of_the_installed_skill_is_spelled_as_it_is_allowed(device):
     device.ok("open", "s")
     device.ok("add", "s", "todos", "Ship")
     old = device.ok("add", "s", "facts", stored, "--tag", "I", "--confidence", "low", now="2001-01-01")["id"]
+    assert suggested("brief s --budget 40").startswith(f"{launcher} brief s --budget ")
     assert suggested("todos --all").startswith(f"{launcher} tick ")
     assert stored in run(f"{launcher} review")
     assert run(suggested("review")).startswith("Edited")

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 import pytest
 from support import REPO, needs, skip_without_embeddings
 
+from memvault.core.store.assets import base_python
 from memvault.core.text.tokens import count_tokens
 from memvault.frontends.hooks.formats import HOSTS, MAX_CONTEXT, context_size
-from memvault.frontends.launcher import base_python
 
 pytestmark = needs("git")
 

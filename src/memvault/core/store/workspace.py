@@ -111,6 +111,14 @@ class Workspace:
         return os.path.join(self.state, "cache", digest(self.root, 16))
 
     @cached_property
+    def program(self) -> str:
+        """How a brief spells the command. An installed skill is not on the PATH, and is allowed by its own path."""
+        from memvault.core.store.assets import base_python, in_installed_skill, own_script, skill_launcher
+        from memvault.core.text.shell_lines import shell_line
+
+        return shell_line(skill_launcher(own_script(), base_python())) if in_installed_skill() else "memvault"
+
+    @cached_property
     def device(self) -> str:
         return device_name(self.state)
 

@@ -89,7 +89,7 @@ def introduce(ws: Workspace, opened: Opened, *, briefed: bool = False) -> Opened
     try:
         opened.due = [summary.name for summary in due_sessions(ws)]
         named = ", ".join(inert(name) for name in opened.due[:_DUE_NAMED]) + ", …" * (len(opened.due) > _DUE_NAMED)
-        due = [f"Due for archiving: {plural(len(opened.due), 'session')} ({named}). See: memvault archive"]
+        due = [f"Due for archiving: {plural(len(opened.due), 'session')} ({named}). See: {ws.program} archive"]
         lines += due if opened.due else []
         budget = max(0, BUDGET - count_tokens("\n".join(lines)) - 1)
         if not (briefed and opened.created):
@@ -123,22 +123,26 @@ def gather(
     else:
         known = knowledge_of(ws, [*user_notes(ws), *(summary.path for summary in (*active, *done))])
 
-    lines = known_lines(known, session, budget, work_only=not project, measured=bool(query))
+    lines = known_lines(
+        known, session, f"{ws.program} show {argument(session)}", budget, work_only=not project, measured=bool(query)
+    )
     lines += shaping_lines(ws, [*filter(None, [session]), *(summary.name for summary in active)], session)
     if draft:
         from memvault.features.brief.changes import change_lines
 
         summary = ws.catalog.summary_of(draft)
-        title, again = _title(ws, summary), f"memvault brief {argument(session)}"
+        title, again = _title(ws, summary), f"{ws.program} brief {argument(session)}"
         about = " ".join([summary.topic, *(line.text[:300] for line in lines if line.part == "goal")])
-        lines += change_lines(ws, draft, f"memvault history {argument(session)}")
+        lines += change_lines(ws, draft, f"{ws.program} history {argument(session)}")
         lines += session_lines(ws, known, active, "related")
     else:
         title = f"# Project {inert(project)}" if project else "# Recent sessions"
-        again, about = f"memvault brief{f' --project {argument(project)}' if project else ''}", project or ""
+        again, about = f"{ws.program} brief{f' --project {argument(project)}' if project else ''}", project or ""
         lines += session_lines(ws, known, active if project else [*active, *done], "sessions")
         if (more := len(hot) - len(active)) > 0:
-            lines.append(Line("sessions", "", f"and {plural(more, 'more active session')}: memvault index", rank=99))
+            lines.append(
+                Line("sessions", "", f"and {plural(more, 'more active session')}: {ws.program} index", rank=99)
+            )
     title += f", for {inert(ws.person, 40)}" if ws.team and ws.person else ""  # Whose word this chat's is.
     lines += memory_lines(ws, project) if project else []
     if project or not unfiled:

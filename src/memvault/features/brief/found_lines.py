@@ -23,7 +23,7 @@ def found_lines(ws: Workspace, query: str, budget: int) -> list[Line]:
     from memvault.features.search.hits import snippet
     from memvault.features.search.query import best_lines
 
-    fetch = f"memvault search {argument(query)}" if is_quotable(query) else ""
+    fetch = f"{ws.program} search {argument(query)}" if is_quotable(query) else ""
     best, sought = best_lines(ws, query, min(_MOST_LINES, budget // _SHORT_LINE + 1))
     said: set[tuple[str, bool]] = set()
     named: dict[str, str] = {}

@@ -10,7 +10,7 @@ from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.text.stopwords import lays_down_a_rule
 from memvault.core.text.tokens import count_tokens
 from memvault.features.brief.claim_lines import claim_line, item_line, said_once, strongest_wordings
-from memvault.features.brief.lines import COUNTED, NEAR, PARTS, REST, Line, argument
+from memvault.features.brief.lines import COUNTED, NEAR, PARTS, REST, Line
 from memvault.features.brief.renderer import are_vast
 from memvault.features.knowledge.standing import wording
 
@@ -27,10 +27,11 @@ _PART_OF_KIND = {"todo": "todos", "decision": "decisions", "question": "question
 
 
 def known_lines(
-    known: Knowledge, session: str, budget: int, *, work_only: bool = False, measured: bool = False
+    known: Knowledge, session: str, show: str, budget: int, *, work_only: bool = False, measured: bool = False
 ) -> list[Line]:
-    """`session` is the one that the brief is for, if any. `work_only` takes just todos and handoffs from sessions.
+    """`session` is the one that the brief is for, if any, and `show` the command that prints it.
 
+    `work_only` takes just todos and handoffs from sessions.
     Unless they are all to be `measured`, a vast project's lines that are only counted have just their text.
     """
     own = next((note for note in known.notes.values() if session and note.session == session), None)
@@ -54,7 +55,7 @@ def known_lines(
     bare = not measured and are_vast(item.text for item in ranked)
     for rank, item in enumerate(ranked):
         part, (tier, *_) = placed[id(item)]
-        fetch = f"memvault show {argument(session)}" if session and item.session == session else ""
+        fetch = show if session and item.session == session else ""
         if (used := spent.get((part, tier), 0)) <= budget + 100:
             used = spent[part, tier] = used + min(count_tokens(item.text), 24) + 4
         if used > budget + 100:
@@ -67,7 +68,7 @@ def known_lines(
         # A session's own items are printed as its note has them, and the rest by rank.
         lines.append(((0, item.line) if fetch else (1, rank), line))
     for note in known.notes.values():
-        lines += [((0, n) if note is own else (2, n), line) for n, line in _paragraph_lines(note, own, handoffs)]
+        lines += [((0, n) if note is own else (2, n), line) for n, line in _paragraph_lines(note, own, handoffs, show)]
     return [line for _, line in sorted(lines, key=lambda pair: pair[0])]
 
 
@@ -174,7 +175,7 @@ def _sessions_to_hear(known: Knowledge, items: list[Claim], own: KnownNote | Non
     return list(dict.fromkeys([*real_work[:1], *names[:1], *(real_work or names)]))[:_HANDOFFS]
 
 
-def _paragraph_lines(note: KnownNote, own: KnownNote | None, handoffs: list[str]) -> list[tuple[int, Line]]:
+def _paragraph_lines(note: KnownNote, own: KnownNote | None, handoffs: list[str], show: str) -> list[tuple[int, Line]]:
     """What a person typed as prose, each with its line number."""
     lines = []
     for each in note.paragraphs:
@@ -183,7 +184,7 @@ def _paragraph_lines(note: KnownNote, own: KnownNote | None, handoffs: list[str]
         if not note.session:
             line.tier = NEAR
         elif note is own:
-            line.fetch = f"memvault show {argument(note.session)}"
+            line.fetch = show
         elif each.section == "handoff" and note.session in handoffs:
             line.details, line.added = {"from": f"session {note.session}"}, note.updated
         elif each.section in TAGGED_SECTIONS:

@@ -56,7 +56,7 @@ def shaping_lines(ws: Workspace, sessions: list[str], own: str) -> list[Line]:
             continue
         if found is None:
             continue
-        fetch = f"memvault shape summary {argument(session)}"
+        fetch = f"{ws.program} shape summary {argument(session)}"
         origin = {} if session == own else {"from": f"session {session}"}
         lines.append(Line("shaping", "", f"State {found.state}", "", fetch, len(lines), origin))
         for signal in (*found.open_gates, *found.decisions):
@@ -108,6 +108,6 @@ def episode_lines(ws: Workspace, sessions: Container[str], project: str, about: 
             scored.append((2 * own + shared, episode.date or "", episode.id, episode))
     best = sorted(scored, key=lambda row: row[:3], reverse=True)[:EPISODES]
     return [
-        Line("related", f"{e.title}: {e.digest}", "episode ", f" (memvault recall {argument(e.id)})", rank=n)
+        Line("related", f"{e.title}: {e.digest}", "episode ", f" ({ws.program} recall {argument(e.id)})", rank=n)
         for n, (*_, e) in enumerate(best)
     ]

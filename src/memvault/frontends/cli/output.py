@@ -48,7 +48,8 @@ def runnable(hint: str) -> str:
     """
     if "memvault " not in hint:
         return hint
-    from memvault.frontends.launcher import in_installed_skill, own_command
+    from memvault.core.store.assets import in_installed_skill
+    from memvault.frontends.launcher import own_command
 
     if not in_installed_skill():
         return hint

@@ -11,8 +11,8 @@ import sys
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
+from memvault.core.store.assets import own_script
 from memvault.errors import MemvaultError
-from memvault.frontends.launcher import own_script
 from memvault.records import Record
 from memvault.vault import Vault
 

@@ -78,7 +78,7 @@ def _recall(call: HookCall, ws: Workspace, chat: Chat, changes: list[Line], budg
     legend = not (chat.briefed or chat.told)
     fitted = fit_recall(ws, lines, budget, legend=legend)
     if untold(changes, told | marks(fitted.shown)):  # They are not offered again, so say where they are.
-        more = Line("changes", "", "and more: memvault changes", tier=PINNED)
+        more = Line("changes", "", f"and more: {ws.program} changes", tier=PINNED)
         fitted = fit_recall(ws, [*lines, more], budget, legend=legend)
     chat.told |= marks(fitted.shown)
     return fitted.text

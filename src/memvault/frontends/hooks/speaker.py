@@ -11,13 +11,14 @@ import os
 import time
 
 from memvault.core.store import files
+from memvault.core.store.assets import in_installed_skill, own_script
 from memvault.core.store.locks import Lock
 from memvault.core.store.state import writable_state_folder
 from memvault.core.text.digests import digest
 from memvault.errors import MemvaultError
 from memvault.frontends.hooks.chats import forget_old
 from memvault.frontends.installs import known_installs
-from memvault.frontends.launcher import in_installed_skill, in_plugin, own_script
+from memvault.frontends.launcher import in_plugin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

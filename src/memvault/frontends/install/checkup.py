@@ -19,6 +19,7 @@ from typing import IO, TYPE_CHECKING
 from memvault import __version__
 from memvault.core.markdown.marked_part import block_body
 from memvault.core.store import files
+from memvault.core.store.assets import base_python
 from memvault.core.store.packages import MCP, add_packages
 from memvault.core.store.state import default_vault
 from memvault.core.text.tokens import one_line, plural
@@ -34,7 +35,6 @@ from memvault.frontends.install.receipt import Receipt, read_receipt
 from memvault.frontends.install.settings_files import JsonSettings, SettingsFile, hooks_in
 from memvault.frontends.install.skill_files import skill_files
 from memvault.frontends.installs import Install, known_installs
-from memvault.frontends.launcher import base_python
 from memvault.records import Finding, Record, Step
 from memvault.runner import run
 

@@ -8,6 +8,7 @@ import re
 import shlex
 from typing import Any
 
+from memvault.core.store.assets import skill_launcher
 from memvault.core.store.state_folder import state_folder
 from memvault.core.text.shell_lines import shell_line
 from memvault.frontends.hooks import dialogues
@@ -15,7 +16,7 @@ from memvault.frontends.hooks.formats import HOSTS
 from memvault.frontends.hooks.tools import EDIT_TOOLS, SHELL_TOOLS
 from memvault.frontends.install.hosts import SETUPS, places
 from memvault.frontends.installs import Install
-from memvault.frontends.launcher import hook_line, skill_launcher
+from memvault.frontends.launcher import hook_line
 from memvault.records import Record
 
 _SECONDS = {"session-start": 30, "pre-compact": 30, "subagent-start": 30}  # The others get 10.

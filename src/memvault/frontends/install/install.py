@@ -11,6 +11,7 @@ from typing import Any
 
 from memvault import __version__
 from memvault.core.store import files
+from memvault.core.store.assets import base_python, own_script
 from memvault.core.store.packages import MCP, add_packages
 from memvault.core.store.state import default_vault, set_default_vault
 from memvault.core.store.state_folder import state_folder
@@ -27,7 +28,6 @@ from memvault.frontends.install.receipt import Receipt, read_receipt
 from memvault.frontends.install.settings_files import JsonSettings
 from memvault.frontends.install.toml_settings import TomlSettings
 from memvault.frontends.installs import Install, known_install, known_installs, record_install
-from memvault.frontends.launcher import base_python, own_script
 from memvault.records import Result, Step
 
 _HAS_MCP = "import importlib.metadata as m; raise SystemExit(m.version('mcp').split('.')[0] != '2')"

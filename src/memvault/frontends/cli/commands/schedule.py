@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from memvault.core.store.assets import base_python, own_script
 from memvault.core.store.layout import find_root
 from memvault.core.store.state_folder import state_folder
 from memvault.core.text.digests import digest
 from memvault.frontends import scheduler
 from memvault.frontends.cli.command import Call, Reply, arg, command
 from memvault.frontends.cli.output import Table
-from memvault.frontends.launcher import base_python, own_script
 from memvault.frontends.timers import SYSTEMS, timer_files
 from memvault.runner import run
 
