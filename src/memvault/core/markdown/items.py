@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_text
 from memvault.core.markdown.fields import CONFIDENCES, FIELDS, Field, ItemFields, confidence_named
 from memvault.core.markdown.sections import TAGGED_SECTIONS
@@ -168,6 +170,11 @@ def split_own(raw: str, *, cites: bool = False) -> tuple[str, str, str]:
 
 def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False, *, cites: bool = False) -> Item:
     """Read an item from its lines, joined by newlines. Its text includes what a person typed after it."""
+    return Item.from_sparse(vars(_parsed(raw, section, cites)) | {"line": line, "nested": nested})
+
+
+@lru_cache(maxsize=256)  # After a write, the index and the views each read the note.
+def _parsed(raw: str, section: str, cites: bool) -> Item:
     own, item_id, typed = split_own(raw, cites=cites)
     if typed and "^memvault-" in typed:
         typed = without_wrapped_marks(typed)
@@ -192,7 +199,7 @@ def parse_item(raw: str, section: str = "", line: int = 0, nested: bool = False,
         item.struck, body = unstruck is not None, unstruck or body
     body = f"{lead}{body}{typed}".strip()
     text = item.text = unescape_text(body)
-    vars(item).update(fields, line=line, nested=nested, id=item_id or _hand_id(section, text))
+    vars(item).update(fields, id=item_id or _hand_id(section, text))
     if item.confidence not in (None, *CONFIDENCES):  # A mark that cannot be read lowers trust.
         item.confidence = None if item.tag == "I" else "low"
     elif item.tag == "I" and not item.confidence and (word := _loose(_LOOSE_CONFIDENCE, body, True)):

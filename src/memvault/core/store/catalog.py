@@ -62,6 +62,7 @@ class Catalog:
         self._index = summary_index.SummaryIndex(ws, self)
         self.unreadable: dict[str, Finding] = {}
         self.seen: dict[str, str] = {}  # The signatures that were taken since the last change.
+        self._too_new: dict[tuple[str, str, str], bytes] = {}  # Values that may serve this call, but not the next.
         self._listing: Listing | None = None
         self._by_kind: dict[Kind, dict[str, str]] = {}
         self._names: dict[str, list[str]] = {}
@@ -71,7 +72,7 @@ class Catalog:
     def look_again(self) -> None:
         """Forget the last sweep. The write path calls this after each change."""
         self._listing = self._summaries = None
-        self._by_kind, self._names, self.seen = {}, {}, {}
+        self._by_kind, self._names, self.seen, self._too_new = {}, {}, {}, {}
         self.cache.fresh.clear()
         self._index.look_again()
 
@@ -295,9 +296,13 @@ class Catalog:
                     gone.append((name, path))
                 elif signatures[path] == signature:
                     values[path] = unpacked(value)
+            for path in signatures.keys() - values.keys() if self._too_new else ():
+                if kept := self._too_new.get((name, path, signatures[path])):
+                    values[path] = unpacked(kept)
             stale = {path: seen for path, seen in signatures.items() if path not in values}
             for part in self.in_parts(stale, as_kept, report=complete, hurried=hurried):
                 values.update((path, unpacked(value)) for path, (_, value) in part.items() if value)
+                self._too_new |= {(name, p, stale[p]): value for p, (seen, value) in part.items() if value and not seen}
                 if storable := [(name, path, *row) for path, row in part.items() if all(row)]:
                     db.executemany("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)", storable)
                     db.commit()

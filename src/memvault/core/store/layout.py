@@ -25,6 +25,7 @@ INDEX_PAGES = "context/_index"
 CHANGES_LOG = "context/_changes.log"
 JOURNALS = "context/_changes"
 ARCHIVE = "context/_archive"
+_IN_ARCHIVE = f"{ARCHIVE}/"
 ARCHIVE_INDEX = "context/_archive/_index.md"
 ARCHIVE_INDEX_PAGES = "context/_archive/_index"
 CONFLICTS = "context/_archive/_conflicts"
@@ -135,11 +136,11 @@ def archived_path(path: str) -> str:
 
 
 def live_path(path: str) -> str:
-    return f"{CONTEXT}/{path.removeprefix(f'{ARCHIVE}/')}" if is_archived(path) else path
+    return f"{CONTEXT}/{path.removeprefix(_IN_ARCHIVE)}" if path.startswith(_IN_ARCHIVE) else path
 
 
 def is_archived(path: str) -> bool:
-    return path.startswith(f"{ARCHIVE}/")
+    return path.startswith(_IN_ARCHIVE)
 
 
 def owner_of(path: str) -> str:

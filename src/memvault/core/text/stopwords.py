@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from memvault.core.text.patterns import pattern
 
 _ENGLISH = """
@@ -89,6 +91,7 @@ def lays_down_a_rule(text: str) -> bool:
     return bool(_RULE.search(text))
 
 
+@lru_cache(maxsize=256)
 def denies(text: str) -> bool:
     return bool(_DENIAL.search(text))
 

@@ -165,7 +165,7 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     changed = {path for path, stamp in stamps.items() if stamp != index.stamps.get(path)}
     settled = {path: files.trusted(stamps[path]) for path in changed}  # Asked before they are read.
     usable = kept and index.memories == memories and index.days[0] <= utc_iso(ws.time)[:10] <= index.days[1]
-    if usable and (not changed or _catch_up(ws, index, project, changed, terms_of)):
+    if usable and (not changed or _catch_up(ws, index, project, stamps, changed, terms_of)):
         index.stamps |= settled
     else:
         known, stamps = project_knowledge(ws, project, recorded=True), stamps | settled
@@ -181,9 +181,11 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     return index
 
 
-def _catch_up(ws: Workspace, index: ClaimIndex, project: str | None, changed: set[str], terms_of: TermsOf) -> bool:
+def _catch_up(
+    ws: Workspace, index: ClaimIndex, project: str | None, stamps: dict[str, str], changed: set[str], terms_of: TermsOf
+) -> bool:
     """False if a note has left the project, or another project's note is involved. Then all is read again."""
-    notes = read_notes(ws, stamps_of(ws, changed))
+    notes = read_notes(ws, {path: stamps[path] for path in changed})
     sessions = (note.path for note in notes if note.path not in index.memories)
     if len(notes) < len(changed) or not all(project and is_session_of(ws, path, project) for path in sessions):
         return False
@@ -195,6 +197,6 @@ def _catch_up(ws: Workspace, index: ClaimIndex, project: str | None, changed: se
     if not {*others, *map(layout.live_path, ruling)} <= index.topics.keys() | changed:
         return False
     # Here a claim has its true standing only if it is one of those that are taken.
-    known = Knowledge(ws, [*notes, *read_notes(ws, stamps_of(ws, others))], [], recorded=True)
+    known = Knowledge(ws, [*notes, *read_notes(ws, {path: stamps[path] for path in others})], [], recorded=True)
     index.take(known, terms_of, changed, tied)
     return len(known.notes) == len(changed) + len(others)

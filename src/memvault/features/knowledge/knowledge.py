@@ -196,7 +196,7 @@ def ids_of(items: list[Claim]) -> set[str]:
 
 def stamps_of(ws: Workspace, paths: Iterable[str]) -> dict[str, str]:
     """By each note's live path, a value that changes whenever what the note says could."""
-    live = dict.fromkeys(map(layout.live_path, paths))
+    live = dict.fromkeys(map(layout.live_path, dict.fromkeys(paths)))
     names = [name for name in live if ws.layout.kind_of(name) in KNOWING_KINDS and not ws.settings.is_private(name)]
     # A claim names its project, and what a release with other fields has cached is of no use.
     common = digest(f"{ws.journal.renames().projects}{Claim._fields}{KnownNote._fields}", 8)

@@ -110,7 +110,8 @@ def _stranded(ws: Workspace) -> list[str]:
 
 
 def _recent(ws: Workspace, sessions: list[Summary]) -> list[str]:
-    logs = ws.catalog.derive("change log", ws.catalog.signatures(s.path for s in sessions), _change_log, complete=False)
+    signatures = ws.catalog.signatures((session.path for session in sessions), lately=True)
+    logs = ws.catalog.derive("change log", signatures, _change_log, complete=False)
     changes = sorted((change, n) for n, session in enumerate(sessions) for change in logs.get(session.path, ()))
     latest = hide_purged(ws, changes[-CHANGES:])
     return [

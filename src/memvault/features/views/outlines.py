@@ -233,7 +233,8 @@ class Outlines:
         for note in self.notes:
             if whole or note.is_unruled:
                 note.parts = _TO_ASK * len(note.rows)
-            note.asked = note.rows_in(_TO_ASK)
+            if _TO_ASK in (note.parts or ""):
+                note.asked = note.rows_in(_TO_ASK)
         self.tied, holders = ws.catalog.cache.use(lambda db: _tied(db, [r for note in self.notes for r in note.asked]))
         notes |= _load(ws, list(holders - notes.keys()))
         tied = [
@@ -351,6 +352,8 @@ def memories_of(ws: Workspace, projects: list[str]) -> list[str]:
 
 def changed_notes(ws: Workspace, names: list[str]) -> list[str]:
     """Those whose file is not as it was when it was outlined."""
+    if not names:
+        return []
     sql = f"SELECT name, signature, tier FROM outlines WHERE name {AMONG}"
     rows = ws.catalog.cache.use(lambda db: db.execute(sql, (json_line(names),)).fetchall())
     kept = {layout.archived_path(name) if tier == 2 else name: signature for name, signature, tier in rows}

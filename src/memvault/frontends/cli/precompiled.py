@@ -17,29 +17,32 @@ from zlib import crc32
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from re import Pattern
     from types import CodeType
     from typing import Any
+
+    Signature = tuple[int, int]  # A source's size and time.
+
+_LONGEST_LIST = 2**20  # Bytes. A damaged length must not fill memory.
 
 
 class Precompiled:
     def __init__(self, path: str) -> None:
         self._path = path
         self._mark = ascii((sys.version, sys.flags.optimize, __file__, os.stat(__file__).st_mtime_ns)).encode()
-        self._modules: dict[str, tuple[tuple[int, int], bytes | memoryview]] = {}
+        self._listed: dict[str, tuple[Signature, int, int, int]] = {}  # With each one's offset, size and checksum.
+        self._compiled: dict[str, tuple[Signature, bytes]] = {}  # In this call.
         self._patterns: dict[str, bytes] = {}
         self._grown = False
         try:
-            with open(path, "rb", buffering=0) as file:
-                data = memoryview(file.read())
+            self._read = _reader(path)
+            start = self._read(8, 0)
+            self._code_at = 8 + min(int.from_bytes(start[4:]), _LONGEST_LIST)
+            if start[:4] == self._checksum(head := self._read(self._code_at - 8, 8)):
+                self._listed, self._patterns = marshal.loads(head)
         except OSError:
             return
-        if data[:4] == self._checksum(data[4:]):
-            end = 8 + int.from_bytes(data[4:8])
-            listed, self._patterns = marshal.loads(data[8:end])
-            for name, signature, size in listed:
-                self._modules[name], end = (signature, data[end : end + size]), end + size
 
     def find_spec(self, name: str, folders: Sequence[str] | None, _target: object = None) -> ModuleSpec | None:
         """Python asks this first about every import."""
@@ -57,13 +60,21 @@ class Precompiled:
         return None
 
     def code(self, loader: _Loader) -> CodeType | None:
-        signature, kept = self._modules.get(loader.name, (None, b""))
-        code: CodeType | None = marshal.loads(kept) if signature == loader.signature else None
+        kept = self._kept(loader.name, loader.signature)
+        code: CodeType | None = marshal.loads(kept) if kept else None
         if code is None:
             code = SourceFileLoader.get_code(loader, loader.name)
-            self._modules[loader.name] = loader.signature, marshal.dumps(code)
+            self._compiled[loader.name] = loader.signature, marshal.dumps(code)
             self._save_at_exit()
         return code
+
+    def _kept(self, name: str, wanted: Signature) -> bytes:
+        signature, offset, size, checksum = self._listed.get(name, (None, 0, 0, 0))
+        try:
+            data = self._read(size, self._code_at + offset) if signature == wanted else b""
+        except OSError:
+            return b""
+        return data if crc32(data) == checksum else b""
 
     def pattern(self, source: str) -> Pattern[str]:
         """As `re.compile`, without loading `re`."""
@@ -79,7 +90,7 @@ class Precompiled:
             self._save_at_exit()
         return found
 
-    def _checksum(self, data: bytes | memoryview) -> bytes:
+    def _checksum(self, data: bytes) -> bytes:
         """It fails too for the file of another Python, or of another copy or version of memvault."""
         return crc32(data, crc32(self._mark)).to_bytes(4)
 
@@ -89,14 +100,17 @@ class Precompiled:
             atexit.register(self._save)
 
     def _save(self) -> None:
-        """A checksum, the length of the contents list, that list, and then each module's code, to be used in place."""
-        listed = [(name, signature, len(code)) for name, (signature, code) in self._modules.items()]
+        """A checksum, the length of the contents list, that list, and then each module's code."""
+        earlier = {name: (signature, self._kept(name, signature)) for name, (signature, *_) in self._listed.items()}
+        listed, codes = {}, bytearray()
+        for name, (signature, code) in (earlier | self._compiled).items():
+            listed[name] = signature, len(codes), len(code), crc32(code)
+            codes += code
         head = marshal.dumps((listed, self._patterns))
-        data = b"".join([len(head).to_bytes(4), head, *(code for _, code in self._modules.values())])
         temporary = f"{self._path}.{os.getpid()}"
         try:
             with open(temporary, "wb") as file:
-                file.write(self._checksum(data) + data)
+                file.write(self._checksum(head) + len(head).to_bytes(4) + head + codes)
             os.replace(temporary, self._path)
         except OSError:
             try:
@@ -106,11 +120,21 @@ class Precompiled:
 
 
 class _Loader(SourceFileLoader):
-    def __init__(self, name: str, path: str, kept: Precompiled, signature: tuple[int, int]) -> None:
+    def __init__(self, name: str, path: str, kept: Precompiled, signature: Signature) -> None:
         self.name, self.path, self._kept, self.signature = name, path, kept, signature
 
     def get_code(self, fullname: str) -> CodeType | None:
         return self._kept.code(self)
+
+
+def _reader(path: str) -> Callable[[int, int], bytes]:
+    """Takes a size and an offset. Windows cannot replace a file that is open, so there it is read whole."""
+    if sys.platform == "win32":
+        with open(path, "rb") as file:
+            data = file.read()
+        return lambda size, offset: data[offset : offset + size]
+    descriptor = os.open(path, os.O_RDONLY)
+    return lambda size, offset: os.pread(descriptor, size, offset)
 
 
 def _parts_of(found: Pattern[str]) -> tuple[Any, ...] | None:

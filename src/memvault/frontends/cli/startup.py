@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-# By a word of the command line: the calls that share a file. It is read whole, so the most frequent keep theirs small.
+# By a word of the command line: the calls that share a file. The most frequent keep theirs small.
 _KINDS = {
     "pre-tool": "tool",
     "post-tool": "tool",
