@@ -34,7 +34,7 @@ ADD = {
     "features.history": "feed",
     "features.knowledge": "claims standing",
     "features.sessions": "item_commands items lookup",
-    "features.views": "dashboard feed home index notices outlines pages project_pages refresh",
+    "features.views": "dashboard drawn feed home index notices outlines pages project_pages refresh",
     "frontends.cli": "arguments command dispatch output",
     "frontends.cli.commands": "items",
 }

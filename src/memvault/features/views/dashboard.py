@@ -12,8 +12,9 @@ from memvault.core.merge.changelog import logged_changes
 from memvault.core.policy.gate import hide_purged
 from memvault.core.store import layout
 from memvault.core.text.tokens import plural
+from memvault.features.views.drawn import Drawn
 from memvault.features.views.notices import notice_lines
-from memvault.features.views.outlines import Drawn, Outlines, count
+from memvault.features.views.outlines import Outlines, count
 from memvault.features.views.pages import MARK, summary_link, write_view
 from memvault.features.views.project_pages import QUESTIONS, pages_where, stranded_todos, today
 

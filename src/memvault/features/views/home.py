@@ -13,7 +13,8 @@ from memvault.core.store import files, layout
 from memvault.core.store.workspace import Unreadable, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.ndjson import json_line
-from memvault.features.views.outlines import GUESS, USERS, Drawn, Outlines, memories_of, project_key
+from memvault.features.views.drawn import Drawn
+from memvault.features.views.outlines import GUESS, USERS, Outlines, memories_of, project_key
 from memvault.features.views.pages import is_shared, summary_link
 from memvault.features.views.project_pages import claim_line, pages_where, today
 

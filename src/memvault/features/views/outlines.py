@@ -24,21 +24,18 @@ from memvault.features.knowledge.standing import Rulings, Standing, named_ids, s
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Iterable
     from sqlite3 import Connection
-    from typing import Any, TypeVar
+    from typing import Any
 
     from memvault.core.markdown.note import Note
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
 
-    T = TypeVar("T")
-
 USERS = "."  # In place of a project, for the user memories. No folder can have this name.
 TIERS = ("hot", "warm", "cold")
 RULE, GUESS = "rule", "guess"  # The parts of a page, beside the kinds of claim.
 SAYING_PARTS = (RULE, "decision", "fact", GUESS)
-_UNSAVED = 2
 _TEXT_KEPT = 1000
 _LEFT_OUT = ("id", "line", "nested", "path", "session", "project", "anchor", "cues")
 # An outline keeps a letter for each row: the first of its part, or one of these.
@@ -278,39 +275,6 @@ class Outlines:
 
 def count(part: str, notes: list[Outline]) -> int:
     return "".join([note.parts or "" for note in notes]).count(part[0])
-
-
-class Drawn:
-    """The lines that a view made of each note the last time, so that it loads only the notes that have changed."""
-
-    def __init__(self, ws: Workspace, view: str) -> None:
-        self._ws, self._name = ws, f"lines of {view}"
-        self._before = ws.catalog.remembered(self._name, "") or {}
-        self._now: dict[tuple[object, ...], list[Any]] = {}
-
-    def latest(self, part: str, notes: list[Outline], most: int, draw: Callable[[Claim], T]) -> list[T]:
-        """What `draw` makes of the first claims of that part: note by note, each from its end."""
-        found: list[T] = []
-        for note in notes:
-            if len(found) >= most:
-                break
-            if part[0] in (note.parts or ""):
-                found += self.of(note, part, slice(None, -most - 1, -1), draw)
-        return found[:most]
-
-    def of(self, note: Outline, part: str, which: slice, draw: Callable[[Claim], T]) -> list[T]:
-        key = (note.name, note.version, note.parts, part, which.stop)
-        lines = None if note.in_doubt else self._before.get(key)
-        if lines is None:
-            lines = [draw(note.claim(row)) for row in note.rows_in(part)[which]]
-        if not note.in_doubt:
-            self._now[key] = lines
-        return lines
-
-    def save(self) -> None:
-        """Not for a note or two: the one that is being written in will have changed again by the next time."""
-        if len({name for name, *_ in self._now.keys() - self._before.keys()}) > _UNSAVED:
-            self._ws.catalog.remember(self._name, "", self._now)
 
 
 def _doubted(rulings: Rulings) -> set[str]:

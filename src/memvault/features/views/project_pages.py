@@ -14,7 +14,8 @@ from memvault.core.text.names import shell_word
 from memvault.core.text.ndjson import json_line, parse_json
 from memvault.core.text.tokens import plural
 from memvault.features.knowledge.standing import DISPUTED, UNDERMINED
-from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Drawn, Outlines, count, notes_of_project
+from memvault.features.views.drawn import Drawn
+from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Outlines, count, notes_of_project
 from memvault.features.views.pages import ANY_MARK, claim_link, is_shared, note_link, write_view
 from memvault.records import Record
 

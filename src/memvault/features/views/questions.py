@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
     from memvault.core.store.workspace import Workspace
     from memvault.features.knowledge.claims import Claim
-    from memvault.features.views.outlines import Drawn, Outline, Outlines
+    from memvault.features.views.drawn import Drawn
+    from memvault.features.views.outlines import Outline, Outlines
 
     Ranked = tuple[int, str]  # The lower the rank, the sooner it should be answered.
     Pairs = tuple[str, list[Any]]  # A digest of the claims that were compared, and the look-alikes among them.
