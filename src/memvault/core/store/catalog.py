@@ -47,7 +47,7 @@ CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
 CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
 # Raise the first number when any derived value changes its meaning. A new field needs no word here.
-_VERSION = crc32(f"8 {Summary._fields} {Item._fields}".encode()) >> 1
+_VERSION = crc32(f"9 {Summary._fields} {Item._fields}".encode()) >> 1
 _PART = 100  # This many notes are read between two commits.
 _FEWEST = 20  # So many are read however late it is.
 _LARGE = 200_000  # Bytes.

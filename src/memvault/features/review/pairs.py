@@ -51,12 +51,10 @@ class Pair(Record):
 
 
 class _Swept(Compared):
-    """All that stand in some notes, oldest first."""
+    """Some claims with their terms, oldest first."""
 
-    def __init__(self, known: Knowledge) -> None:
-        elsewhere = {note.path for note in known.beyond}
-        found = {row[0].id: row for row in held_terms(known, LIKENESS, held_by)[1] if row[0].path not in elsewhere}
-        rows = sorted(found.values(), key=lambda row: row[0].added or 0)
+    def __init__(self, held: list[tuple[Claim, str]]) -> None:
+        rows = sorted({row[0].id: row for row in held}.values(), key=lambda row: row[0].added or 0)
         self.claims = [claim for claim, _ in rows]
         self.terms = [held.replace("|", " ").split() for _, held in rows]
         self.holding = Counter(chain.from_iterable(self.terms))
@@ -74,10 +72,18 @@ def open_pairs(ws: Workspace, known: Knowledge, scope: str, *, hurried: bool = F
         said = [(c.id, c.text, c.why, c.source, c.cues, c.tag, c.added, c.session, c.contests) for c in claims.values()]
         basis = digest(repr((said, [note.topic for note in known.notes.values()], sorted(known.rulings.replaces))), 32)
         if swept != basis:
-            rows = [list(pair.fields().values()) for pair in _sweep(known)]
+            elsewhere = {note.path for note in known.beyond}
+            held = [row for row in held_terms(known, LIKENESS, held_by)[1] if row[0].path not in elsewhere]
+            rows = [list(pair.fields().values()) for pair in _sweep(_Swept(held), known.rulings.replaces)]
             ws.catalog.remember(f"pairs {scope}", "", (basis, rows))
     pairs = (Pair(*row) for row in rows)
     return [p for p in pairs if p.old in claims and p.new in claims and not _judged(known, p.old, p.new)]
+
+
+def plain_pairs(claims: list[Claim]) -> list[Pair]:
+    """Among a few claims, the pairs that show in the wording alone."""
+    held = [(claim, terms) for claim in claims if (terms := held_by(claim, ""))]
+    return [pair for pair in _sweep(_Swept(held), {}) if pair.sign in PLAIN_SIGNS]
 
 
 def _judged(known: Knowledge, old: str, new: str) -> bool:
@@ -86,9 +92,8 @@ def _judged(known: Knowledge, old: str, new: str) -> bool:
     return {old, new} in rulings.both_true or any(other.id == new for other in rulings.disputes.get(old, ()))
 
 
-def _sweep(known: Knowledge) -> list[Pair]:
+def _sweep(compared: _Swept, replaces: dict[str, list[str]]) -> list[Pair]:
     """A claim is in at most one pair as the older and one as the newer, so `confirm` brings up no next best."""
-    compared = _Swept(known)
     near: list[list[tuple[float, int]]] = [[] for _ in compared.claims]
     for new, earlier in _candidates(compared):
         for old in earlier:
@@ -100,7 +105,7 @@ def _sweep(known: Knowledge) -> list[Pair]:
         for new, others in enumerate(near)
         for pair in _pairs_of(compared, new, sorted(others, reverse=True))
         # Whoever said what a claim corrects has looked already.
-        if pair.sign in PLAIN_SIGNS or not known.rulings.replaces.get(pair.new)
+        if pair.sign in PLAIN_SIGNS or not replaces.get(pair.new)
     ]
     chosen, older, newer = [], set(), set()
     for pair in sorted(found, key=lambda pair: -pair.score):

@@ -55,7 +55,7 @@ class Page(Record):
     stranded: int = 0  # The open todos outside its active sessions,
     todos: list[str] = []  # and the latest few as lines.
     questions: list[tuple[int, str]] = []  # Each with its rank.
-    pairs: tuple[str, list[Any]] = ("", [])  # The look-alike claims, and what they were found among.
+    pairs: dict[str, list[Any]] = {}  # The look-alike claims, by what they were found among.
 
 
 def today(ws: Workspace) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from zlib import crc32
 
 from memvault.core.markdown.escapes import quote
@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from memvault.features.views.drawn import Drawn
     from memvault.features.views.outlines import Outline, Outlines
 
+    Ends = tuple[str, int, int]
     Ranked = tuple[int, str]  # The lower the rank, the sooner it should be answered.
-    Pairs = tuple[str, list[Any]]  # A digest of the claims that were compared, and the look-alikes among them.
+    Pairs = dict[str, list[Any]]  # By a digest of some claims that were compared, the look-alikes among them.
 
 _READ = 500
 _COMPARED = 40
@@ -37,32 +38,46 @@ def questions_about(
     parts = ((note, part) for note in notes for part in SAYING_PARTS if part[0] in (note.parts or ""))
     read = ((note, ends) for note, part in parts for ends in drawn.of(note, part, slice(None, None, -1), _ends))
     alike = _worded_alike(list(islice(read, _READ)))[:_COMPARED]
-    latest = {item_id: (note, next(row for row in reversed(note.rows) if row[0] == item_id)) for note, item_id in alike}
-    basis = digest(json_line([row for _, row in latest.values()]), 16)
-    pairs = before[1] if basis == before[0] else _look_alikes(ws, [n.claim(row) for n, row in latest.values()], basis)
+    latest = {
+        item_id: (note, next(row for row in reversed(note.rows) if row[0] == item_id)) for note, (item_id, *_) in alike
+    }
+    pairs: Pairs = {}
+    for group in _groups(alike):
+        basis = digest(json_line([latest[item_id][1] for item_id in group]), 16)
+        claims = (note.claim(row) for note, row in map(latest.__getitem__, group))
+        pairs[basis] = before[basis] if basis in before else _look_alikes(list(claims))
     questions = list(_doubts(ws, notes, known))
-    for old, new, same in pairs:
+    for old, new, same in chain.from_iterable(pairs.values()):
         disputed = any(other.id == old for other in known.rulings.disputes.get(new, ()))
         if not disputed and {old, new} not in known.rulings.both_true:
             first, second = (_quoted(ws, note.claim(row)) for note, row in (latest[old], latest[new]))
             questions.append(
                 (3, f"Said twice? {first} and {second}") if same else (2, f"Which holds? {first} or {second}")
             )
-    return sorted(questions, key=lambda question: question[0]), (basis, pairs)
+    return sorted(questions, key=lambda question: question[0]), pairs
 
 
-def _ends(claim: Claim) -> tuple[str, int, int]:
+def _ends(claim: Claim) -> Ends:
     """Its id, and hashes of its first two words and its last two. A text without spaces goes by its characters."""
     text = claim.text.casefold().rstrip(".。")
     words = text.split() if text.count(" ") > 1 else text
     return claim.id, crc32(ascii(words[:2]).encode()), ~crc32(ascii(words[-2:]).encode())
 
 
-def _worded_alike(read: list[tuple[Outline, tuple[str, int, int]]]) -> list[tuple[Outline, str]]:
-    """The ids of those that start or end as another does."""
+def _worded_alike(read: list[tuple[Outline, Ends]]) -> list[tuple[Outline, Ends]]:
+    """Those that start or end as another does."""
     ends = sorted([end for _, (_, *both) in read for end in both])
     shared = {end for end, following in pairwise(ends) if end == following}
-    return [(note, item_id) for note, (item_id, start, end) in read if start in shared or end in shared]
+    return [(note, ends) for note, ends in read if ends[1] in shared or ends[2] in shared]
+
+
+def _groups(alike: list[tuple[Outline, Ends]]) -> list[list[str]]:
+    """The ids of those that their ends join, directly or through others. A new claim changes only one group."""
+    joined: list[set[int]] = []
+    for _, (_, *ends) in alike:
+        met = [each for each in joined if not each.isdisjoint(ends)]
+        joined = [*(each for each in joined if each not in met), set(ends).union(*met)]
+    return [[item_id for _, (item_id, start, _) in alike if start in each] for each in joined]
 
 
 def _quoted(ws: Workspace, claim: Claim) -> str:
@@ -87,15 +102,11 @@ def _doubts(ws: Workspace, notes: list[Outline], known: Outlines) -> Iterator[Ra
             yield 1, f"Rests on what no longer holds: {_quoted(ws, claim)}"
 
 
-def _look_alikes(ws: Workspace, latest_first: list[Claim], basis: str) -> list[Any]:
+def _look_alikes(latest_first: list[Claim]) -> list[Any]:
     if len(latest_first) < 2:
         return []
-    from memvault.features.knowledge.claims import KnownNote
-    from memvault.features.knowledge.knowledge import Knowledge
-    from memvault.features.review.pairs import PLAIN_SIGNS, SAME, open_pairs
+    from memvault.features.review.pairs import SAME, plain_pairs
 
     # Their order stands in for the dates, which only a journal has.
-    claims = [claim.replace(added=n * DAY, supersedes=None) for n, claim in enumerate(reversed(latest_first))]
-    note = KnownNote("dashboard", "project", "", "", "", "", None, claims, [], f"{basis}:0:0")
-    pairs = open_pairs(ws, Knowledge(ws, [note], [], recorded=True), "/dashboard")
-    return [(pair.old, pair.new, pair.sign == SAME) for pair in pairs if pair.sign in PLAIN_SIGNS]
+    claims = [claim.replace(added=n * DAY) for n, claim in enumerate(reversed(latest_first))]
+    return [(pair.old, pair.new, pair.sign == SAME) for pair in plain_pairs(claims)]
