@@ -43,25 +43,25 @@ class Link(Record):
         return self.label or f"{self.target}{'#' if self.fragment else ''}{self.fragment}"
 
 
-def _read(inner: str, line: int = 0) -> Link:
+def _parts(inner: str) -> tuple[str, str, str]:
     address, _, label = inner.partition("|")
     target, _, fragment = address.rstrip("\\").partition("#")  # In a table the pipe is escaped.
-    return Link(target.strip(), fragment.strip(), label.strip(), line)
+    return target.strip(), fragment.strip(), label.strip()
 
 
 def find_links(text: str, line: int = 0) -> list[Link]:
     """The links and embeds in a text that is known to be no code."""
-    return [_read(inner, line) for inner in _INNER.findall(text)] if "[[" in text else []
+    return [Link(*_parts(inner), line) for inner in _INNER.findall(text)] if "[[" in text else []
 
 
 def link_targets(text: str) -> set[str]:
     """Of `find_links`, for a caller with hundreds of them."""
-    return {inner.partition("|")[0].rstrip("\\").partition("#")[0].strip() for inner in _INNER.findall(text)}
+    return {_parts(inner)[0] for inner in _INNER.findall(text)}
 
 
 def replace_links(text: str, words: Callable[[Link], str] = lambda link: link.words) -> str:
     """The text with plain words in the place of each link."""
-    return _LINK.sub(lambda found: words(_read(found[1])), text) if "[[" in text else text
+    return _LINK.sub(lambda found: words(Link(*_parts(found[1]))), text) if "[[" in text else text
 
 
 def table_cells(row: str) -> list[str]:

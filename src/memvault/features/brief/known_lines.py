@@ -101,7 +101,7 @@ def _place(
     """An item's part, and a key that orders it, tier first. A correction gets the best of those that it replaced."""
     line = _with_forebears(known, item) if item.id in known.rulings.replaces else [item]
     own = bool(session) and any(each.session == session for each in line)
-    lasting = next(iter([each for each in line if not each.session]), None)
+    lasting = next((each for each in line if not each.session), None)
     part = _PART_OF_KIND.get(item.kind, item.kind)
     tier = None
     if item.id in known.rulings.pinned:
@@ -161,7 +161,7 @@ def _sessions_to_hear(known: Knowledge, items: list[Claim], own: KnownNote | Non
         handoff = [item for item in left.get(note.path, ()) if item.kind == "handoff"]
         texts = [item.text for item in handoff] + [p.text for p in note.paragraphs if p.section == "handoff"]
         if texts and note is not own:
-            when = max([0, *[item.added or 0 for item in handoff]]) or note.updated or 0
+            when = max((item.added or 0 for item in handoff), default=0) or note.updated or 0
             written.append((when, note.session, note.path, " ".join(texts)))
 
     def did_real_work(path: str, handoff: str) -> bool:

@@ -70,6 +70,7 @@ class Checkout:
         self._top = checkout_root(ws.cwd)
         self._read: dict[str, Lines | None] = {}
         self._places: dict[str, str | None] = {}
+        self._cache_name = f"found in {digest(self._top or '', 16)}"
         self._signatures: dict[str, str] = {}
         self._found: dict[tuple[str | None, str | None], dict[str, str]] = {}  # Like `_found_before`, in this call.
 
@@ -112,12 +113,12 @@ class Checkout:
     def remember_found(self) -> None:
         """For after every claim has been asked about. At the next chat's start, few of the files will have changed."""
         if self._top and self._found != self._found_before:
-            self._ws.catalog.remember(f"found in {digest(self._top, 16)}", "", self._found)
+            self._ws.catalog.remember(self._cache_name, "", self._found)
 
     @cached_property
     def _found_before(self) -> dict[tuple[str | None, str | None], dict[str, str]]:
         """By a source and its anchor: the files that held all of it, with the signatures that they had then."""
-        return self._ws.catalog.remembered(f"found in {digest(self._top or '', 16)}", "") or {}
+        return self._ws.catalog.remembered(self._cache_name, "") or {}
 
     def _signature(self, path: str) -> str:
         if path not in self._signatures:
