@@ -26,6 +26,8 @@ _LINE_START = pattern(
     r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【［=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``)|~(?=~)|\$(?=\$)"
     r"|[*_`](?=[*_`\\]{0,3}[\[【［][UIEDuied]))",
 )
+# A stroke from one of the first words to the end, which retires a claim: `OLD: ~~Port is 80~~`.
+_LATE_STROKE = pattern(r"\A((?:[^\s~]++\s++){1,3})(\\*+)(~)(?=~[^\s~]++\s[^~]++~~\s*\Z)")
 _WIKILINK = pattern(r"\[\[[^\[\]\n]++\]\](?!:)")
 _COMMENT = pattern(r"(?s)(?<!\\)(?:<!--(?:(?!<!--).)*?-->|%%.*?%%)")
 
@@ -94,7 +96,14 @@ def escape_text(text: str) -> str:
         text = _BLOCK_ID.sub(lambda m: _add(m[1], m[2]), text)
     if not text.isprintable() or not text[:1].isalpha():
         text = _LINE_START.sub(_escape_line_start, text)
-    return _defuse(text, follows_text=False)
+    text = _defuse(text, follows_text=False)
+    return _LATE_STROKE.sub(lambda m: m[1] + _add(m[2], m[3]), text) if "~~" in text else text
+
+
+def words_before_a_stroke(text: str) -> str:
+    """The few words that were typed before a stroke through all the rest of an item's text, if there is one."""
+    found = _LATE_STROKE.match(text) if "~~" in text else None
+    return found[1] if found and not found[2] else ""
 
 
 def _escape_line_start(found: re.Match[str]) -> str:
@@ -103,6 +112,8 @@ def _escape_line_start(found: re.Match[str]) -> str:
 
 
 def unescape_text(text: str) -> str:
+    if "\\~~" in text:
+        text = _LATE_STROKE.sub(lambda m: m[1] + _drop(m[2], m[3]), text)
     text = _restore(text)
     if "\\" not in text:
         return text

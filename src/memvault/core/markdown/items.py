@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_text
+from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_text, words_before_a_stroke
 from memvault.core.markdown.fields import CONFIDENCES, FIELDS, Field, ItemFields, confidence_named
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.markdown.verdicts import read_verdict
@@ -190,6 +190,8 @@ def _parsed(raw: str, section: str, cites: bool) -> Item:
         body = take_fields(body, fields)
         if typed and item_id:
             take_fields(typed[: _text_end(typed)], fields)
+    if early := words_before_a_stroke(body):
+        lead, body = lead + early, body[len(early) :]
     if body.startswith("~~"):
         from memvault.core.markdown.displaced import unstrike
 
