@@ -17,15 +17,18 @@ sys.path[:0] = [str(REPO / "src"), str(REPO / "tests")]
 from core.merge.carriers import WHOLE_FILE  # noqa: E402
 from core.merge.world import play  # noqa: E402
 
-COMMANDS_ONLY = "text-merge-commands"  # The carrier "text-merge", with no hand edit and no stale save.
+COMMANDS_ONLY = "-commands"  # After a carrier's name: no hand edit and no stale save.
 TITLES = {
     "copies": "Conflict copies",
     "newest-wins": "Newest wins",
     "markdown-copies": "Markdown only, with copies",
     "markdown-newest": "Markdown only, newest wins",
-    COMMANDS_ONLY: "Text merge, commands only",
+    "text-merge-commands": "Text merge, commands only",
     "text-merge": "Text merge",
     "markdown-text-merge": "Text merge, Markdown only",
+    "text-merge-plugin-off-commands": "Text merge, commands only, Sync plugin off",
+    "copies-plugin-on": "Conflict copies, Sync plugin on",
+    "newest-plugin-on": "Newest wins, Sync plugin on",
 }
 COLUMNS = {
     "schedules": "Schedules",
@@ -41,12 +44,12 @@ COLUMNS = {
     "rounds": "Most rounds",
 }
 # diff-match-patch in Python is slow, so there are fewer text merges: in each hundred schedules, 20, 5 and 3.
-MIX = [COMMANDS_ONLY] * 20 + ["text-merge"] * 5 + ["markdown-text-merge"] * 3 + WHOLE_FILE * 18
+MIX = ["text-merge-commands"] * 20 + ["text-merge"] * 5 + ["markdown-text-merge"] * 3 + WHOLE_FILE * 18
 
 
 def run(job):
     seed, carrier = job
-    world = play(seed, "text-merge", by_hand=False) if carrier == COMMANDS_ONLY else play(seed, carrier)
+    world = play(seed, carrier.removesuffix(COMMANDS_ONLY), by_hand=not carrier.endswith(COMMANDS_ONLY))
     return seed, carrier, list(world.faults()), world.rounds or 0, len(world.written), len(world.exempt_tags())
 
 

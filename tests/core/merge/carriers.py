@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class Kind:
     on_conflict: str  # "copy", "newest" or "merge".
     markdown_only: bool = False
+    obsidian_sync: bool = False  # Whether the vault's settings show that plugin as on.
 
 
 CARRIERS = {
@@ -14,10 +15,14 @@ CARRIERS = {
     "newest-wins": Kind("newest"),
     "markdown-copies": Kind("copy", markdown_only=True),
     "markdown-newest": Kind("newest", markdown_only=True),
-    "text-merge": Kind("merge"),
-    "markdown-text-merge": Kind("merge", markdown_only=True),
+    "text-merge": Kind("merge", obsidian_sync=True),
+    "markdown-text-merge": Kind("merge", markdown_only=True, obsidian_sync=True),
+    # The settings mislead: the plugin is on and unused, as in a new vault, or another program does the merging.
+    "copies-plugin-on": Kind("copy", obsidian_sync=True),
+    "newest-plugin-on": Kind("newest", obsidian_sync=True),
+    "text-merge-plugin-off": Kind("merge"),
 }
-WHOLE_FILE = [name for name, kind in CARRIERS.items() if kind.on_conflict != "merge"]
+WHOLE_FILE = ["copies", "newest-wins", "markdown-copies", "markdown-newest"]
 
 
 def merge_text(base, ours, theirs):

@@ -12,7 +12,7 @@ from memvault.core.merge.changelog import change_line, event_of, merge_changes
 from memvault.core.merge.copies import copy_certainty
 from memvault.core.merge.reconcile import Journaled, Write, Written, reconcile
 from memvault.core.merge.rev import total
-from memvault.core.store.events import next_event_id
+from memvault.core.store.events import CAUGHT_UP, HAND_EDIT, RECEIVED, REPAIR, next_event_id
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.digests import digest
 from memvault.core.writing.publication import Publication
@@ -29,13 +29,14 @@ class Crash(BaseException):
 
 
 class MemoryReplica:
-    """`files` holds texts, and for each journal a tuple of (changes, ts, Change Log line, seen, received, spliced).
+    """`files` holds texts, and for each journal a tuple of (changes, ts, Change Log line, seen, action, spliced).
 
     `seen` is None for what a reconcile found, as against what a command did.
-    ."""
+    """
 
     def __init__(self, name):
         self.name = name
+        self.has_obsidian_sync = False
         self.time = START
         self.files = {}
         self._serial = 0
@@ -43,7 +44,12 @@ class MemoryReplica:
         self._read = {}
         self._counts = {}
         self._written = {}
+        self._removed = set()
+        self._has_a_clash = self._has_met_a_copy = False
         self._settled = None
+
+    def turn_on_obsidian_sync(self):
+        self.has_obsidian_sync = True
 
     def snapshot(self):
         return self.files
@@ -57,10 +63,13 @@ class MemoryReplica:
     def journaled(self):
         for path, events in self.files.items():
             if path.startswith(JOURNALS) and len(events) > self._read.get(path, 0):
-                for changes, ts, line, seen, *_ in events[self._read.get(path, 0) :]:
+                for changes, ts, line, seen, action, _ in events[self._read.get(path, 0) :]:
                     self._latest = max(self._latest, event_of(line))
                     ts = "" if seen is None else ts
                     for change in changes:
+                        if action != HAND_EDIT and change.count == 2:
+                            self._has_a_clash |= (change.key, change.count) in self._removed
+                            self._removed.add((change.key, change.count))
                         known = self._counts.get(change.key, 0)
                         if change.count > known or (change.count == known and ts):
                             earlier = self._written.get(change.key)
@@ -70,17 +79,19 @@ class MemoryReplica:
                         elif change.entry:
                             self._written[change.key].entry = change.entry
                 self._read[path] = len(events)
-        return Journaled(self._counts, self._written.__getitem__, self._writes)
+        return Journaled(self._counts, self._written.__getitem__, self._writes, has_a_clash=self._has_a_clash)
 
     def _writes(self):
         journals = ((path.split("/")[2], events) for path, events in self.files.items() if path.startswith(JOURNALS))
         writes = []
         for device, events in journals:
             order = ""  # An event with no Change Log line has no id here. It follows the one before it.
-            for changes, ts, line, _, came, spliced in events:
+            for changes, ts, line, seen, action, spliced in events:
                 order = event_of(line) or order
                 counts = [(each.key, each.count) for each in changes]
-                writes.append((order, Write(device, ts, line, came, counts, spliced)))
+                came = action == RECEIVED and any(each.entry for each in changes)
+                kind = {"by_hand": action == HAND_EDIT, "by_command": seen is not None, CAUGHT_UP: action == CAUGHT_UP}
+                writes.append((order, Write(device, ts, line, came, counts, spliced, **kind)))
         return [write for _, write in sorted(writes, key=lambda pair: pair[0])]
 
     def copies(self):
@@ -90,7 +101,14 @@ class MemoryReplica:
     def reconciled(self):
         copies = [self.files[path] for path in self.copies()]
         live, archived = self.files.get(LIVE), self.files.get(ARCHIVED)
-        return reconcile(live, archived, copies, self.journaled(), lambda: SKELETON, device=self.name)
+        journaled = self.journaled()
+        return reconcile(
+            live, archived, copies, journaled, lambda: SKELETON, device=self.name, merges_text=self._merges_text
+        )
+
+    def _merges_text(self):
+        """As `obsidian.merges_text` reads it from a real vault."""
+        return not self._has_met_a_copy and (self.has_obsidian_sync or any(write.spliced for write in self._writes()))
 
     def sync(self):
         if self.files != self._settled and any(not path.startswith(JOURNALS) for path in self.files):
@@ -110,16 +128,18 @@ class MemoryReplica:
             line = change_line(self._latest, utc_iso(self.time), self.name, " ".join([action, *args[-1:]]))
             merge_changes(state.note, [line])
             state.note.set_property("updated", utc_iso(self.time), bare=True)
-        self._commit(state, [(changes, utc_iso(self.time), line, total(state.counts), False, False)], crash)
+        self._commit(state, [(changes, utc_iso(self.time), line, total(state.counts), action, False)], crash)
 
     def _commit(self, state, events, crash=False):
         now = utc_iso(self.time)
-        found = (state.received + state.by_hand, now, "", None, any(change.entry for change in state.received), False)
-        repairs = [([], now, "", None, False, bool(state.spliced))] if state.doubted or state.spliced else []
-        if events := repairs + [event for event in (found, *events) if event[0]]:
+        kinds = {RECEIVED: state.received, HAND_EDIT: state.by_hand, CAUGHT_UP: state.caught_up}
+        found = [(changes, now, "", None, action, False) for action, changes in kinds.items()]
+        repairs = [([], now, "", None, REPAIR, bool(state.spliced))] if state.doubted or state.spliced else []
+        if events := [event for event in (*found, *repairs, *events) if event[0] or event in repairs]:
             journal = f"{JOURNALS}{self.name}/0001.ndjson"
             self.files[journal] = (*self.files.get(journal, ()), *events)
         if not crash:
+            self._has_met_a_copy |= bool(self.copies())
             for path in (LIVE, ARCHIVED, *self.copies()):
                 self.files.pop(path, None)
             self.files[ARCHIVED if state.archived else LIVE] = state.render()
@@ -167,9 +187,13 @@ class FolderReplica:
         (self.root / "memory" / "user").mkdir(parents=True)
         (self.root / "MOC.md").write_text("# Home\n")
 
+    def turn_on_obsidian_sync(self):
+        self.put(".obsidian/core-plugins.json", '{"graph": true, "sync": true}')
+
     def snapshot(self):
         found = {}
-        for folder, _, names in os.walk(self.root):
+        for folder, below, names in os.walk(self.root):
+            below[:] = [name for name in below if name != ".obsidian"]
             for place in (Path(folder, name) for name in names if name[0] != "."):
                 found[place.relative_to(self.root).as_posix()] = place.read_bytes().decode()
         return found

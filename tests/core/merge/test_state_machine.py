@@ -91,8 +91,8 @@ def without_journals(counts, files, journaled, find=core._missing_entries):
     return find(counts, files, Journaled({}, journaled.find))
 
 
-def without_copies(live, archived, copies, journaled, skeleton, device):
-    return reconcile(live, archived, copies if live is archived else [], journaled, skeleton, device=device)
+def without_copies(live, archived, copies, journaled, skeleton, **options):
+    return reconcile(live, archived, copies if live is archived else [], journaled, skeleton, **options)
 
 
 def forgetting_removals(counts, marks):

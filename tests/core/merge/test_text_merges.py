@@ -7,6 +7,7 @@ import pytest
 from core.merge.carriers import CARRIERS, Carrier
 from core.merge.notes import texts, without
 from core.merge.replicas import JOURNALS, LIVE, FolderReplica
+from core.merge.world import play
 
 from memvault.core.markdown.note import Note
 from memvault.core.merge import debris
@@ -174,3 +175,17 @@ def test_an_item_that_went_as_the_time_changed_returns_if_a_clash_explains_it(pa
 
     pair.ada.put(LIVE, without(pair.ada.snapshot()[LIVE], "water the ferns"))
     assert "water the ferns" not in texts(receive_journal(pair))
+
+
+@pytest.mark.parametrize("seed", [406265, 407188, 421097])
+def test_an_item_that_a_time_or_another_items_words_ran_into_comes_back(seed):
+    assert not play(seed, "text-merge-plugin-off", by_hand=False).faults()
+
+
+@pytest.mark.parametrize("seed", [401959, 409214, 413281, 415211])
+def test_a_time_that_is_gone_or_cut_and_a_topic_with_the_end_of_rev_are_mended(seed):
+    assert "frontmatter" not in play(seed, "text-merge").faults()
+
+
+def test_restoring_a_session_is_no_removal_that_a_patch_could_repeat():
+    assert not play(400670, "newest-wins").faults()

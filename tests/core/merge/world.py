@@ -46,6 +46,8 @@ class World:
         self.past = {name: [] for name in NAMES}
         for replica, skew in zip(self.replicas, CLOCK_SKEWS, strict=True):
             replica.time += skew
+            if self.carrier.kind.obsidian_sync:
+                replica.turn_on_obsidian_sync()
         for replica in self.replicas if created_apart else self.replicas[:1]:
             self._run(replica, "open", 0)
         if not created_apart:

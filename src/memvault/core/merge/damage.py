@@ -205,7 +205,10 @@ def _mend_frame(note: Note, journaled: Journaled) -> None:
     """Mend what has no key. Two times spliced give a third, and the Change Log has the real ones, to the minute."""
     _close_frontmatter(note)
     minutes, own = logged_minutes(note), timestamp(note.get(UPDATED))
-    if minutes and (own is None or own - own % 60 not in minutes):
+    if not minutes and own is None and note.of_kind(RULE):  # The Change Log has gone too.
+        if logged := [write.ts for write in journaled.writes() if write.change_line]:
+            note.set_property(UPDATED, logged[-1], bare=True)
+    elif minutes and (own is None or own - own % 60 not in minutes):
         lines = {block.text for block in note.of_kind(CHANGE)}
         exact = [timestamp(write.ts) or 0 for write in journaled.writes() if write.change_line in lines]
         latest = max(exact) if max(exact, default=0) >= max(minutes) else max(minutes) + (own or 0) % 60

@@ -51,6 +51,8 @@ _STRAY_TIME = pattern(
     r"(?:[g-z](?=\d)|[a-z]-[0-9a-f]{6}|^(?:updated|status|topic|agent|session): |^[-\d ]{0,13})"
     r"[-:.\da-fT]{0,24}\d:\d\d(?:Z|[+-]\d\d:\d\d)(?:$| \^)"
 )
+# The end of one, right after an item's id: `^ada-c5d19f55Z`.
+TIME_AFTER_ID = pattern(r" \^[\w-]+-[0-9a-f]{6}[-:\dT]*\d(?:Z|[+-]\d\d:\d\d)$")
 # An item's id: `ada-c5d19f`.
 _ITEM_ID = pattern(r"[\w-]+-[0-9a-f]{6}")
 # A piece of one: `^ada-c5d` or `a-c5d19f`.
@@ -65,7 +67,7 @@ _NO_WORDS = pattern(r"(?:log:|l(?:og?)?$|[-+\s:.…=@^<>!·\da-fTZ])*")
 
 def has_a_piece(line: str) -> bool:
     """Whether the line holds a piece of `rev`, of a Change Log line or of a command's time."""
-    return any(shape.search(line) for shape in (_REV_PIECE, LOG_FRAME, _STRAY_TIME))
+    return any(shape.search(line) for shape in (_REV_PIECE, LOG_FRAME, _STRAY_TIME, TIME_AFTER_ID))
 
 
 def unglued(line: str) -> list[str]:
@@ -89,7 +91,7 @@ def is_spliced_time(value: str) -> bool:
     return (
         has_a_piece(value)
         or bool(_TIME_PIECE.search(value))
-        or (len(value) > len("2031-02-03") and bool(_NO_WORDS.fullmatch(value)))
+        or ((len(value) > len("2031-02-03") or value.endswith("Z")) and bool(_NO_WORDS.fullmatch(value)))
     )
 
 

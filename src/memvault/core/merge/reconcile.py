@@ -51,17 +51,26 @@ class Write(Record):
     received: bool = False  # Whether it records lines that came from another device in the note itself.
     counts: Sequence[tuple[str, int]] = ()
     spliced: bool = False  # Whether it took out lines that a text merge had garbled.
+    by_hand: bool = False  # Whether it records what was taken for a hand edit.
+    by_command: bool = False
+    caught_up: bool = False  # Whether it took lines out of the note here because another device's journal had.
 
 
 class Journaled:
     """Each key's highest count, oldest first. The rest is seldom needed, so it is asked for by a call."""
 
     def __init__(
-        self, counts: Counts, find: Callable[[str], Written], writes: Callable[[], list[Write]] = list
-    ) -> None:
+        self, counts: Counts, find: Callable[[str], Written], writes: Callable[[], list[Write]] = list,
+        *, has_a_clash: bool = False,
+    ) -> None:  # fmt: skip
         self.counts = counts
         self.find = find
         self.writes = writes
+        self.has_a_clash = has_a_clash  # Whether two devices may each have taken one line out of the note.
+
+    def entry(self, key: str) -> Entry | None:
+        """The key's text, if a journal here has it."""
+        return self.find(key).entry if key in self.counts else None
 
 
 class Reconciled:
@@ -73,6 +82,7 @@ class Reconciled:
         self.counts = counts
         self.by_hand: list[Change] = []  # Not yet in the journals here, and typed into a file.
         self.received: list[Change] = []  # Not yet in the journals here, and recorded in a `rev`.
+        self.caught_up: list[Change] = []  # Removals that came by journal, where a text merge may repeat them.
         self.overruled: list[str] = []  # Property lines that lost to a concurrent value.
         self.spliced: list[Entry] = []  # Lines that a text merge had garbled.
         self.doubted = False  # Whether lines were put back because a text merge may have taken them.
@@ -116,11 +126,13 @@ class Reconciled:
 def reconcile(
     live: str | None, archived: str | None, copies: Sequence[str], journaled: Journaled,
     skeleton: Callable[[], str] = str, *, doubtful: Sequence[str] = (), device: str = "",
+    merges_text: Callable[[], bool] = bool,
 ) -> Reconciled:  # fmt: skip
     """Merge the live note, its archived twin, their conflict copies and the journals.
 
     `skeleton` gives the headings of a note that has to be rebuilt. A `doubtful` copy may be one
     that a person made and trimmed, so what it lacks is not taken for removed. `device` names this one.
+    `merges_text` says whether the vault's sync tool is likely to patch notes.
     """
     # A tool that has kept this device's version as a copy has not patched it into the note.
     readings = _read_primaries(live, archived, journaled, skeleton, "" if copies else device)
@@ -143,9 +155,16 @@ def reconcile(
     result.rev_in_note, result.marks_in_note = base.rev if base.intact else None, base.marks
     result.spliced = [line for reading in readings for line in reading.spliced]
     result.doubted = any(reading.doubted for reading in readings)
+    if journaled.has_a_clash and not copies and merges_text():
+        from memvault.core.merge.clashes import put_back
+
+        result.doubted |= put_back(counts, readings, journaled, skeleton())
     result.managed = any(reading.has_rev or reading.side for reading in readings)
     if len(readings) > 1 or base.merged or base.doubted or base.spliced or counts != base.counts:
+        gone = [key for key, block in base.keyed.items() if block.kind == ITEM and journaled.counts.get(key) == 2]
         _merge_into_base(result, readings, journaled)
+        if gone and not copies and merges_text():
+            result.caught_up = [Change(key, 2) for key in gone if counts[key] == 2]
 
     # What the journals here do not know was either typed into a file, or came in the `rev` of another device's copy.
     unjournaled = {key for key, count in counts.items() if count > journaled.counts.get(key, 0)}

@@ -17,7 +17,7 @@ from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Collection, Iterable, Iterator
 
     from memvault.core.merge.reading import Reading
     from memvault.core.merge.reconcile import Journaled
@@ -46,10 +46,13 @@ def words_of(item: str) -> str:
 class Material:
     """What memvault is known to have written in one note, from the journals and from the file itself."""
 
-    def __init__(self, reading: Reading, journaled: Journaled, skeleton: str) -> None:
-        self.listed = {*reading.rev, *journaled.counts}
+    def __init__(self, reading: Reading, journaled: Journaled, skeleton: str, without: Collection[str] = ()) -> None:
+        """`without` names lines that were journaled as hand edits, and are now to be judged themselves."""
+        self.listed = {*reading.rev, *journaled.counts}.difference(without)
         self.headings = [line for line in skeleton.split("\n") if line]
-        entries = {key: entry for key in journaled.counts if (entry := journaled.find(key).entry)}
+        entries = {
+            key: entry for key in journaled.counts if key not in without and (entry := journaled.find(key).entry)
+        }
         texts = {key: entry.text.strip() for key, entry in entries.items()}
         standing = [block for key, block in reading.keyed.items() if key in self.listed]
         self._standing = {block.text.strip() for block in standing}
@@ -167,10 +170,9 @@ class Material:
         values = [line for line in self._properties - {text} if line.partition(":")[0] == name]
         values += [rest for rest, _ in self._without_a_hash(text)]
         leftovers = self._marks | {line.partition(": ")[2] for line in self._properties.difference(values, [text])}
+        extras = (_put_in(text, new, _shared_start(new, old)) for new in values for old in values if old != new)
         return name in _TEXT_PROPERTIES and any(
-            any(extra in known for known in leftovers)
-            and any(_shared_start(new, old) == at for old in values if old != new)
-            for new, at, extra in _insertions(text, values)
+            all(any(part in known for known in leftovers) for part in extra.split(".")) for extra in extras if extra
         )
 
     def is_malformed(self, text: str) -> bool:
@@ -259,9 +261,14 @@ def _insertions(text: str, lines: Iterable[str]) -> Iterator[tuple[str, int, str
     """Each of the lines that gives `text` if something is put in at one place, with that place and that something."""
     for line in lines:
         start = _shared_start(line, text)
-        end = start + len(text) - len(line)
-        if end > start and text[end:] == line[start:]:
-            yield line, start, text[start:end]
+        if extra := _put_in(text, line, start):
+            yield line, start, extra
+
+
+def _put_in(text: str, line: str, at: int) -> str:
+    """What gives `text` if it is put into the line at that place. Empty if nothing does."""
+    end = at + len(text) - len(line)
+    return text[at:end] if end > at and text[:at] == line[:at] and text[end:] == line[at:] else ""
 
 
 def _between(text: str, lines: list[str]) -> str:

@@ -13,6 +13,7 @@ from memvault.core.markdown.items import split_block_id
 from memvault.core.merge import debris
 from memvault.core.merge.changelog import KEPT, event_of, log_marks, logged_minutes
 from memvault.core.merge.keys import REQUIRED, UPDATED
+from memvault.core.merge.rev import ARCHIVED
 from memvault.core.merge.splices import Material, words_of
 from memvault.core.text.dates import timestamp
 from memvault.core.text.patterns import pattern
@@ -103,6 +104,9 @@ class Evidence:
             if not is_ahead and (not own.change_line or own.change_line[-4:] in reading.marks):
                 break
             if own.counts and not is_ahead and not any(count % 2 for _, count in own.counts):
+                entries = (self._journaled.find(key).entry for key, _ in own.counts if key != ARCHIVED)
+                if all(entry and entry.kind == PROPERTY for entry in entries):
+                    continue
                 rivals = (write.counts for write in self._writes if write.change_line and write is not own)
                 return own in self._missed or any(pair in own.counts for counts in rivals for pair in counts)
         return False
@@ -115,6 +119,8 @@ class Evidence:
         if not reading.sound:
             return len({block.text for block in self._note.of_kind(REV)}) > 1
         if not log_marks(self._note) <= reading.marks or self._has_a_mixed_time():
+            return True
+        if any(debris.TIME_AFTER_ID.search(line) for line in self._new):
             return True
         return any(_has_foreign_text(line, self._gone, self._unseen) for line in self._new)
 
@@ -274,8 +280,13 @@ def _has_foreign_text(line: str, gone: list[str], unseen: list[Written]) -> bool
         if written.entry and written.entry.kind != PROPERTY:
             text = written.entry.text.strip()
             words = words_of(text)
+            is_another = split_block_id(text)[1] != item_id
+            if (
+                is_another and len(words) > 2 * _TELLING
+            ):  # A patch that lands on the wrong item can lose its last piece.
+                words = words[: 2 * _TELLING]
             foreign = len(words) >= _TELLING and words in line and not any(words in old for old in gone)
-            if foreign and (written.ts or split_block_id(text)[1] != item_id):
+            if foreign and (written.ts or is_another):
                 return True
     return False
 

@@ -65,8 +65,9 @@ class Draft:
         copies, doubtful = self._gather_copies(ws, [text for text in texts if text], journaled)
         self.exists = bool(self.primaries or self.copies or journaled.counts)
         self.state: Reconciled = reconcile(
-            texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful, device=ws.device
-        )
+            texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful, device=ws.device,
+            merges_text=lambda: _merges_text(ws, self.name),
+        )  # fmt: skip
         # A note that only people have written is left alone until a command needs it.
         self.adopted = bool(journaled.counts or self.copies or self.state.managed)
 
@@ -114,6 +115,12 @@ class Draft:
                         self.copies[path] = read[0]
                         found[certain].append(read[1])
         return found[True], found[False]
+
+
+def _merges_text(ws: Workspace, note: str) -> bool:
+    from memvault.core.store.obsidian import merges_text
+
+    return merges_text(ws, note)
 
 
 def _read_copy(ws: Workspace, path: str) -> tuple[bytes, str] | None:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 HAND_EDIT = "hand-edit"
 RECEIVED = "received"
 FOUND = (HAND_EDIT, RECEIVED)
+# In the data of what was received: it came by journal, and this device changed its own copy of the note to match.
+CAUGHT_UP = "caught_up"
 # Taking out the lines that a sync tool's text merge garbled. They have no count, so they are kept in the event's data.
 REPAIR = "repair"
 SPLICED = "spliced"

@@ -60,6 +60,14 @@ def read_bytes(path: str, *, wait: bool = False) -> bytes | None:
         return None
 
 
+def text_or_nothing(path: str) -> str:
+    """Another tool's settings. A file that cannot be read counts as empty."""
+    try:
+        return (read_bytes(path) or b"").decode("utf-8-sig", "replace") if os.path.isfile(path) else ""
+    except OSError:
+        return ""
+
+
 def list_names(folder: str) -> list[str]:
     try:
         return os.listdir(folder)

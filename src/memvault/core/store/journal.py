@@ -9,6 +9,7 @@ from memvault.core.merge.reconcile import Journaled, Write, Written
 from memvault.core.store.cache import AMONG
 from memvault.core.store.events import (
     ACCESS,
+    CAUGHT_UP,
     FOUND,
     HAND_EDIT,
     PURGE,
@@ -303,20 +304,18 @@ class Journal:
 
     def about(self, note: str) -> Journaled:
         rows = self._query(
-            "SELECT key, max(count) FROM entries JOIN events ON row = event WHERE entries.note = ? "
+            f"SELECT key, max(count), sum(count = 2 AND action != ?) FROM {_ENTRIES} WHERE entries.note = ? "
             "GROUP BY key ORDER BY min(id || printf('%06d', position))",
+            HAND_EDIT,
             note,
         )
         parsed: dict[int, Event | None] = {}
-        return Journaled(dict(rows), lambda key: self._written(note, key, parsed), lambda: self._writes(note))
-
-    def _writes(self, note: str) -> list[Write]:
-        writes = []
-        for event in self._events("note = ?", note):
-            received = event.action == RECEIVED and any(change.entry for change in event.changes)
-            counts = [(change.key, change.count) for change in event.changes]
-            writes.append(Write(event.device, event.ts, _change_line(event), received, counts, bool(event.spliced())))
-        return writes
+        return Journaled(
+            {key: count for key, count, _ in rows},
+            lambda key: self._written(note, key, parsed),
+            lambda: [_as_write(event) for event in self._events("note = ?", note)],
+            has_a_clash=any(removers > 1 for _, _, removers in rows),
+        )
 
     def _written(self, note: str, key: str, parsed: dict[int, Event | None]) -> Written:
         rows = self._query(
@@ -345,6 +344,20 @@ def _named_today(line: str, session: str, target: str, note: str) -> Event:
     if (nfc(event.session), nfc(event.target), nfc(event.note)) != (session, target, note):
         event.session, event.target, event.note = session, target, note
     return event
+
+
+def _as_write(event: Event) -> Write:
+    return Write(
+        event.device,
+        event.ts,
+        _change_line(event),
+        received=event.action == RECEIVED and any(change.entry for change in event.changes),
+        counts=[(change.key, change.count) for change in event.changes],
+        spliced=bool(event.spliced()),
+        by_hand=event.action == HAND_EDIT,
+        by_command=event.action not in FOUND and bool(event.changes),
+        caught_up=CAUGHT_UP in event.data,
+    )
 
 
 def _change_line(event: Event) -> str:

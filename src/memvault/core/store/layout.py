@@ -143,6 +143,11 @@ def is_archived(path: str) -> bool:
     return path.startswith(_IN_ARCHIVE)
 
 
+def conflicts_of(path: str) -> str:
+    """The folder to which a note's conflict copies go once they are merged."""
+    return f"{CONFLICTS}/{owner_of(path) or 'root'}"
+
+
 def owner_of(path: str) -> str:
     """The session or project that a managed note belongs to: its folder's name."""
     return path.rpartition("/")[0].rpartition("/")[2]

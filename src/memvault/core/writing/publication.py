@@ -104,7 +104,7 @@ class Publication:
 def set_aside(ws: Workspace, path: str, name: str = "") -> None:
     """Move a file whose content has been merged to `_conflicts/`, unless another device has put it there."""
     source = ws.locate(path)
-    target = ws.locate(f"{layout.CONFLICTS}/{layout.owner_of(path) or 'root'}/{name or path.rpartition('/')[2]}")
+    target = ws.locate(f"{layout.conflicts_of(path)}/{name or path.rpartition('/')[2]}")
     if _identical(source, target):
         files.remove(source)
     else:

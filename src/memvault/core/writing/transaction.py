@@ -13,7 +13,17 @@ from memvault.core.merge.keys import UPDATED
 from memvault.core.merge.rev import total
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
-from memvault.core.store.events import FOUND, HAND_EDIT, RECEIVED, REPAIR, SEEN, SPLICED, Event, next_event_id
+from memvault.core.store.events import (
+    CAUGHT_UP,
+    FOUND,
+    HAND_EDIT,
+    RECEIVED,
+    REPAIR,
+    SEEN,
+    SPLICED,
+    Event,
+    next_event_id,
+)
 from memvault.core.store.renames import FROM, RENAME, Rename, folder_of, is_session, name_of
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.tokens import one_line, plural
@@ -26,6 +36,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Self
 
+    from memvault.core.merge.reconcile import Change
     from memvault.core.store.workspace import Workspace
 
 _RETRIES = 5
@@ -171,7 +182,10 @@ class Transaction:
             return
         # What the merge took out is journaled too, so that nothing is destroyed.
         dropped = {"overruled": state.overruled} if state.overruled else {}
-        for action, changes, data in ((RECEIVED, state.received, dropped), (HAND_EDIT, state.by_hand, {})):
+        found: list[tuple[str, list[Change], dict[str, Any]]]
+        found = [(RECEIVED, state.received, dropped), (HAND_EDIT, state.by_hand, {})]
+        found += [(RECEIVED, state.caught_up, {CAUGHT_UP: True})] if state.caught_up else []
+        for action, changes, data in found:
             if changes or data:
                 added = sum(change.count % 2 for change in changes)
                 summary = f"{plural(added, 'line')} added, {len(changes) - added} removed"

@@ -10,6 +10,7 @@ from memvault.core.merge.copies import certain_original
 from memvault.core.store import files, layout
 from memvault.core.store.events import RECEIVED, Event, TornLine, parse_event, parse_record
 from memvault.core.store.journal_files import event_in
+from memvault.core.store.obsidian import REMOTELY_SAVE
 from memvault.core.text.dates import DAY, timestamp
 from memvault.core.text.digests import digest
 from memvault.core.text.tokens import plural
@@ -27,7 +28,6 @@ UNDERSCORES_SKIPPED = (
     "Remotely Save skips names that start with _ by default, so journals and archived sessions stay on one device.",
     "In its advanced settings, turn on syncing of _ files and folders, on every device.",
 )
-_REMOTELY_SAVE = ".obsidian/plugins/remotely-save"
 _RECENT = 30 * DAY
 
 
@@ -142,7 +142,7 @@ def skips_the_journals(ws: Workspace) -> bool:
 
     Its settings hold the user's credentials, so they are not read. A journal from another device shows that it is not.
     """
-    return ws.exists(_REMOTELY_SAVE) and all(name.startswith(f"{ws.device}/") for name in ws.journal.files.signatures())
+    return ws.exists(REMOTELY_SAVE) and all(name.startswith(f"{ws.device}/") for name in ws.journal.files.signatures())
 
 
 def check_carrier(ws: Workspace) -> list[Finding]:

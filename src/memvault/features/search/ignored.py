@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection
 
 from memvault.core.store import files, layout
+from memvault.core.store.obsidian import excluded_files
 from memvault.core.store.workspace import Workspace
-from memvault.core.text.ndjson import json_or_none
 from memvault.core.text.patterns import pattern
 
-_OBSIDIAN_SETTINGS = ".obsidian/app.json"
 _GITIGNORE = ".gitignore"
 _ESCAPED = pattern(r"\\(.)")  # `\*` is a star.
 _TRAILING_SPACES = pattern(r"(?<!\\) +$")
@@ -21,7 +19,7 @@ class Ignored:
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
         self._ours = (f"{layout.CONTEXT}/", "memory/", f"{ws.layout.user}/", f"{ws.layout.work}/")
-        self._filters = _obsidian_filters(ws)
+        self._filters = excluded_files(ws)
         self._starts = tuple(each.lower() for each in self._filters if not _is_regex(each))
         self._gitignores: dict[str, str] = {}  # A folder, with its slash -> the text of its .gitignore.
         self._rules: dict[str, list[_Rule]] = {}
@@ -38,7 +36,7 @@ class Ignored:
     def notice(self, hidden: list[str]) -> None:
         for path in hidden[self._noticed :]:
             if path.rpartition("/")[2] == _GITIGNORE:
-                self._gitignores[path.removesuffix(_GITIGNORE)] = _read(self._ws, path)
+                self._gitignores[path.removesuffix(_GITIGNORE)] = files.text_or_nothing(f"{self._ws.root}/{path}")
         self._noticed = len(hidden)
 
     @property
@@ -131,21 +129,5 @@ class _Name:
         return fnmatchcase(name, glob.replace("[^", "[!"))
 
 
-def _obsidian_filters(ws: Workspace) -> list[str]:
-    """Its "Excluded files": each is the start of a path in any case, or a /regular expression/."""
-    settings = json_or_none(_read(ws, _OBSIDIAN_SETTINGS) or "{}")
-    filters = settings.get("userIgnoreFilters") if isinstance(settings, dict) else None
-    listed = filters if isinstance(filters, list) else ()
-    return [each.strip() for each in listed if isinstance(each, str) and each.strip()]
-
-
 def _is_regex(source: str) -> bool:
     return len(source) > 2 and source[0] == source[-1] == "/"
-
-
-def _read(ws: Workspace, path: str) -> str:
-    place = f"{ws.root}/{path}"
-    try:
-        return (files.read_bytes(place) or b"").decode("utf-8-sig", "replace") if os.path.isfile(place) else ""
-    except OSError:
-        return ""
