@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_text, words_before_a_stroke
 from memvault.core.markdown.fields import CONFIDENCES, FIELDS, Field, ItemFields, confidence_named
 from memvault.core.markdown.sections import TAGGED_SECTIONS
@@ -11,6 +9,7 @@ from memvault.core.markdown.verdicts import read_verdict
 from memvault.core.text.digests import digest
 from memvault.core.text.names import HAND
 from memvault.core.text.patterns import pattern
+from memvault.core.text.stand_ins import lru_cache
 from memvault.core.text.tokens import one_line
 from memvault.records import Record
 

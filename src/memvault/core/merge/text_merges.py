@@ -6,8 +6,6 @@ is something that a person could leave too. It never costs a line: it only keeps
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from memvault.core.markdown.blocks import CHANGE, ITEM, PROPERTY, REV, RULE
 from memvault.core.markdown.items import split_block_id
 from memvault.core.merge import debris
@@ -17,6 +15,7 @@ from memvault.core.merge.rev import ARCHIVED
 from memvault.core.merge.splices import Material, words_of
 from memvault.core.text.dates import timestamp
 from memvault.core.text.patterns import pattern
+from memvault.core.text.stand_ins import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

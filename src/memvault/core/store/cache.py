@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import marshal
 import os
+import sys
 from zlib import crc32
 
+from memvault.core.text import stand_ins
 from memvault.records import plain
 
 TYPE_CHECKING = False
@@ -16,7 +18,14 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 else:
-    import _sqlite3 as sqlite3  # The package adds only adapters for dates, at the cost of three imports.
+    # Its C part imports `functools` just for `lru_cache`. With no other thread to notice, ours stands in meanwhile.
+    if sys.version_info < (3, 14) and not sys.modules.keys() & {"functools", "threading"}:
+        sys.modules["functools"] = stand_ins
+    try:
+        import _sqlite3 as sqlite3  # The package adds only adapters for dates, at the cost of three imports.
+    finally:
+        if sys.modules.get("functools") is stand_ins:
+            del sys.modules["functools"]
 
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes a JSON list, where `?, ?, ?` has a limit.
 _SHORT_LOG = 1024 * 1024

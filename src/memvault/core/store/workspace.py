@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
 
 from memvault.core.store import files, paths
 from memvault.core.store.layout import Layout, detect_layout, find_root
@@ -14,6 +13,7 @@ from memvault.core.text.dates import local_now, parse_date
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.core.text.names import author_name
+from memvault.core.text.stand_ins import cached_property
 from memvault.errors import MemvaultError, Refused, read_hint, reason_of
 
 TYPE_CHECKING = False

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from memvault.core.text.patterns import pattern
+from memvault.core.text.stand_ins import lru_cache
 
 _ENGLISH = """
     a about after again all also am an and any are aren as at be because been before being between both but by can

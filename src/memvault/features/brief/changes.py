@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from memvault.core.markdown.blocks import ITEM
 from memvault.core.merge.changelog import KEPT
 from memvault.core.store import layout
 from memvault.core.store.events import HAND_EDIT
 from memvault.core.text.dates import age, timestamp
 from memvault.core.text.names import signature
+from memvault.core.text.stand_ins import tally
 from memvault.core.text.tokens import one_line, plural
 from memvault.features.brief.claim_lines import claim_line
 from memvault.features.brief.lines import Line, inert
@@ -49,7 +48,7 @@ def reminder_lines(ws: Workspace, known: Knowledge, draft: Draft, seen: Bookmark
         elif removal := _short_line(ws, each):
             lines.append(removal.replace(rank=len(lines)))
     itemless = (each for each in unseen if not each.line and all(line.kind != ITEM for line in each.event.lines))
-    counts = Counter(f"{_who(each)}: {inert(each.event.action, 20)}" for each in itemless)
+    counts = tally(f"{_who(each)}: {inert(each.event.action, 20)}" for each in itemless)
     return lines + [Line("changes", where, f"{what} ({plural(n, 'time')}) in ", rank=99) for what, n in counts.items()]
 
 

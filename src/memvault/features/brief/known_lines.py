@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from itertools import chain, islice
 from zlib import crc32
 
 from memvault.core.markdown.sections import TAGGED_SECTIONS
+from memvault.core.text.stand_ins import tally
 from memvault.core.text.stopwords import lays_down_a_rule
 from memvault.core.text.tokens import count_tokens
 from memvault.features.brief.claim_lines import claim_line, item_line, said_once, strongest_wordings
@@ -85,7 +85,7 @@ def _rules_and_wordings(note: KnownNote) -> tuple[list[str], list[int]]:
 def _without_repeats(known: Knowledge, ranked: list[Claim], hashes: dict[str, list[int]]) -> list[Claim]:
     """Only the few that share a wording or a dispute need a closer look."""
     hashes = hashes | {note.path: _rules_and_wordings(note)[1] for note in known.beyond}
-    counts = Counter(chain.from_iterable(hashes.values()))
+    counts = tally(chain.from_iterable(hashes.values()))
     suspects = set(known.rulings.disputes)
     for note in (*known.notes.values(), *known.beyond):
         suspects.update(

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import os
 import posixpath
-from functools import cached_property
 
 from memvault.core.store import files
 from memvault.core.store.walk import is_private_place
 from memvault.core.text.digests import digest
 from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.core.text.patterns import pattern
+from memvault.core.text.stand_ins import cached_property
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.citations import Citation, Lines, cited
 from memvault.features.knowledge.repository import checkout_root, repository_at

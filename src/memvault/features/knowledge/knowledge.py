@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
 
 from memvault.core.markdown.items import PURGED
 from memvault.core.store import files, layout
 from memvault.core.store.drafts import Draft
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.digests import digest
+from memvault.core.text.stand_ins import cached_property
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.claims import (
     CLAIM_KINDS,

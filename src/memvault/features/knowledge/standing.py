@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from memvault.core.markdown.verdicts import BOTH, CONFIRM, PIN, REPLACE, RETIRE, read_verdict
 from memvault.core.text.patterns import pattern
+from memvault.core.text.stand_ins import lru_cache
 from memvault.core.text.tokens import one_line
 from memvault.records import Record
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from itertools import chain, takewhile
 
 from memvault.core.text.digests import digest
+from memvault.core.text.stand_ins import tally
 from memvault.core.text.stopwords import STOP_WORDS, denies, tells_of_change
 from memvault.core.text.words import words
 from memvault.features.knowledge.claim_index import held_terms
@@ -57,7 +57,7 @@ class _Swept(Compared):
         rows = sorted({row[0].id: row for row in held}.values(), key=lambda row: row[0].added or 0)
         self.claims = [claim for claim, _ in rows]
         self.terms = [held.replace("|", " ").split() for _, held in rows]
-        self.holding = Counter(chain.from_iterable(self.terms))
+        self.holding = tally(chain.from_iterable(self.terms))
         super().__init__([held for _, held in rows], self.holding.__getitem__)
 
 
@@ -124,7 +124,7 @@ def _candidates(compared: _Swept) -> Iterator[tuple[int, list[int]]]:
     for new, terms in enumerate(compared.terms):
         common = sorted((each for each in terms if holding[each] > _RARE), key=holding.__getitem__)[:3]
         asked = [*(each for each in terms if 1 < holding[each] <= _RARE), *common]
-        counts = Counter(chain.from_iterable(holders[each][: -_RARE - 1 : -1] for each in asked if each in holders))
+        counts = tally(chain.from_iterable(holders[each][: -_RARE - 1 : -1] for each in asked if each in holders))
         earlier = sorted(counts, key=counts.__getitem__, reverse=True)[:_CANDIDATES]
         if (twin := worded.get(text := wording(compared.claims[new]))) is not None and twin not in earlier:
             earlier.append(twin)

@@ -49,13 +49,13 @@ def runnable(hint: str) -> str:
     if "memvault " not in hint:
         return hint
     from memvault.core.store.assets import in_installed_skill
-    from memvault.frontends.launcher import own_command
 
     if not in_installed_skill():
         return hint
     import re
 
     from memvault.frontends.cli.commands import COMMANDS
+    from memvault.frontends.launcher import own_command
 
     # At the start of a line, or as in "Run `memvault sync`" and "Next: memvault sync".
     command = rf"(?m)(?:^|(?<=`)|(?<=: ))memvault(?= (?:{'|'.join(COMMANDS)})\b)"
