@@ -182,10 +182,15 @@ def test_an_item_that_a_time_or_another_items_words_ran_into_comes_back(seed):
     assert not play(seed, "text-merge-plugin-off", by_hand=False).faults()
 
 
-@pytest.mark.parametrize("seed", [401959, 409214, 413281, 415211])
+@pytest.mark.parametrize("seed", [401959, 409214, 413281, 415211, 904549, 936946])
 def test_a_time_that_is_gone_or_cut_and_a_topic_with_the_end_of_rev_are_mended(seed):
     assert "frontmatter" not in play(seed, "text-merge").faults()
 
 
-def test_restoring_a_session_is_no_removal_that_a_patch_could_repeat():
-    assert not play(400670, "newest-wins").faults()
+def test_a_time_that_took_the_place_of_the_whole_note_is_mended():
+    assert not play(900748, "text-merge", by_hand=False).faults()
+
+
+@pytest.mark.parametrize(("seed", "carrier"), [(400670, "newest-wins"), (900207, "markdown-copies")])
+def test_a_hand_edit_after_a_conflict_of_whole_files_is_not_taken_for_a_patch(seed, carrier):
+    assert not play(seed, carrier).faults()

@@ -12,7 +12,7 @@ from memvault.core.markdown.note import Note
 from memvault.core.merge import debris
 from memvault.core.merge.changelog import is_whole, logged_minutes
 from memvault.core.merge.hindsight import mark_suspects, review
-from memvault.core.merge.keys import UPDATED, Entry
+from memvault.core.merge.keys import REQUIRED, UPDATED, Entry
 from memvault.core.merge.reading import Reading
 from memvault.core.merge.splices import LONGEST, Material
 from memvault.core.merge.text_merges import Evidence
@@ -133,7 +133,9 @@ class _Repair:
         """Each line that stays in the frontmatter is a property that memvault or a person could have meant."""
         first, *rest = split_lines(block.raw)
         found = parse_property(first.rstrip())
-        if first.startswith("#") or (found and rest and (found.value or "|")[0] in "|>"):
+        # With the closing `---` gone, a session's own property can seem to have the todos as its list.
+        opens_a_value = found and (found.value[0] in "|>" if found.value else found.name not in REQUIRED)
+        if first.startswith("#") or (rest and opens_a_value):
             return [block.raw]  # A comment, or a value that is meant to have several lines.
         for line in rest:
             self._leave_frontmatter(line.strip())
@@ -204,7 +206,8 @@ def _close_frontmatter(note: Note) -> None:
 def _mend_frame(note: Note, journaled: Journaled) -> None:
     """Mend what has no key. Two times spliced give a third, and the Change Log has the real ones, to the minute."""
     _close_frontmatter(note)
-    minutes, own = logged_minutes(note), timestamp(note.get(UPDATED))
+    minutes, updated = logged_minutes(note), note.get(UPDATED) or ""
+    own = None if debris.is_garbled_time(updated) else timestamp(updated)
     if not minutes and own is None and note.of_kind(RULE):  # The Change Log has gone too.
         if logged := [write.ts for write in journaled.writes() if write.change_line]:
             note.set_property(UPDATED, logged[-1], bare=True)

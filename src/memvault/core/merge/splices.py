@@ -163,13 +163,14 @@ class Material:
         """Whether a property has the last characters of an old `rev` just where its new value parts from its old one.
 
         A long patch replaces everything from the first changed character to the end of `rev`. If the other side has
-        changed that stretch too, the tool deletes a little too little of it. What is left can also be a property.
+        changed that stretch too, the tool deletes a little too little of it. What is left can also be of a property.
         """
         name = text.partition(":")[0]
         # The new value's journal may not be here yet, but `rev` has its key.
         values = [line for line in self._properties - {text} if line.partition(":")[0] == name]
         values += [rest for rest, _ in self._without_a_hash(text)]
-        leftovers = self._marks | {line.partition(": ")[2] for line in self._properties.difference(values, [text])}
+        others = (self._properties | self._times).difference(values, [text])
+        leftovers = self._marks | {line.partition(": ")[2] for line in others}
         extras = (_put_in(text, new, _shared_start(new, old)) for new in values for old in values if old != new)
         return name in _TEXT_PROPERTIES and any(
             all(any(part in known for known in leftovers) for part in extra.split(".")) for extra in extras if extra

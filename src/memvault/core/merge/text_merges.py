@@ -40,6 +40,7 @@ class Evidence:
     """What one file and the journals say about how the file came to be."""
 
     def __init__(self, reading: Reading, journaled: Journaled, skeleton: str, device: str) -> None:
+        """`device` is empty if its version was kept as a conflict copy, and so was not patched into this file."""
         self._reading = reading
         self._note = reading.note
         self._journaled = journaled
@@ -87,8 +88,10 @@ class Evidence:
         return all(moment != timestamp(write.ts) for write in self._writes if write.change_line)
 
     def has_a_broken_frame(self) -> bool:
-        """Whether the closing `---` or `updated` has gone. Putting those back costs nobody a word."""
-        rules = len(self._note.of_kind(RULE))
+        """Whether the closing `---` has gone, or `updated` is gone or garbled. Mending those costs nobody a word."""
+        rules, updated = len(self._note.of_kind(RULE)), self._note.get(UPDATED) or ""
+        if debris.is_garbled_time(updated):
+            return True
         watched = rules > 0 and self._reading.has_rev and self._has_two_writers
         return watched and (rules == 1 or self.material.is_undated)
 
@@ -190,7 +193,7 @@ class Evidence:
         ]
         # A slip of the keyboard can join two words, so that counts only while another write is under way.
         shapes += [material.has_a_seam] if self._unseen else []
-        shapes += [material.is_reworded_from_known_words] if self._collided else []
+        shapes += [material.is_reworded_from_known_words] if self._collided and self._device else []
         return any(shape(line) for line in lines for shape in shapes)
 
     # What both proof and traces ask.
