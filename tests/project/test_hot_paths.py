@@ -29,7 +29,7 @@ ADD = {
         cache catalog drafts events files journal journal_files journal_tables kinds layout locks paths
         renames settings state state_folder summaries summary_index walk workspace
     """,
-    "core.text": "dates digests encoding names tokens",
+    "core.text": "dates digests encoding names stand_ins tokens",
     "core.writing": "publication rules transaction",
     "features.history": "feed",
     "features.knowledge": "claims standing",
@@ -40,7 +40,7 @@ ADD = {
 }
 # With whatever these import in turn, which depends on the version of Python.
 HOOK_LIBRARY = "__future__ _json _signal _sre atexit gc os time zlib"
-ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 _datetime _sqlite3 errno itertools types"
+ADD_LIBRARY = f"{HOOK_LIBRARY} _blake2 _datetime _sqlite3 errno itertools"
 SYSTEM = "msvcrt posixpath" if os.name == "nt" else "fcntl"
 # Windows has no alarm, and there the guard reads every shell line.
 HOOK_SYSTEM = "threading re" if os.name == "nt" else ""

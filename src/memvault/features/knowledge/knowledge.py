@@ -196,8 +196,8 @@ def ids_of(items: list[Claim]) -> set[str]:
 
 def stamps_of(ws: Workspace, paths: Iterable[str]) -> dict[str, str]:
     """By each note's live path, a value that changes whenever what the note says could."""
-    live = dict.fromkeys(map(layout.live_path, dict.fromkeys(paths)))
-    names = [name for name in live if ws.layout.kind_of(name) in KNOWING_KINDS and not ws.settings.is_private(name)]
+    live, kind_of, settings = dict.fromkeys(map(layout.live_path, dict.fromkeys(paths))), ws.layout.kind_of, ws.settings
+    names = [name for name in live if kind_of(name) in KNOWING_KINDS and not settings.is_private(name)]
     # A claim names its project, and what a release with other fields has cached is of no use.
     common = digest(f"{ws.journal.renames().projects}{Claim._fields}{KnownNote._fields}", 8)
     return {name: f"{common}-{stamp}:{_on_disk(ws, name)}" for name, stamp in ws.journal.note_stamps(names).items()}
@@ -220,16 +220,15 @@ def _from_row(row: list[Any], stamp: str) -> KnownNote:
 
 def _on_disk(ws: Workspace, name: str) -> str:
     """A signature of the note, and of its folder, where a conflict copy would appear. The latest time comes last."""
-    for path in (name, layout.archived_path(name)) if name.endswith(layout.SESSION_NOTE) else (name,):
-        place = f"{ws.root}/{path}"
-        try:
-            note, folder = os.lstat(place), os.lstat(place.rpartition("/")[0])
-        except OSError:
-            continue
-        seen = ws.catalog.seen[path] = files.signature(note)
-        beside = files.changed_at(folder)
-        return f"{seen}:{beside}" if beside > files.changed_at(note) else f"{beside}:{seen}"
-    return "0"
+    place = f"{ws.root}/{name}"
+    try:
+        note, folder = os.lstat(place), os.lstat(place.rpartition("/")[0])
+    except OSError:
+        may_be_archived = name.endswith(layout.SESSION_NOTE) and not layout.is_archived(name)
+        return _on_disk(ws, layout.archived_path(name)) if may_be_archived else "0"
+    seen = ws.catalog.seen[name] = files.signature(note)
+    beside = files.changed_at(folder)
+    return f"{seen}:{beside}" if beside > files.changed_at(note) else f"{beside}:{seen}"
 
 
 def _as_row(ws: Workspace, name: str) -> list[object] | None:

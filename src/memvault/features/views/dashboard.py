@@ -14,7 +14,7 @@ from memvault.core.store import layout
 from memvault.core.text.tokens import plural
 from memvault.features.views.drawn import Drawn
 from memvault.features.views.notices import notice_lines
-from memvault.features.views.outlines import Outlines, count
+from memvault.features.views.outlines import Outlines, count, of_notes
 from memvault.features.views.pages import MARK, summary_link, write_view
 from memvault.features.views.project_pages import QUESTIONS, pages_where, stranded_todos, today
 
@@ -78,7 +78,7 @@ def _questions(ws: Workspace) -> list[str]:
 
 
 def _active(ws: Workspace, sessions: list[Summary]) -> list[str]:
-    known = Outlines(ws, [session.path for session in sessions[:SESSIONS]], today(ws))
+    known = Outlines(ws, of_notes(ws, [session.path for session in sessions[:SESSIONS]]), today(ws))
     notes, drawn, lines = {note.name: note for note in known.notes}, Drawn(ws, "dashboard"), []
     for session in sessions[:SESSIONS]:
         note = notes.get(session.path)

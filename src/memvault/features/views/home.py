@@ -14,7 +14,7 @@ from memvault.core.store.workspace import Unreadable, decode_note
 from memvault.core.text.encoding import encode
 from memvault.core.text.ndjson import json_line
 from memvault.features.views.drawn import Drawn
-from memvault.features.views.outlines import GUESS, USERS, Outlines, memories_of, project_key
+from memvault.features.views.outlines import GUESS, USERS, Outlines, memories_of, of_notes, project_key
 from memvault.features.views.pages import is_shared, summary_link
 from memvault.features.views.project_pages import claim_line, pages_where, today
 
@@ -112,7 +112,8 @@ def _render(ws: Workspace, front: list[Summary], notes: list[Summary]) -> str:
     latest = sorted(front, key=lambda session: (-(session.updated or 0), session.name))
     projects = _projects(ws, latest)
     memories = [name for name in memories_of(ws, [USERS, *projects]) if is_shared(ws, name)]
-    known = Outlines(ws, [*(session.path for session in latest[:SESSIONS_READ]), *memories], today(ws))
+    read = of_notes(ws, [*(session.path for session in latest[:SESSIONS_READ]), *memories])
+    known = Outlines(ws, read, today(ws))
     drawn = Drawn(ws, "home")
     decisions, guesses = (
         drawn.latest(part, known.notes, ROWS, lambda claim: f"- {claim_line(ws, known, claim, 110)}")

@@ -15,7 +15,7 @@ from memvault.core.writing.transaction import Transaction
 from memvault.errors import MemvaultError
 from memvault.features.knowledge.standing import DISPUTED, RETIRED, SUPERSEDED
 from memvault.features.reflection.quotations import is_outdated, quoted_ids
-from memvault.features.views.outlines import Outlines, notes_holding
+from memvault.features.views.outlines import Outlines, notes_holding, of_notes
 from memvault.features.views.pages import claim_link
 
 TYPE_CHECKING = False
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def update_marks(ws: Workspace, memory: Outline, today: str) -> bool:
     """Whether they were right already."""
     quoted = (item_id for line in memory.generated if not is_mark(line) for item_id in quoted_ids(line))
-    known = Outlines(ws, [memory.name, *notes_holding(ws, quoted)], today, whole=True)
+    known = Outlines(ws, of_notes(ws, [memory.name, *notes_holding(ws, quoted)]), today, whole=True)
     claims = (memory.claim(row) for row in memory.rows if row[0] in known.tied)
     wanted = {claim.id: signed(line) for claim in claims if (line := _mark(ws, known, claim))}
     present = {line for line in memory.generated if is_mark(line)}

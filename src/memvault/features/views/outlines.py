@@ -179,8 +179,11 @@ def _reach(db: Connection, ids: set[str]) -> tuple[set[str], set[str]]:
 
 
 class Outline:
-    def __init__(self, ws: Workspace, name: str, title: str, tier: int | None, parts: str | None, version: int) -> None:
+    def __init__(
+        self, ws: Workspace, name: str, title: str, tier: int | None, parts: str | None, version: int, signature: str
+    ) -> None:
         self._ws = ws
+        self.signature = signature  # It ends with that of the file, if that could be trusted.
         self.name = name  # The note's path. A session has its live one, archived or not.
         self.title = title  # The project's name, as this note spells it.
         self.tier = "" if tier is None else TIERS[tier]  # Empty for a lasting memory.
@@ -223,17 +226,16 @@ class Outlines:
     changed, and the claims that are in doubt, pinned or have a last day. With `whole` it covers every claim.
     """
 
-    def __init__(self, ws: Workspace, names: Iterable[str], today: str, *, whole: bool = False) -> None:
-        wanted = list(dict.fromkeys(map(layout.live_path, names)))
-        notes = _load(ws, wanted)
-        self.notes = [notes[name] for name in wanted if name in notes]
+    def __init__(self, ws: Workspace, chosen: list[Outline], today: str, *, whole: bool = False) -> None:
+        self.notes = chosen
+        notes = {note.name: note for note in chosen}
         for note in self.notes:
             if whole or note.is_unruled:
                 note.parts = _TO_ASK * len(note.rows)
             if _TO_ASK in (note.parts or ""):
                 note.asked = note.rows_in(_TO_ASK)
         self.tied, holders = ws.catalog.cache.use(lambda db: _tied(db, [r for note in self.notes for r in note.asked]))
-        notes |= _load(ws, list(holders - notes.keys()))
+        notes |= {note.name: note for note in of_notes(ws, holders - notes.keys())}
         tied = [
             notes[n].claim(row) for n in sorted(holders & notes.keys()) for row in notes[n].rows if row[0] in self.tied
         ]
@@ -289,20 +291,25 @@ def _tied(db: Connection, rows: list[Any]) -> tuple[set[str], set[str]]:
     return _reach(db, ruled | {row[0] for row in rows if row[2]})
 
 
-def _load(ws: Workspace, names: list[str]) -> dict[str, Outline]:
-    sql = f"SELECT name, title, tier, parts, version FROM outlines WHERE name {AMONG}"
-    rows = ws.catalog.cache.use(lambda db: db.execute(sql, (json_line(names),)).fetchall()) if names else []
-    return {row[0]: Outline(ws, *row) for row in rows}
+def of_notes(ws: Workspace, names: Iterable[str]) -> list[Outline]:
+    """In that order, without those that have no outline."""
+    wanted = list(dict.fromkeys(map(layout.live_path, names)))
+    found = {note.name: note for note in _select(ws, f"name {AMONG}", json_line(wanted))} if wanted else {}
+    return [found[name] for name in wanted if name in found]
+
+
+def of_project(ws: Workspace, project: str) -> list[Outline]:
+    """As last seen: the lasting memories, then the sessions with the latest first."""
+    return _select(ws, "project = ? ORDER BY tier IS NOT NULL, updated DESC, name", project)
+
+
+def _select(ws: Workspace, condition: str, value: str) -> list[Outline]:
+    sql = f"SELECT name, title, tier, parts, version, signature FROM outlines WHERE {condition}"
+    return [Outline(ws, *row) for row in ws.catalog.cache.use(lambda db: db.execute(sql, (value,)).fetchall())]
 
 
 def _column(ws: Workspace, sql: str, *values: object) -> list[Any]:
     return ws.catalog.cache.use(lambda db: [value for (value,) in db.execute(sql, values)])
-
-
-def notes_of_project(ws: Workspace, project: str) -> list[str]:
-    """As last seen: the lasting memories, then the sessions with the latest first."""
-    sql = "SELECT name FROM outlines WHERE project = ? ORDER BY tier IS NOT NULL, updated DESC, name"
-    return _column(ws, sql, project)
 
 
 def notes_holding(ws: Workspace, ids: Iterable[str]) -> list[str]:
@@ -314,15 +321,11 @@ def memories_of(ws: Workspace, projects: list[str]) -> list[str]:
     return _column(ws, sql, json_line(projects))
 
 
-def changed_notes(ws: Workspace, names: list[str]) -> list[str]:
-    """Those whose file is not as it was when it was outlined."""
-    if not names:
-        return []
-    sql = f"SELECT name, signature, tier FROM outlines WHERE name {AMONG}"
-    rows = ws.catalog.cache.use(lambda db: db.execute(sql, (json_line(names),)).fetchall())
-    kept = {layout.archived_path(name) if tier == 2 else name: signature for name, signature, tier in rows}
-    same = (path for path, seen in ws.catalog.signatures(kept, lately=True).items() if kept[path].endswith(f" {seen}"))
-    return sorted(set(names) - set(map(layout.live_path, same)))
+def changed_notes(ws: Workspace, notes: list[Outline]) -> set[str]:
+    """The names of those whose file is not as it was when it was outlined."""
+    by_path = {layout.archived_path(note.name) if note.tier == "cold" else note.name: note for note in notes}
+    seen = ws.catalog.signatures(by_path, lately=True)
+    return {note.name for path, note in by_path.items() if not note.signature.endswith(f" {seen.get(path)}")}
 
 
 def leading_sessions(ws: Workspace, count: int) -> list[str]:

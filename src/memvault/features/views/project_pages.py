@@ -15,7 +15,7 @@ from memvault.core.text.ndjson import json_line, parse_json
 from memvault.core.text.tokens import plural
 from memvault.features.knowledge.standing import DISPUTED, UNDERMINED
 from memvault.features.views.drawn import Drawn
-from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Outlines, count, notes_of_project
+from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Outlines, count, of_project
 from memvault.features.views.pages import ANY_MARK, claim_link, is_shared, note_link, write_view
 from memvault.records import Record
 
@@ -140,7 +140,7 @@ def _summarize(ws: Workspace, page: Page, before: Page, notes: list[Outline], kn
 
 
 def project_outlines(ws: Workspace, project: str) -> Outlines:
-    return Outlines(ws, notes_of_project(ws, project), today(ws))
+    return Outlines(ws, of_project(ws, project), today(ws))
 
 
 def _is_ours(ws: Workspace, path: str) -> bool:

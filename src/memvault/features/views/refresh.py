@@ -12,7 +12,7 @@ from memvault.features.views.dashboard import dashboard_is_ours, write_dashboard
 from memvault.features.views.feed import missing_from_feed, write_feed
 from memvault.features.views.home import write_home
 from memvault.features.views.index import FRONT_ROWS, by_recency, render_index, update_row, write_indexes
-from memvault.features.views.outlines import OutlinesLost
+from memvault.features.views.outlines import Outlines, OutlinesLost
 from memvault.features.views.pages import MARK, MORE, clear_copies, view_copies, write_view
 
 TYPE_CHECKING = False
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
-    from memvault.features.views.outlines import Outline, Outlines
+    from memvault.features.views.outlines import Outline
     from memvault.features.views.project_pages import Page
 
 # These can change any number of notes, or take one away.
@@ -180,12 +180,14 @@ def _mark(ws: Workspace, memory: Outline, known: Outlines) -> None:
 
 def _up_to_date(ws: Workspace, project: str, page: Page, looked_at: set[str]) -> Outlines:
     """With what people and sync tools have done to the project's other notes."""
-    names = outlines.notes_of_project(ws, project)
-    if changed := outlines.changed_notes(ws, [name for name in names if name not in looked_at]):
+    notes = outlines.of_project(ws, project)
+    if changed := outlines.changed_notes(ws, [note for note in notes if note.name not in looked_at]):
         _look_at(ws, changed)
-    known = project_pages.project_outlines(ws, project)
+    known = Outlines(ws, outlines.of_project(ws, project) if changed else notes, project_pages.today(ws))
     generated = (line for note in known.notes if not note.tier for line in note.generated)
     linked = _linked_notes(ws, _text(ws, page.path) if page.path else "", *generated)
     memory = [ws.layout.project_note(page.title)] if page.title else []
-    news = outlines.changed_notes(ws, list({*linked, *filter(ws.exists, memory)} - {*names, *looked_at}))
+    news = {*linked, *filter(ws.exists, memory)} - {note.name for note in notes} - looked_at
+    others = outlines.of_notes(ws, news)
+    news -= {note.name for note in others} - outlines.changed_notes(ws, others)
     return project_pages.project_outlines(ws, project) if news and _look_at(ws, news) else known

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
+import sys
 
 from memvault.errors import MemvaultError
 from memvault.frontends.cli.command import COMMON, LITERAL, BadValue, Command
@@ -10,7 +10,10 @@ from memvault.frontends.cli.command import COMMON, LITERAL, BadValue, Command
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
+    from types import SimpleNamespace
     from typing import Any, NoReturn
+else:
+    SimpleNamespace = type(sys.implementation)  # As `types` has it, without the import.
 
 _SWITCH = "store_true"
 

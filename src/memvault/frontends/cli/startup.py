@@ -23,12 +23,15 @@ _KINDS = {
     "apply": "write",
     "remember": "write",
 }
+_LARGE_BLOCK = 4 * 2**20  # Bytes. It is never touched, so it costs nothing.
 
 
 def prepare_process() -> None:
     # Almost nothing here forms a cycle, and collecting every 700 objects is a tenth of a sweep's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Spares the full collection at exit.
+    # Once glibc has had a large block back, it reuses freed memory where it would have mapped new pages.
+    bytes(_LARGE_BLOCK)
     if not os.path.isfile(__file__):  # In a zip archive.
         return
     kind = next((kind for word, kind in _KINDS.items() if word in sys.argv), "other")
