@@ -79,3 +79,19 @@ def test_adding_a_todo(device):
         loaded = imported(device, REPO / "scripts/memvault", "add", "s", "todos", text)
     check(device, loaded, ADD, f"{ADD_LIBRARY} {SYSTEM}")
     assert device.texts("s", "todos")
+
+
+def test_a_fact_and_the_hooks_that_recall_load_no_heavy_part_of_the_library(device, tmp_path):
+    """The facts look alike, and the names need quoting, since each of those once brought one in."""
+    device.ok("open", "the work", "--project", "the shop")
+    event = {"cwd": str(tmp_path), "source": "startup", "prompt": "How many versions does the plugin keep?"}
+    for n in range(3):  # The first rounds compile the patterns.
+        fact = ("add", "the work", "facts", f"The plugin keeps {n} versions", "--tag", "U")
+        calls = [fact, ("hook", "session-start"), ("hook", "prompt")]
+        chat = json.dumps(event | {"session_id": f"chat-{n}"})
+        loaded = [imported(device, REPO / "scripts/memvault", *words, stdin=chat) for words in calls]
+    assert "memvault.features.review.pairs" in loaded[0]
+    assert "memvault.features.brief.renderer" in loaded[1]
+    assert "memvault.features.brief.relevance" in loaded[2]
+    allowed = imported(device, "-c", f"import {', '.join(['os', *HOOK_SYSTEM.split()])}")
+    assert {"collections", "functools", "re", "typing"} & set.union(*loaded) <= allowed

@@ -85,9 +85,9 @@ def shell_word(name: str) -> str:
     """The name as one word that sh will not expand. Notes hold it, so it is the same on every system."""
     if name.replace("-", "").replace("_", "").replace(".", "").isalnum():
         return name
-    import shlex
+    from memvault.core.text.shell_lines import sh_line
 
-    return shlex.quote(name)
+    return sh_line([name])
 
 
 def signature(agent: str | None, person: str | None) -> str:

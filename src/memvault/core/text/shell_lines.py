@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_PLAIN_MARKS = dict.fromkeys(map(ord, "-_./:"))
+_PLAIN_MARKS = dict.fromkeys(map(ord, "-_./:@%+=,"), "a")
 
 
 def shell_line(words: Sequence[str]) -> str:
@@ -16,11 +16,12 @@ def shell_line(words: Sequence[str]) -> str:
 
 
 def sh_line(words: Sequence[str]) -> str:
-    if all(word.isascii() and word.translate(_PLAIN_MARKS).isalnum() for word in words):
-        return " ".join(words)
-    import shlex  # It loads `re`, which a hook does without.
+    """As `shlex.join`, which would have a hook load `re`."""
+    return " ".join(word if _is_plain(word) else "'" + word.replace("'", "'\"'\"'") + "'" for word in words)
 
-    return shlex.join(words)
+
+def _is_plain(word: str) -> bool:
+    return word.isascii() and word.translate(_PLAIN_MARKS).isalnum()
 
 
 def windows_line(words: Sequence[str]) -> str:

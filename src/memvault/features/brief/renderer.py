@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from memvault.core.policy.gate import hide_purged
 from memvault.core.text.tokens import count_tokens, plural
 from memvault.features.brief.budget import choose, cost, heading, render
@@ -12,6 +10,8 @@ from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from memvault.core.store.workspace import Workspace
 
 OPEN, CLOSE = "<memvault-brief>", "</memvault-brief>"

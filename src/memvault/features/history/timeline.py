@@ -8,8 +8,6 @@ arrived, its block ids name the authors, and its Change Log dates the latest fiv
 
 from __future__ import annotations
 
-from collections import Counter
-
 from memvault.core.markdown.blocks import CHANGE, HEADING, ITEM, PROPERTY, PROSE
 from memvault.core.markdown.fields import ItemView, view_of
 from memvault.core.markdown.items import Item
@@ -23,6 +21,7 @@ from memvault.core.store.events import FOUND, HAND_EDIT, RECEIVED, Event
 from memvault.core.store.journal import AFTER_EVERY_ID
 from memvault.core.store.kinds import MANAGED_KINDS
 from memvault.core.text.dates import timestamp, utc_iso
+from memvault.core.text.stand_ins import tally
 from memvault.core.text.tokens import plural
 from memvault.errors import MemvaultError
 from memvault.features.history.line_changes import Swap, SwapReader, absent_ids, public_id, restoring_command
@@ -151,8 +150,8 @@ def touched_item(change: str, item: Item) -> Touched:
 
 def _summarize(happened: Happened) -> None:
     """Describe a change that no command here described."""
-    tally = Counter((line.change, "item" if line.kind == ITEM else "line") for line in happened.lines)
-    happened.summary = ", ".join(f"{change} {plural(count, noun)}" for (change, noun), count in tally.items())
+    counts = tally((line.change, "item" if line.kind == ITEM else "line") for line in happened.lines)
+    happened.summary = ", ".join(f"{change} {plural(count, noun)}" for (change, noun), count in counts.items())
     content = [line for line in happened.lines if line.kind in (ITEM, PROSE)]
     authors = {line.author if line.change == "added" else None for line in content}
     if happened.action == RECEIVED:  # A block id says who added an item, and not who changed it.

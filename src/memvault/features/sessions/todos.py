@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from itertools import chain
 
 from memvault.core.policy.gate import hide_purged
@@ -13,6 +12,10 @@ from memvault.features.knowledge.claims import Claim
 from memvault.features.knowledge.knowledge import Knowledge, project_knowledge, vault_knowledge
 from memvault.features.knowledge.projects import is_anothers_memory
 from memvault.records import Record, Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 
 class Todo(Record):
