@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
     TermsOf = Callable[[Claim, str], str]  # Of a claim and its session's topic, with spaces between. Empty: left out.
 
-# Saving costs as much as taking in this many notes again, or a lasting memory, or as looking at this many rulings.
-_UNSAVED_NOTES = 4
+# The index is saved once a few more uses would cost as much as saving does. That is when so much has to be taken in
+# again each time, or a lasting memory has.
+_UNSAVED_NOTES = 2
+_UNSAVED_CLAIMS = 8
 _UNSAVED_RULINGS = 500
 
 
@@ -165,6 +167,7 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     changed = {path for path, stamp in stamps.items() if stamp != index.stamps.get(path)}
     settled = {path: files.trusted(stamps[path]) for path in changed}  # Asked before they are read.
     usable = kept and index.memories == memories and index.days[0] <= utc_iso(ws.time)[:10] <= index.days[1]
+    size = len(index.ids)
     if usable and (not changed or _catch_up(ws, index, project, stamps, changed, terms_of)):
         index.stamps |= settled
     else:
@@ -173,7 +176,8 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
         index, usable = ClaimIndex(Holders(), memories=memories), False
         index.stamps = {path: stamps.get(path, "") for path in watched}
         index.fill(known, name, terms_of)
-    far_behind = len(changed) > _UNSAVED_NOTES or len(rulings) > _UNSAVED_RULINGS or any(map(settled.get, memories))
+    far_behind = len(changed) > _UNSAVED_NOTES or len(index.ids) - size > _UNSAVED_CLAIMS
+    far_behind = far_behind or len(rulings) > _UNSAVED_RULINGS or any(map(settled.get, memories))
     sound = ws.catalog.cache.failures == failures and not (ws.left_unread or ws.catalog.unreadable)
     if (far_behind or not usable) and sound:
         index.mark = mark
