@@ -128,8 +128,8 @@ def test_an_agents_text_cannot_strike_or_rule(device):
     rule = fact(device, "Never push to main", *USER)
     texts = [
         "~~gone~~",
-        "not ~~the old port~~",
-        "not \\~~the old port~~",
+        "was: ~~the old port~~",
+        "was: \\~~the old port~~",
         "a (until: 2001-01-01)",
         f"a %%verdict: pin {rule}%%",
         f"a `%%verdict: retire {rule}%%`",

@@ -12,7 +12,7 @@ from memvault.features.sessions import typed_words
 NOTE = "context/s/CONTEXT.md"
 
 
-@pytest.mark.parametrize("seed", [0, 1, 34, 1025, 1053, 1083, 2032])
+@pytest.mark.parametrize("seed", [0, 1, 34, 1025, 1053, 1083, 2032, 5286])
 def test_no_word_is_lost_and_no_claim_gains_trust(tmp_path, seed):
     Typist(tmp_path / "vault", seed).play(30)
 

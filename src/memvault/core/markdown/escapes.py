@@ -26,8 +26,8 @@ _LINE_START = pattern(
     r"((?<=[\d\\])[.)](?=\s|$)|[#>|\[【［=]|[-+*_•](?=[-*_ \t]*$|\s)|`(?=``)|~(?=~)|\$(?=\$)"
     r"|[*_`](?=[*_`\\]{0,3}[\[【［][UIEDuied]))",
 )
-# A stroke from one of the first words to the end, which retires a claim: `OLD: ~~Port is 80~~`.
-_LATE_STROKE = pattern(r"\A((?:[^\s~]++\s++){1,3})(\\*+)(~)(?=~[^\s~]++\s[^~]++~~\s*\Z)")
+# A stroke through all that follows a short label, which retires a claim: `Old: ~~Port is 80~~`.
+_LATE_STROKE = pattern(r"\A((?:[^\s~]++\s++){0,2}?[^\s~]++(?<=[:：])\s++)(\\*+)(~)(?=~[^\s~]++\s[^~]++~~\s*\Z)")
 _WIKILINK = pattern(r"\[\[[^\[\]\n]++\]\](?!:)")
 _COMMENT = pattern(r"(?s)(?<!\\)(?:<!--(?:(?!<!--).)*?-->|%%.*?%%)")
 
@@ -100,8 +100,8 @@ def escape_text(text: str) -> str:
     return _LATE_STROKE.sub(lambda m: m[1] + _add(m[2], m[3]), text) if "~~" in text else text
 
 
-def words_before_a_stroke(text: str) -> str:
-    """The few words that were typed before a stroke through all the rest of an item's text, if there is one."""
+def label_before_a_stroke(text: str) -> str:
+    """The label that was typed before a stroke through all the rest of an item's text, if there is one."""
     found = _LATE_STROKE.match(text) if "~~" in text else None
     return found[1] if found and not found[2] else ""
 

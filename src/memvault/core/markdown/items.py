@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memvault.core.markdown.escapes import escape_inline, escape_text, unescape_text, words_before_a_stroke
+from memvault.core.markdown.escapes import escape_inline, escape_text, label_before_a_stroke, unescape_text
 from memvault.core.markdown.fields import CONFIDENCES, FIELDS, Field, ItemFields, confidence_named
 from memvault.core.markdown.sections import TAGGED_SECTIONS
 from memvault.core.markdown.verdicts import read_verdict
@@ -183,13 +183,16 @@ def _parsed(raw: str, section: str, cites: bool) -> Item:
     lead, struck_whole, body = _take_leading_marks(item, _dedent(own[bullet.end() :], bullet.end()).lstrip())
     typed = typed and _dedent(typed, bullet.end())
     fields = {"confidence": item.confidence} if item.confidence else {}
+    # No command ends a stroke after the id or a field, so one that ends there is a person's, wherever it starts.
+    strikes_marks = typed.startswith("~~") and body.count("~~") == 1
     if ":" in raw or "：" in raw:
         from memvault.core.markdown.written_fields import take_fields
 
-        body = take_fields(body, fields)
+        whole, body = body, take_fields(body, fields)
+        strikes_marks |= whole != body and whole.count("~~") == 2 and whole.rstrip().endswith((")~~", "%%~~"))
         if typed and item_id:
             take_fields(typed[: _text_end(typed)], fields)
-    if early := words_before_a_stroke(body):
+    if early := body.partition("~~")[0] if strikes_marks else label_before_a_stroke(body):
         lead, body = lead + early, body[len(early) :]
     if body.startswith("~~"):
         from memvault.core.markdown.displaced import unstrike
