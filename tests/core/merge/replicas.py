@@ -101,10 +101,8 @@ class MemoryReplica:
     def reconciled(self):
         copies = [self.files[path] for path in self.copies()]
         live, archived = self.files.get(LIVE), self.files.get(ARCHIVED)
-        journaled = self.journaled()
-        return reconcile(
-            live, archived, copies, journaled, lambda: SKELETON, device=self.name, merges_text=self._merges_text
-        )
+        options = {"device": self.name, "merges_text": self._merges_text, "now": utc_iso(self.time)}
+        return reconcile(live, archived, copies, self.journaled(), lambda: SKELETON, **options)
 
     def _merges_text(self):
         """As `obsidian.merges_text` reads it from a real vault."""
@@ -134,7 +132,9 @@ class MemoryReplica:
         now = utc_iso(self.time)
         kinds = {RECEIVED: state.received, HAND_EDIT: state.by_hand, CAUGHT_UP: state.caught_up}
         found = [(changes, now, "", None, action, False) for action, changes in kinds.items()]
-        repairs = [([], now, "", None, REPAIR, bool(state.spliced))] if state.doubted or state.spliced else []
+        repairs = (
+            [(state.put_back, now, "", None, REPAIR, bool(state.spliced))] if state.doubted or state.spliced else []
+        )
         if events := [event for event in (*found, *repairs, *events) if event[0] or event in repairs]:
             journal = f"{JOURNALS}{self.name}/0001.ndjson"
             self.files[journal] = (*self.files.get(journal, ()), *events)

@@ -53,11 +53,25 @@ def test_the_line_comes_back_once(pair, journaled_first):
     assert hear_from_bob(pair) == ([TODOS[0], *TODOS[2:]], "")
 
 
-def test_it_goes_again_if_a_command_turns_out_to_have_removed_it(pair):
+def test_history_names_the_repair_and_undo_takes_the_line_out_for_good(pair):
     lose(pair, "mend the gate")
-    assert "mend the gate" in hear_from_bob(pair)[0]
-    pair.do(pair.bob, "remove", "s", pair.ids[1])
+    hear_from_bob(pair)
+    repair = pair.do(pair.ada, "history", "s").events[-1]
+    assert (repair.action, repair.agent) == ("repair", "")
+    pair.do(pair.ada, "undo", repair.id)
     assert "mend the gate" not in hear_from_bob(pair)[0]
+
+
+@pytest.mark.parametrize("removes_again", [False, True])
+def test_what_another_device_does_to_the_line_meanwhile_has_the_last_word(pair, removes_again):
+    lose(pair, "mend the gate")
+    hear_from_bob(pair)
+    pair.do(pair.bob, "remove", "s", pair.ids[1])
+    hear_from_bob(pair)
+    pair.do(pair.bob, "undo", pair.do(pair.bob, "history", "s").events[-1].id)
+    if removes_again:
+        pair.do(pair.bob, "remove", "s", pair.ids[1])
+    assert ("mend the gate" in hear_from_bob(pair)[0]) != removes_again
 
 
 def test_a_removal_that_came_by_journal_clashes_with_the_note_that_follows_it(pair):
@@ -106,18 +120,37 @@ def test_a_tidying_is_a_persons(pair):
     assert hear_from_bob(pair) == (TODOS[:1], "")
 
 
-@pytest.mark.parametrize("typed", ["[ ] mend the wicket", "[x] mend the gate"])
-def test_so_is_a_new_wording_or_a_tick(pair, typed):
+@pytest.mark.parametrize("typed", ["[ ] mend the wicket", "[x] mend the gate", "[ ] mend the"])
+def test_so_is_a_new_wording_a_tick_or_a_shortening(pair, typed):
     pair.ada.put(LIVE, pair.ada.snapshot()[LIVE].replace("[ ] mend the gate", typed))
     assert hear_from_bob(pair) == ([TODOS[0], typed[4:], *TODOS[2:]], "")
 
 
-def test_so_is_a_deletion_long_after(pair):
+def test_so_is_a_choice_between_two_wordings(pair):
+    pair.do(pair.ada, "edit", "s", pair.ids[1], "paint the gate")
+    pair.do(pair.bob, "edit", "s", pair.ids[1], "replace the gate")
+    assert {"paint the gate", "replace the gate"} <= {*hear_from_bob(pair)[0]}
+    pair.ada.put(LIVE, without(pair.ada.snapshot()[LIVE], "[ ] replace the gate"))
+    assert "replace the gate" not in hear_from_bob(pair)[0]
+
+
+@pytest.mark.parametrize(("days", "writes", "back"), [(3, 0, True), (3, 10, False), (20, 0, False)])
+def test_so_is_a_deletion_long_after(pair, days, writes, back):
     hear_from_bob(pair)
-    pair.ada.time += 3 * 86400
-    for n in range(10):
+    for n in range(writes):
         pair.do(pair.ada, "add", "s", "todos", f"sow row {n}")
+    pair.ada.time += days * 86400
     lose(pair, "mend the gate")
+    assert ("mend the gate" in hear_from_bob(pair)[0]) == back
+
+
+def test_an_old_deletion_stands_when_the_vault_changes_its_sync_tool(pair):
+    pair.ada.put(PLUGINS, None)
+    lose(pair, "mend the gate")
+    hear_from_bob(pair)
+    pair.ada.time += 20 * 86400
+    pair.ada.turn_on_obsidian_sync()
+    pair.do(pair.ada, "add", "s", "todos", "sow the beans")
     assert "mend the gate" not in hear_from_bob(pair)[0]
 
 

@@ -194,3 +194,8 @@ def test_a_time_that_took_the_place_of_the_whole_note_is_mended():
 @pytest.mark.parametrize(("seed", "carrier"), [(400670, "newest-wins"), (900207, "markdown-copies")])
 def test_a_hand_edit_after_a_conflict_of_whole_files_is_not_taken_for_a_patch(seed, carrier):
     assert not play(seed, carrier).faults()
+
+
+@pytest.mark.parametrize("typed", ["20310301T140509Z", "2031-03-01T9:05Z", "2031-03-01T14:05:09.5Z"])
+def test_a_time_that_a_person_spells_another_way_stays(pair, typed):
+    change_unseen(pair, Note(pair.ada.snapshot()[LIVE]).get("updated"), typed)

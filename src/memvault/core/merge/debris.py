@@ -42,8 +42,8 @@ LOG_EVENT = pattern(r"\^log-[0-9a-f]{16}-")
 LOG_ID_END = pattern(r"[0-9a-f]{7}-[0-9a-f]{4}")
 # A time as a command writes it: `2031-02-03T14:05:09+01:00`.
 _COMMAND_TIME = pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[+-]\d\d:\d\d)")
-# One as anybody might: `2031-02-03 14:05Z` or `2031-02-03T14:05:09.123+0100`.
-_ANY_TIME = pattern(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:Z|[+-]\d\d:?\d\d)")
+# More of a time after its fraction of a second: `03:04.708813:01:34Z`.
+_AFTER_A_FRACTION = pattern(r":\d\d\.\d+:")
 # Its date: `2031-02-03T`.
 _TIME_START = pattern(r"\d{4}-\d\d-\d\dT")
 # The end of one: `3:55Z` or `03:55+01:00`.
@@ -100,7 +100,8 @@ def is_spliced_time(value: str) -> bool:
 def is_garbled_time(value: str) -> bool:
     """Whether it ends as a time with a zone does, has no words and is no such time: `2031-055Z`."""
     has_a_zone = value.endswith("Z") or bool(_TIME_PIECE.search(value))
-    return has_a_zone and not has_words(value) and not _ANY_TIME.fullmatch(value)
+    # Python reads whatever follows a fraction of a second as more of it.
+    return has_a_zone and not has_words(value) and (timestamp(value) is None or bool(_AFTER_A_FRACTION.search(value)))
 
 
 def is_broken_off_time(value: str) -> bool:

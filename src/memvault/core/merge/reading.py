@@ -12,7 +12,6 @@ from memvault.core.text.dates import timestamp, utc_iso
 
 # The counts that mark a hand edit as one that a text merge may have made. See memvault.core.merge.hindsight.
 SUSPECT_VALUE, SUSPECT_REMOVAL = 101, 200
-PUT_BACK = SUSPECT_REMOVAL + 1  # And the count of a line that was then put back.
 
 
 class Reading:

@@ -82,6 +82,7 @@ class Reconciled:
         self.counts = counts
         self.by_hand: list[Change] = []  # Not yet in the journals here, and typed into a file.
         self.received: list[Change] = []  # Not yet in the journals here, and recorded in a `rev`.
+        self.put_back: list[Change] = []  # Not yet in the journals here, and restored by this reconcile.
         self.caught_up: list[Change] = []  # Removals that came by journal, where a text merge may repeat them.
         self.overruled: list[str] = []  # Property lines that lost to a concurrent value.
         self.spliced: list[Entry] = []  # Lines that a text merge had garbled.
@@ -126,13 +127,13 @@ class Reconciled:
 def reconcile(
     live: str | None, archived: str | None, copies: Sequence[str], journaled: Journaled,
     skeleton: Callable[[], str] = str, *, doubtful: Sequence[str] = (), device: str = "",
-    merges_text: Callable[[], bool] = bool,
+    merges_text: Callable[[], bool] = bool, now: str = "",
 ) -> Reconciled:  # fmt: skip
     """Merge the live note, its archived twin, their conflict copies and the journals.
 
     `skeleton` gives the headings of a note that has to be rebuilt. A `doubtful` copy may be one
     that a person made and trimmed, so what it lacks is not taken for removed. `device` names this one.
-    `merges_text` says whether the vault's sync tool is likely to patch notes.
+    `merges_text` says whether the vault's sync tool is likely to patch notes, and `now` dates what is found.
     """
     # A tool that has kept this device's version as a copy has not patched it into the note.
     readings = _read_primaries(live, archived, journaled, skeleton, "" if copies else device)
@@ -158,7 +159,7 @@ def reconcile(
     if journaled.has_a_clash and not copies and merges_text():
         from memvault.core.merge.clashes import put_back
 
-        result.doubted |= put_back(counts, readings, journaled, skeleton())
+        result.doubted |= put_back(counts, readings, journaled, skeleton(), now)
     result.managed = any(reading.has_rev or reading.side for reading in readings)
     if len(readings) > 1 or base.merged or base.doubted or base.spliced or counts != base.counts:
         gone = [key for key, block in base.keyed.items() if block.kind == ITEM and journaled.counts.get(key) == 2]
@@ -170,7 +171,10 @@ def reconcile(
     unjournaled = {key for key, count in counts.items() if count > journaled.counts.get(key, 0)}
     typed = {key for r in readings for key in r.by_hand if key in unjournaled and r.counts[key] == counts[key]}
     typed -= {key for r in readings for key in typed if r.rev.get(key) == counts[key]}
-    result.by_hand, result.received = result.changes(typed), result.changes(unjournaled - typed)
+    raised = (key for key in unjournaled - typed if all(counts[key] > r.rev.get(key, 0) for r in readings))
+    restored = {key for key in raised if result.doubted and counts[key] % 2 and key != ARCHIVED}
+    result.by_hand, result.put_back = result.changes(typed), result.changes(restored)
+    result.received = result.changes(unjournaled - typed - restored)
     return result
 
 

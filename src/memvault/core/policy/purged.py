@@ -175,6 +175,7 @@ def forget_purged(tx: Transaction, draft: Draft) -> None:
     changes = state.count_changes()
     erased = {change.key for change in changes}
     state.by_hand = state.changes({change.key for change in state.by_hand} - erased)
+    state.put_back = state.changes({change.key for change in state.put_back} - erased)
     state.received = state.changes({change.key for change in state.received} - erased)
     if changes:
         event = tx.event(ERASE, draft.name, "erased what was purged", session=draft.session)

@@ -66,7 +66,7 @@ class Draft:
         self.exists = bool(self.primaries or self.copies or journaled.counts)
         self.state: Reconciled = reconcile(
             texts[0], texts[1], copies, journaled, self._skeleton, doubtful=doubtful, device=ws.device,
-            merges_text=lambda: _merges_text(ws, self.name),
+            merges_text=lambda: _merges_text(ws, self.name), now=ws.ts,
         )  # fmt: skip
         # A note that only people have written is left alone until a command needs it.
         self.adopted = bool(journaled.counts or self.copies or self.state.managed)

@@ -14,6 +14,7 @@ from memvault.core.store.events import (
     HAND_EDIT,
     PURGE,
     RECEIVED,
+    REPAIR,
     SEEN,
     Event,
     next_event_id,
@@ -331,7 +332,7 @@ class Journal:
             if (event := parsed[row]) is None:
                 continue
             written.entry = written.entry or event.changes[position].entry
-            if count == rows[0][0] and not written.ts and event.action not in FOUND:
+            if count == rows[0][0] and not written.ts and event.action not in (*FOUND, REPAIR):
                 written.ts = event.ts
                 written.seen = seen if type(seen := event.data.get(SEEN)) is int else None
                 written.change_line = _change_line(event)
@@ -355,7 +356,7 @@ def _as_write(event: Event) -> Write:
         counts=[(change.key, change.count) for change in event.changes],
         spliced=bool(event.spliced()),
         by_hand=event.action == HAND_EDIT,
-        by_command=event.action not in FOUND and bool(event.changes),
+        by_command=event.action not in (*FOUND, REPAIR) and bool(event.changes),
         caught_up=CAUGHT_UP in event.data,
     )
 

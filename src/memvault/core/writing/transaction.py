@@ -194,7 +194,7 @@ class Transaction:
         if state.doubted:
             # With this on record, the same doubt does not bring the lines back a second time.
             event = self.noticed(REPAIR, draft.name, "put back lines after a text merge", session=draft.session)
-            event.note = draft.name
+            event.note, event.changes = draft.name, state.put_back
             self.ws.warn(
                 f"A sync tool seems to have merged the text of {draft.name}, so the lines that it lacked were put "
                 "back. If you removed them, remove them again; if not, set the tool to make conflict files."
