@@ -124,13 +124,16 @@ def begin(db: sqlite3.Connection) -> None:
         db.execute("BEGIN IMMEDIATE")
 
 
-def packed(value: Any) -> bytes:
-    """A record becomes a dictionary. This loads three times as fast as JSON, which a hook would feel."""
+def packed(value: Any, tail: bytes = b"") -> bytes:
+    """A record becomes a dictionary. This loads three times as fast as JSON, which a hook would feel.
+
+    The checksum covers the `tail` too, and `unpacked` leaves it out.
+    """
     try:
         data = marshal.dumps(value, 4)
     except ValueError:
         data = marshal.dumps(plain(value), 4)
-    return crc32(data).to_bytes(4) + data
+    return b"".join((crc32(tail, crc32(data)).to_bytes(4), data, tail))
 
 
 def unpacked(kept: bytes) -> Any:

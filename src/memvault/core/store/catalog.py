@@ -118,19 +118,26 @@ class Catalog:
 
     def remembered(self, name: str, basis: str) -> Any:
         """What `remember` kept under that name, if it was kept for the same `basis`. Else None."""
+        return (self.remembered_with_tail(name, basis) or (None,))[0]
+
+    def remembered_with_tail(self, name: str, basis: str) -> tuple[Any, memoryview] | None:
+        """And bytes that end with the `tail` that was given."""
         sql = "SELECT value FROM derived WHERE name = '' AND path = ? AND signature = ?"
 
-        def work(db: Connection) -> Any:
+        def work(db: Connection) -> tuple[Any, memoryview] | None:
             (kept,) = db.execute(sql, (name, basis)).fetchone() or (None,)
             if isinstance(kept, str):
                 kept = self._large_value(name, kept)
-            return None if kept is None else unpacked(kept)
+            return None if kept is None else (unpacked(kept), memoryview(kept))
 
         return self.cache.use(work)
 
-    def remember(self, name: str, basis: str, value: object) -> None:
-        """Keep a result that depends on many files. `basis` must change whenever the result would."""
-        kept: bytes | str = (data := packed(value))
+    def remember(self, name: str, basis: str, value: object, tail: bytes = b"") -> None:
+        """Keep a result that depends on many files. `basis` must change whenever the result would.
+
+        A `tail` comes back without being copied or parsed.
+        """
+        kept: bytes | str = (data := packed(value, tail))
         if len(data) > _LARGE:  # From a file of its own it loads three times as fast. The row holds its checksum.
             try:
                 files.write_atomically(self._large_file(name), data, durable=False)
@@ -237,10 +244,10 @@ class Catalog:
             self.remember("projects examined", basis, True)
         self.cache.fresh.add("projects examined")
 
-    def summaries_of(self, paths: Iterable[str]) -> list[Summary]:
-        """The summaries of a few notes, with no sweep."""
+    def summaries_of(self, paths: Iterable[str], *, lately: bool = False) -> list[Summary]:
+        """The summaries of a few notes, with no sweep. `lately` is as for `signatures`."""
         chosen = (path for path in paths if self._ws.layout.traits_of(path).summarized)
-        return self._named_today(self._index.of_notes(self.signatures(chosen)))
+        return self._named_today(self._index.of_notes(self.signatures(chosen, lately=lately)))
 
     def summary_of(self, draft: Draft) -> Summary:
         """Of a note as it stands once reconciled."""

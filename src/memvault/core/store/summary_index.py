@@ -216,7 +216,8 @@ class SummaryIndex:
         hidden = layout.is_archived(path) and self._signature(layout.live_path(path))
         if hidden or not S_ISREG(stat.st_mode) or (ws.settings.private and ws.settings.is_private(path)):
             return ""
-        return files.signature(stat)
+        seen = self._catalog.seen[path] = files.signature(stat)
+        return seen
 
     def _read(
         self, db: Connection, stale: dict[str, str], *, report: bool = False, hurried: bool = False

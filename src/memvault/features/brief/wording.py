@@ -22,7 +22,7 @@ class Wording:
     def __init__(self, ws: Workspace, project: str | None) -> None:
         self.index = project_index(ws, project, "marked wording", _terms_of)
         # A claim says one thing, and a longer one adds its reason or its remedy. Only a far longer one is diluted.
-        self._long = 2 * sum(map(len, self.index.terms)) / max(1, len(self.index.terms))
+        self._long = 2 * sum(self.index.lengths) / max(1, len(self.index.lengths))
 
     def rules(self) -> set[int]:
         return set(self.index.holders.places(_RULE_MARK))
@@ -38,9 +38,9 @@ class Wording:
         for form, worth in forms.items():
             for n in self.index.holders.places(form):
                 counts[n] = counts.get(n, 0) + worth
-        held, long = self.index.terms, self._long
-        rarity = bm25.rarity(len(counts), len(held) + _UNSEEN)
-        gains = {n: rarity * bm25.saturated(count, max(1, len(held[n]) / long)) for n, count in counts.items()}
+        lengths, long = self.index.lengths, self._long
+        rarity = bm25.rarity(len(counts), len(lengths) + _UNSEEN)
+        gains = {n: rarity * bm25.saturated(count, max(1, lengths[n] / long)) for n, count in counts.items()}
         return gains, rarity
 
 

@@ -14,6 +14,7 @@ from memvault.core.text.terms import terms
 from memvault.features.knowledge.holders import Holders
 from memvault.features.knowledge.knowledge import Knowledge, ids_of, project_knowledge, read_notes, stamps_of
 from memvault.features.knowledge.projects import is_session_of, likely_notes_of
+from memvault.features.knowledge.texts import Texts
 from memvault.records import Record
 
 TYPE_CHECKING = False
@@ -34,16 +35,17 @@ _UNSAVED_RULINGS = 500
 
 
 class ClaimIndex(Record):
-    """A claim is named by its place in the seven lists. Notes go by their live paths."""
+    """A claim is named by its place in `terms` and the seven lists. Notes go by their live paths."""
 
     holders: Holders
+    terms: Texts
     ids: list[str] = []
     paths: list[str] = []
     added: list[float] = []
     from_user: list[bool] = []
     cued: list[bool] = []
     hashes: list[int] = []  # Of its last day, and all that its terms are made from.
-    terms: list[str] = []
+    lengths: list[int] = []  # Of its terms, in characters.
     topics: dict[str, str] = {}  # Each of the project's notes -> the terms of its topic, with spaces around each.
     # What tells whether it still holds:
     memories: list[str] = []  # The lasting memories that were asked for.
@@ -69,7 +71,7 @@ class ClaimIndex(Record):
 
     def add(self, claim: Claim, topic: str, held: str) -> None:
         self.holders.add(held.split(), len(self.ids))
-        for column, value in zip(self._columns(), (*_row(claim, topic), held), strict=True):
+        for column, value in zip(self._columns(), (*_row(claim, topic), len(held), held), strict=True):
             column.append(value)
 
     def remove(self, places: Iterable[int]) -> None:
@@ -89,7 +91,7 @@ class ClaimIndex(Record):
         items = (item for item in known.standing_items() if item.id in ids or layout.live_path(item.path) in paths)
         new = {_row(item, known.notes[item.path].topic): item for item in items}
         old = [n for n, path in enumerate(self.paths) if path in paths or self.ids[n] in ids]
-        self.remove([n for n in old if not new.pop(tuple(column[n] for column in self._columns()[:-1]), None)])
+        self.remove([n for n in old if not new.pop(tuple(column[n] for column in self._columns()[:-2]), None)])
         topics = ((item, known.notes[item.path].topic) for item in new.values())
         self._add_all(known, [(item, held) for item, topic in topics if (held := terms_of(item, topic))])
 
@@ -124,8 +126,8 @@ class ClaimIndex(Record):
             if ties := [(item.id, other) for item in note.items for other in (*item.ruled_ids, *item.earlier_ids)]:
                 self.ties[path] = ties
 
-    def _columns(self) -> tuple[list[Any], ...]:
-        return self.ids, self.paths, self.added, self.from_user, self.cued, self.hashes, self.terms
+    def _columns(self) -> tuple[Any, ...]:
+        return self.ids, self.paths, self.added, self.from_user, self.cued, self.hashes, self.lengths, self.terms
 
 
 def _row(claim: Claim, topic: str) -> tuple[Any, ...]:
@@ -158,9 +160,9 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     memories, sessions = likely_notes_of(ws, project)
     key = f"{name} of {project} for {ws.team and ws.person}"
     basis = ascii((ClaimIndex._fields, ws.settings.private))  # A private note has no stamp that could change.
-    kept = ws.catalog.remembered(key, basis)
+    kept = _load(ws, key, basis)
     failures = ws.catalog.cache.failures  # A mark means nothing to the cache that takes a failed one's place.
-    index = ClaimIndex(Holders(kept[0]), *kept[1:]) if kept else ClaimIndex(Holders())
+    index = kept or ClaimIndex(Holders(), Texts())
     mark, rulings = ws.catalog.rulings_since(index.mark if kept else None)
     ruling = [path for item_id, path in rulings if item_id in index.notes_by_id]
     stamps = stamps_of(ws, [*memories, *sessions, *ruling, *index.stamps])
@@ -173,7 +175,7 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     else:
         known, stamps = project_knowledge(ws, project, recorded=True), stamps | settled
         watched = (*memories, *map(layout.live_path, sessions), *known.stamps)
-        index, usable = ClaimIndex(Holders(), memories=memories), False
+        index, usable = ClaimIndex(Holders(), Texts(), memories=memories), False
         index.stamps = {path: stamps.get(path, "") for path in watched}
         index.fill(known, name, terms_of)
     far_behind = len(changed) > _UNSAVED_NOTES or len(index.ids) - size > _UNSAVED_CLAIMS
@@ -181,8 +183,21 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     sound = ws.catalog.cache.failures == failures and not (ws.left_unread or ws.catalog.unreadable)
     if (far_behind or not usable) and sound:
         index.mark = mark
-        ws.catalog.remember(key, basis, [index.holders.saved(), *list(index.fields().values())[1:]])
+        _save(ws, key, basis, index)
     return index
+
+
+def _save(ws: Workspace, key: str, basis: str, index: ClaimIndex) -> None:
+    (buckets, bucket_ends), (held, held_ends) = index.holders.saved(), index.terms.saved()
+    ws.catalog.remember(key, basis, [bucket_ends, held_ends, *list(index.fields().values())[2:]], buckets + held)
+
+
+def _load(ws: Workspace, key: str, basis: str) -> ClaimIndex | None:
+    if not (kept := ws.catalog.remembered_with_tail(key, basis)):
+        return None
+    (bucket_ends, held_ends, *rest), data = kept
+    tail = data[-bucket_ends[-1] - sum(held_ends[-1:]) :]
+    return ClaimIndex(Holders(Texts(tail, bucket_ends)), Texts(tail[bucket_ends[-1] :], held_ends), *rest)
 
 
 def _catch_up(

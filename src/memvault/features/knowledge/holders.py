@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from zlib import crc32
 
+from memvault.features.knowledge.texts import Texts
+
 _BUCKETS = 512
 _FIRST = 33  # A place is written as one character. Starting here, none is taken for a separator.
 
@@ -14,8 +16,9 @@ class Holders:
     So they are saved in buckets of `term places` lines, and a term is taken out of its bucket when it is first used.
     """
 
-    def __init__(self, saved: tuple[str, list[str]] | None = None) -> None:
-        self._terms, self._buckets = saved or (" ", [""] * _BUCKETS)
+    def __init__(self, buckets: Texts | None = None) -> None:
+        """After the buckets comes the list of all terms."""
+        self._buckets = buckets or Texts(b" ", [*[0] * _BUCKETS, 1])
         self._used: dict[str, str] = {}
         self._changed: set[str] = set()
 
@@ -40,20 +43,23 @@ class Holders:
 
     def terms(self) -> str:
         """All that some claim has, with a space before and after each."""
-        found = self._terms
+        found = self._buckets[_BUCKETS]
         for term in (term for term in self._changed if self._saved(term) and not self._used[term]):
             found = found.replace(f" {term} ", " ")
         return found + "".join(
             f"{term} " for term in sorted(self._changed) if self._used[term] and not self._saved(term)
         )
 
-    def saved(self) -> tuple[str, list[str]]:
-        buckets = list(self._buckets)
+    def saved(self) -> tuple[bytes, list[int]]:
+        """For `Texts`."""
+        buckets = self._buckets
+        buckets[_BUCKETS] = self.terms()
         for term in self._changed:
             n, before, now = _bucket_of(term), self._saved(term), self._used[term]
             rest = buckets[n].replace(f"\n{term} {before}", "") if before else buckets[n]
             buckets[n] = f"{rest}\n{term} {now}" if now else rest
-        return self.terms(), buckets
+        self._changed = set()
+        return buckets.saved()
 
     def _saved(self, term: str) -> str:
         return self._buckets[_bucket_of(term)].partition(f"\n{term} ")[2].partition("\n")[0]

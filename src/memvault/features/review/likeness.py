@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from memvault.features.knowledge.claims import Claim
+    from memvault.features.knowledge.texts import Texts
 
 LIKENESS = "likeness"  # The name under which `held_by` is cached.
 COMPARED_KINDS = ("fact", "decision")
@@ -32,7 +33,7 @@ _FILLER = STOP_WORDS - NEGATIONS  # Rewording adds and drops these.
 class Compared:
     """Facts and decisions as weighed terms. Each is named by its place among the `held_by` of each."""
 
-    def __init__(self, held: list[str], holding: Callable[[str], int]) -> None:
+    def __init__(self, held: list[str] | Texts, holding: Callable[[str], int]) -> None:
         """`holding` says how many of them have a term."""
         self._held = held
         self._holding = holding

@@ -118,7 +118,7 @@ def _text(ws: Workspace, path: str) -> str:
 def _look_at(ws: Workspace, names: Iterable[str]) -> list[Summary]:
     """Bring a few notes' outlines up to date. A session may have gone to the archive."""
     names = {name for name in names if ws.layout.traits_of(name).summarized}
-    notes = ws.catalog.summaries_of(names)
+    notes = ws.catalog.summaries_of(names, lately=True)
     if missing := names - {note.path for note in notes}:
         notes += ws.catalog.summaries_of(map(layout.archived_path, missing))
     outlines.update_outlines(ws, notes, missing)
