@@ -233,7 +233,7 @@ def main() -> None:
 def time_sizes(results: Table, work: Path, wanted: set[str]) -> None:
     time_first_runs(results)
     if "turns" in wanted:
-        time_turns(results, work, rounds=7)
+        time_turns(results, work, rounds=15)
     if "sweeps" in wanted:
         time_sweeps(results, rounds=3)
     if "new-device" in wanted:
