@@ -151,7 +151,7 @@ def _optional(ws: Workspace, path: str, label: str) -> str:
 
 def _projects(ws: Workspace, latest: list[Summary]) -> dict[str, str]:
     """Links to the projects that were worked on last, and to others if there is room, by name."""
-    keys = list(dict.fromkeys(map(project_key, latest)))
+    keys = list(dict.fromkeys(map(project_key, {session.project: session for session in latest}.values())))
     listed = "SELECT project FROM json_each(?) AS asked CROSS JOIN pages ON project = asked.value WHERE +listed LIMIT ?"
     pages = pages_where(ws, f"project IN ({listed})", json_line(keys), PROJECTS)
     pages |= pages_where(ws, "listed ORDER BY project LIMIT ?", PROJECTS) if len(pages) < PROJECTS else {}
