@@ -25,8 +25,9 @@ from memvault.core.markdown.items import Item, render_item
 from memvault.core.markdown.note import Note
 from memvault.core.markdown.sections import SESSION_SECTIONS, section_heading
 from memvault.core.merge.changelog import change_line, merge_changes
+from memvault.core.merge.journaled import Change
 from memvault.core.merge.keys import assign_keys, entries_of
-from memvault.core.merge.reconcile import Change, Reconciled
+from memvault.core.merge.reconcile import Reconciled
 from memvault.core.store.assets import PACKAGE
 from memvault.core.store.events import ACCESS, Event
 from memvault.core.store.journal_files import SEGMENT_BYTES

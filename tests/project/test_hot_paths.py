@@ -23,7 +23,7 @@ IDLE_HOOK = {
 ADD = {
     "": "runner vault",
     "core.markdown": "blocks escapes fences fields frontmatter items note sections verdicts wikilinks",
-    "core.merge": "change_summaries changelog keys markers reading reconcile rev",
+    "core.merge": "change_summaries changelog journaled keys markers reading reconcile rev",
     "core.policy": "gate secrets",
     "core.store": """
         cache catalog drafts events files journal journal_files journal_tables kinds layout locks paths

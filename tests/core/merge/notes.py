@@ -3,7 +3,8 @@
 from core.merge.replicas import LIVE, SKELETON, MemoryReplica
 
 from memvault.core.markdown.note import Note
-from memvault.core.merge.reconcile import Journaled, reconcile
+from memvault.core.merge.journaled import Journaled
+from memvault.core.merge.reconcile import reconcile
 
 
 def no_journal():

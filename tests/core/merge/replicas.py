@@ -10,7 +10,8 @@ from memvault import Vault
 from memvault.core.markdown.items import with_checkbox
 from memvault.core.merge.changelog import change_line, event_of, merge_changes
 from memvault.core.merge.copies import copy_certainty
-from memvault.core.merge.reconcile import Journaled, Write, Written, reconcile
+from memvault.core.merge.journaled import Journaled, Write, Written
+from memvault.core.merge.reconcile import reconcile
 from memvault.core.merge.rev import total
 from memvault.core.store.events import CAUGHT_UP, HAND_EDIT, RECEIVED, REPAIR, next_event_id
 from memvault.core.text.dates import utc_iso

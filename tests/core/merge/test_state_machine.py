@@ -13,7 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from memvault.core.merge import damage, placement, reading, text_merges
 from memvault.core.merge import reconcile as core
-from memvault.core.merge.reconcile import Journaled, reconcile
+from memvault.core.merge.journaled import Journaled
+from memvault.core.merge.reconcile import reconcile
 from memvault.core.merge.rev import render_rev
 
 devices, picks = st.integers(0, 2), st.integers(0, 69)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from memvault.core.markdown.blocks import PROPERTY
 from memvault.core.markdown.items import split_block_id
-from memvault.core.merge.reconcile import Journaled, Write
+from memvault.core.merge.journaled import Journaled, Write
 from memvault.core.merge.splices import Material, words_of
 from memvault.core.text.dates import DAY, timestamp
 

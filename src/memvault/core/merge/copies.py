@@ -8,8 +8,8 @@ from memvault.core.text.patterns import pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.merge.journaled import Journaled
     from memvault.core.merge.reading import Reading
-    from memvault.core.merge.reconcile import Journaled
 
 # Dropbox, Nextcloud, Obsidian Sync and Unison put one of these words in brackets, in several languages.
 _WORD = r"conflict|konflikt|conflit|case clash|конфликт|冲突|衝突|競合|충돌"

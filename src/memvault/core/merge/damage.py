@@ -20,7 +20,7 @@ from memvault.core.text.dates import timestamp, utc_iso
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memvault.core.merge.reconcile import Journaled
+    from memvault.core.merge.journaled import Journaled
 
 
 def mend(reading: Reading, journaled: Journaled, skeleton: str, device: str) -> Reading:

@@ -14,8 +14,8 @@ from memvault.core.merge.splices import STATUSES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memvault.core.merge.journaled import Journaled, Write
     from memvault.core.merge.reading import Reading
-    from memvault.core.merge.reconcile import Journaled, Write
     from memvault.core.merge.splices import Material
     from memvault.core.merge.text_merges import Evidence
 

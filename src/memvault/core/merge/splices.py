@@ -19,8 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable, Iterator
 
+    from memvault.core.merge.journaled import Journaled
     from memvault.core.merge.reading import Reading
-    from memvault.core.merge.reconcile import Journaled
 
 LONGEST = 4000  # Characters. Spelling a longer line would cost too much, so it is left as it is.
 _PIECES = 4  # A splice is made of at most this many runs of known text.

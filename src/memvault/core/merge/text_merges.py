@@ -21,8 +21,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from memvault.core.merge.journaled import Journaled, Write, Written
     from memvault.core.merge.reading import Reading
-    from memvault.core.merge.reconcile import Journaled, Write, Written
 
 _TELLING = 12  # Characters. A shorter text turns up in another line by chance.
 _QUARTER_HOUR = 900  # Time zones differ by a multiple of this many seconds.

@@ -6,7 +6,8 @@ import os
 
 from memvault.core.markdown.blocks import HEADING
 from memvault.core.markdown.note import Note
-from memvault.core.merge.reconcile import Journaled, Reconciled, reconcile
+from memvault.core.merge.journaled import Journaled
+from memvault.core.merge.reconcile import Reconciled, reconcile
 from memvault.core.store import files, layout
 from memvault.core.store.kinds import KINDS
 from memvault.core.store.renames import folder_of, name_of, stated_name

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from memvault.core.merge.journaled import Change
 from memvault.core.merge.keys import Entry
-from memvault.core.merge.reconcile import Change
 from memvault.core.text.digests import random_hex
 from memvault.core.text.ndjson import json_line, parse_json
 from memvault.records import Record

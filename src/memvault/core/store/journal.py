@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from memvault.core.merge.changelog import change_line
-from memvault.core.merge.reconcile import Journaled, Write, Written
+from memvault.core.merge.journaled import Journaled, Write, Written
 from memvault.core.store.cache import AMONG
 from memvault.core.store.events import (
     ACCESS,

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
     from typing import Any, TypeVar
 
-    from memvault.core.merge.reconcile import Change
+    from memvault.core.merge.journaled import Change
 
     T = TypeVar("T")
     Known = tuple[int, str, int, int]  # A file's id, signature, the offset up to which it is read, and a CRC of that.

@@ -36,7 +36,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Self
 
-    from memvault.core.merge.reconcile import Change
+    from memvault.core.merge.journaled import Change
     from memvault.core.store.workspace import Workspace
 
 _RETRIES = 5

@@ -5,9 +5,9 @@ from __future__ import annotations
 from memvault.core.markdown.blocks import ITEM, PROPERTY, Block
 from memvault.core.markdown.items import Item, is_mark
 from memvault.core.markdown.sections import GENERATED_SECTIONS
+from memvault.core.merge.journaled import Change, Journaled
 from memvault.core.merge.keys import Entry
 from memvault.core.merge.placement import property_name
-from memvault.core.merge.reconcile import Change, Journaled
 from memvault.core.merge.rev import ARCHIVED
 from memvault.core.store import layout
 from memvault.core.store.events import FOUND, Event
