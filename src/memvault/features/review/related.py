@@ -101,6 +101,19 @@ def _by_meaning(ws: Workspace, new: Claim, load_earlier: Callable[[], dict[int, 
     return {n: near for n, near in zip(earlier, found, strict=False) if near}
 
 
+def _candidates(index: ClaimIndex, compared: Compared, n: int) -> list[int]:
+    """The earlier claims that share most with this one, by a rough count. Of equals, the latest."""
+    rough = [0.0] * len(index.ids)
+    for each, value in compared.vector(n).items():
+        worth = value * compared.weight(each)
+        for other in index.holders.places(each):
+            rough[other] += worth
+    # A common word brings in most of the project, so only those that can be among the best are ranked in full.
+    least = min(sorted(filter(None, rough[:n]))[-_CANDIDATES:], default=1)
+    best = [at for at in range(n) if rough[at] >= least]
+    return sorted(best, key=lambda at: (rough[at], index.added[at], at))[-_CANDIDATES:]
+
+
 def _nearest(
     ws: Workspace, index: ClaimIndex, compared: Compared, n: int, new: dict[int, Claim]
 ) -> list[tuple[Claim, bool]]:
@@ -109,12 +122,7 @@ def _nearest(
     def claims_at(places: Collection[int]) -> dict[int, Claim]:
         return index.claims_at(ws, (at for at in places if at not in new)) | {at: new[at] for at in places if at in new}
 
-    rough: dict[int, float] = {}
-    for each, value in compared.vector(n).items():
-        worth = value * compared.weight(each)
-        for other in index.holders.places(each):
-            rough[other] = rough.get(other, 0) + worth
-    by_words = sorted((at for at in rough if at < n), key=lambda at: (rough[at], index.added[at], at))[-_CANDIDATES:]
+    by_words = _candidates(index, compared, n)
     meaning = _by_meaning(ws, new[n], lambda: claims_at(range(n)))
     scored = []
     for other, old in claims_at({*by_words, *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}).items():
