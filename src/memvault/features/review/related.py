@@ -126,11 +126,12 @@ def _nearest(
     meaning = _by_meaning(ws, new[n], lambda: claims_at(range(n)))
     scored = []
     for other, old in claims_at({*by_words, *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}).items():
-        near = meaning.get(other, 0)
-        score = (compared.cosine(n, other) + _MEANING * near) * odds(old, new[n])
         if (alike := compared.dice(n, other)) >= NEAR_DUPLICATE:
             scored.append((True, alike, old))
-        elif score >= _LEAST_SCORE and (near > 0.4 or compared.shared(n, other)):
+            continue
+        near = meaning.get(other, 0)
+        score = (compared.cosine(n, other) + _MEANING * near) * odds(old, new[n])
+        if score >= _LEAST_SCORE and (near > 0.4 or compared.shared(n, other)):
             scored.append((False, score, old))
     scored.sort(key=lambda row: (*row[:2], row[2].added or 0, row[2].line), reverse=True)
     return [(old, twin) for twin, _, old in scored]

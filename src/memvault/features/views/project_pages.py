@@ -135,8 +135,7 @@ def _summarize(ws: Workspace, page: Page, before: Page, notes: list[Outline], kn
     if any(count(part, notes) for part in SAYING_PARTS) or known.tied:
         from memvault.features.views.questions import questions_about
 
-        questions, page.pairs = questions_about(ws, notes, known, drawn, before.pairs)
-        page.questions = questions[:QUESTIONS]
+        page.questions, page.pairs = questions_about(ws, notes, known, drawn, before.pairs, QUESTIONS)
 
 
 def project_outlines(ws: Workspace, project: str) -> Outlines:

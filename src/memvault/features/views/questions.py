@@ -32,7 +32,7 @@ _COMPARED = 40
 
 
 def questions_about(
-    ws: Workspace, notes: list[Outline], known: Outlines, drawn: Drawn, before: Pairs
+    ws: Workspace, notes: list[Outline], known: Outlines, drawn: Drawn, before: Pairs, most: int
 ) -> tuple[list[Ranked], Pairs]:
     """Few claims are compared, and only when they have changed, so that most writes cost nothing here."""
     parts = ((note, part) for note in notes for part in SAYING_PARTS if part[0] in (note.parts or ""))
@@ -47,14 +47,16 @@ def questions_about(
         claims = (note.claim(row) for note, row in map(latest.__getitem__, group))
         pairs[basis] = before[basis] if basis in before else _look_alikes(list(claims))
     questions = list(_doubts(ws, notes, known))
-    for old, new, same in chain.from_iterable(pairs.values()):
+    for old, new, same in sorted(chain.from_iterable(pairs.values()), key=lambda pair: pair[2]):
+        if len(questions) >= most:  # Those that are left rank no higher.
+            break
         disputed = any(other.id == old for other in known.rulings.disputes.get(new, ()))
         if not disputed and {old, new} not in known.rulings.both_true:
             first, second = (_quoted(ws, note.claim(row)) for note, row in (latest[old], latest[new]))
             questions.append(
                 (3, f"Said twice? {first} and {second}") if same else (2, f"Which holds? {first} or {second}")
             )
-    return sorted(questions, key=lambda question: question[0]), pairs
+    return sorted(questions, key=lambda question: question[0])[:most], pairs
 
 
 def _ends(claim: Claim) -> Ends:
