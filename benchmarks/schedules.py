@@ -54,7 +54,7 @@ def run(job):
 
 
 def table(totals):
-    """The Markdown table that docs/figures.md shows."""
+    """The Markdown table that docs/merging.md shows."""
     played = (name for name in TITLES if name in totals)
     rows = [[TITLES[name], *(f"{totals[name][column]:,}" for column in COLUMNS)] for name in played]
     head, *body = (f"| {' | '.join(cells)} |" for cells in (["Carrier", *COLUMNS.values()], *rows))
