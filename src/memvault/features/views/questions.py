@@ -46,17 +46,19 @@ def questions_about(
         basis = digest(json_line([latest[item_id][1] for item_id in group]), 16)
         claims = (note.claim(row) for note, row in map(latest.__getitem__, group))
         pairs[basis] = before[basis] if basis in before else _look_alikes(list(claims))
-    questions = list(_doubts(ws, notes, known))
-    for old, new, same in sorted(chain.from_iterable(pairs.values()), key=lambda pair: pair[2]):
-        if len(questions) >= most:  # Those that are left rank no higher.
-            break
+    doubts = sorted(_doubts(ws, notes, known), key=lambda question: question[0])
+    return list(islice(chain(doubts, _about_pairs(ws, known, pairs, latest)), most)), pairs
+
+
+def _about_pairs(
+    ws: Workspace, known: Outlines, pairs: Pairs, rows: dict[str, tuple[Outline, Any]]
+) -> Iterator[Ranked]:
+    """By rank, and each worded only when it is asked for. They all rank after the doubts."""
+    for old, new, same in sorted(chain.from_iterable(pairs.values()), key=lambda pair: pair[2]):  # Repeats last.
         disputed = any(other.id == old for other in known.rulings.disputes.get(new, ()))
         if not disputed and {old, new} not in known.rulings.both_true:
-            first, second = (_quoted(ws, note.claim(row)) for note, row in (latest[old], latest[new]))
-            questions.append(
-                (3, f"Said twice? {first} and {second}") if same else (2, f"Which holds? {first} or {second}")
-            )
-    return sorted(questions, key=lambda question: question[0])[:most], pairs
+            first, second = (_quoted(ws, note.claim(row)) for note, row in (rows[old], rows[new]))
+            yield (3, f"Said twice? {first} and {second}") if same else (2, f"Which holds? {first} or {second}")
 
 
 def _ends(claim: Claim) -> Ends:
