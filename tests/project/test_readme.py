@@ -67,7 +67,8 @@ def test_its_commands_lead_from_nothing_to_a_team_report(tmp_path):
 
 
 def test_its_figures_repeat_the_figures_page():
-    page = "".join((REPO / "docs" / name).read_text(encoding="utf-8") for name in ("figures.md", "merging.md"))
+    page = (REPO / "docs/figures.md").read_text(encoding="utf-8")
+    page += (REPO / "docs/merging.md").read_text(encoding="utf-8").partition("\n## Figures\n")[2]
     rows = re.findall(r"^\|[^|]*\|([^|]*)\|", README.partition("## Figures")[2].partition("\n## ")[0], re.M)
     figures = re.findall(r"\b\d[\d.,]*(?: of [\d,]+| m?s\b)?", " ".join(rows))
     assert len(figures) >= 5
