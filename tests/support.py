@@ -49,6 +49,15 @@ def skip_under_wine(package):
         pytest.skip(f"Wine has no bcryptprimitives.dll, which {package} needs", allow_module_level=True)
 
 
+def modules_loaded(*words, code=None, stdin="", env=None):
+    """By the `memvault` script with those words, or by some code. `-X importtime` would miss most of ours."""
+    listing = "import atexit, sys; atexit.register(lambda: print('\\n', *sys.modules, file=sys.stderr))"
+    script = f"sys.path.insert(0, {str(REPO / 'scripts')!r})\n{(REPO / 'scripts/memvault').read_text()}"
+    command = [sys.executable, "-S", "-c", f"{listing}\n{code or script}", *words]
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env, check=True)
+    return set(done.stderr.splitlines()[-1].split())
+
+
 def skip_without_embeddings():
     skip_under_wine("tokenizers")
     pytest.importorskip("onnxruntime")

@@ -6,10 +6,8 @@ can be imported where it is used.
 
 import json
 import os
-import subprocess
-import sys
 
-from support import REPO
+from support import modules_loaded
 
 EVERY_CALL = {
     "": "errors records",
@@ -46,11 +44,8 @@ SYSTEM = "msvcrt posixpath" if os.name == "nt" else "fcntl"
 HOOK_SYSTEM = "threading re" if os.name == "nt" else ""
 
 
-def imported(device, *words, stdin=""):
-    command = [sys.executable, "-S", "-X", "importtime", *words]
-    env = os.environ | device.env() | {"PYTHONDONTWRITEBYTECODE": ""}
-    done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env, check=True)
-    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines() if line.startswith("import time:")}
+def imported(device, *words, **how):
+    return modules_loaded(*words, env=os.environ | device.env() | {"PYTHONDONTWRITEBYTECODE": ""}, **how)
 
 
 def check(device, loaded, own, library):
@@ -60,14 +55,14 @@ def check(device, loaded, own, library):
             expected |= {".".join(parts[: n + 1]) for n in range(len(parts))}
     ours = {name for name in loaded if name.partition(".")[0] == "memvault"}
     assert ours == expected
-    assert loaded - ours - imported(device, "-c", f"import {', '.join(library.split())}") == {"_launch"}
+    assert loaded - ours - imported(device, code=f"import {', '.join(library.split())}") == {"_launch"}
 
 
 def test_the_idle_hook(device):
     event = json.dumps({"session_id": "1", "cwd": ".", "tool_name": "Bash", "tool_input": {"command": "ls"}})
     check(
         device,
-        imported(device, REPO / "scripts/memvault", "hook", "pre-tool", stdin=event),
+        imported(device, "hook", "pre-tool", stdin=event),
         IDLE_HOOK,
         f"{HOOK_LIBRARY} {HOOK_SYSTEM}",
     )
@@ -76,7 +71,7 @@ def test_the_idle_hook(device):
 def test_adding_a_todo(device):
     device.ok("open", "s")
     for text in ("Compile the patterns", "Ship"):
-        loaded = imported(device, REPO / "scripts/memvault", "add", "s", "todos", text)
+        loaded = imported(device, "add", "s", "todos", text)
     check(device, loaded, ADD, f"{ADD_LIBRARY} {SYSTEM}")
     assert device.texts("s", "todos")
 
@@ -89,9 +84,9 @@ def test_a_fact_and_the_hooks_that_recall_load_no_heavy_part_of_the_library(devi
         fact = ("add", "the work", "facts", f"The plugin keeps {n} versions", "--tag", "U")
         calls = [fact, ("hook", "session-start"), ("hook", "prompt")]
         chat = json.dumps(event | {"session_id": f"chat-{n}"})
-        loaded = [imported(device, REPO / "scripts/memvault", *words, stdin=chat) for words in calls]
+        loaded = [imported(device, *words, stdin=chat) for words in calls]
     assert "memvault.features.review.pairs" in loaded[0]
     assert "memvault.features.brief.renderer" in loaded[1]
     assert "memvault.features.brief.relevance" in loaded[2]
-    allowed = imported(device, "-c", f"import {', '.join(['os', *HOOK_SYSTEM.split()])}")
+    allowed = imported(device, code=f"import {', '.join(['os', *HOOK_SYSTEM.split()])}")
     assert {"collections", "functools", "re", "typing"} & set.union(*loaded) <= allowed

@@ -64,3 +64,50 @@ def test_a_kept_pattern_is_the_one_that_re_makes(tmp_path, monkeypatch):
         kept = list(map(Precompiled(str(tmp_path / "kept")).pattern, sources))
     assert kept == wanted
     assert kept[0].match("Straße 1").groupdict() == {"word": "Straße"}
+
+
+@pytest.fixture
+def run_package(tmp_path):
+    """Runs code on a small package of our name, through the file. `first` imports the two others."""
+    package = tmp_path / "memvault"
+    (package / "inner").mkdir(parents=True)
+    for name, code in {
+        "__init__.py": "",
+        "first.py": "from memvault.inner.second import VALUE",
+        "inner/__init__.py": "",
+        "inner/second.py": "import sys\nif hasattr(sys, 'late'): raise KeyboardInterrupt\nVALUE = 1",
+    }.items():
+        (package / name).write_text(code)
+    shutil.copy(REPO / "src/memvault/frontends/cli/precompiled.py", tmp_path)
+
+    def run(code):
+        start = "import sys, precompiled; sys.meta_path.insert(0, precompiled.Precompiled('kept'))"
+        command = [sys.executable, "-BS", "-X", "importtime", "-c", f"{start}\n{code}"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        return done.stdout, "memvault.inner.second" in done.stderr
+
+    return run
+
+
+def test_a_module_that_is_loaded_ahead_is_as_importlib_makes_it(run_package):
+    code = (
+        "import memvault.first\nfor m in (memvault.inner, memvault.inner.second):\n"
+        "  print(m.__name__, m.__file__, m.__package__, m.__spec__.name, getattr(m, '__path__', None))"
+    )
+    printed, by_importlib = run_package(code)
+    assert by_importlib
+    assert run_package(code) == (printed, False)
+    assert run_package(f"import threading\n{code}") == (printed, True)
+
+
+def test_a_module_that_was_cut_short_is_loaded_again(run_package):
+    run_package("import memvault.first")
+    code = "sys.late = True\ntry: import memvault.first\nexcept KeyboardInterrupt: del sys.late\n"
+    assert run_package(f"{code}import memvault.first; print(memvault.first.VALUE)") == ("1\n", False)
+
+
+def test_what_a_module_no_longer_imports_is_not_loaded(run_package, tmp_path):
+    run_package("import memvault.first")
+    (tmp_path / "memvault/first.py").write_text("VALUE = 2")
+    for _ in range(2):
+        assert run_package("import memvault.first; print('memvault.inner' in sys.modules)")[0] == "False\n"

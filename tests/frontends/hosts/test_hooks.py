@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import REPO, WINDOWS, needs
+from support import REPO, WINDOWS, modules_loaded, needs
 
 from memvault.core.store.workspace import Workspace
 from memvault.frontends.hooks.formats import HOOKS
@@ -199,9 +199,7 @@ def test_a_step_that_hangs_is_stopped_and_the_commands_still_come(chat, monkeypa
 def test_an_idle_hook_loads_nothing_heavy():
     event = json.dumps({"session_id": "1", "tool_name": "Bash", "tool_input": {"command": "ls"}})
     for hook in ("prompt", "pre-tool"):
-        command = [sys.executable, "-S", "-X", "importtime", REPO / "scripts/memvault", "hook", hook]
-        report = subprocess.run(command, input=event, capture_output=True, text=True).stderr
-        loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+        loaded = modules_loaded("hook", hook, stdin=event)
         assert "memvault.frontends.hooks.dispatch" in loaded
         assert not loaded & {"argparse", "sqlite3", "subprocess", "typing", "memvault.core.markdown"}
 

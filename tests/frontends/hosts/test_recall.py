@@ -2,12 +2,11 @@
 
 import json
 import subprocess
-import sys
 import time
 from datetime import UTC, datetime
 
 import pytest
-from support import REPO, needs, skip_without_embeddings
+from support import REPO, modules_loaded, needs, skip_without_embeddings
 
 from memvault.core.store.assets import base_python
 from memvault.core.text.tokens import count_tokens
@@ -219,9 +218,7 @@ def test_reading_a_file_that_nothing_cites_does_not_open_the_vault(chat, app, le
     learn("Totals are rounded half to even", source="src/pay.py:2")
     chat(cwd=app).context("session-start")
     event = {"session_id": "chat-1", "cwd": str(app), "tool_name": "Read", "tool_input": {"file_path": "README.md"}}
-    command = [sys.executable, "-S", "-X", "importtime", REPO / "scripts/memvault", "hook", "pre-tool"]
-    report = subprocess.run([*command, "--vault", device.root], input=json.dumps(event), capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip() for line in report.stderr.splitlines()}
+    loaded = modules_loaded("hook", "pre-tool", "--vault", device.root, stdin=json.dumps(event))
     assert "memvault.frontends.hooks.cited_files" in loaded
     assert not loaded & {"_sqlite3", "subprocess", "memvault.runner", "memvault.core.markdown"}
 

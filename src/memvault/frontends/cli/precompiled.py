@@ -2,6 +2,9 @@
 
 Opening a hundred files of bytecode and compiling thirty patterns would be a third of a write. An entry is used only
 while its source is unchanged, and a file that is missing, damaged or read-only costs only time.
+
+The file also lists what each module imported as it was loaded. Those are loaded ahead of it, without importlib, whose
+locks and searches take longer than running a module does. So `-X importtime` counts them as part of that module.
 """
 
 from __future__ import annotations
@@ -19,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from re import Pattern
-    from types import CodeType
+    from types import ModuleType
     from typing import Any
 
     Signature = tuple[int, int]  # A source's size and time.
@@ -34,13 +37,15 @@ class Precompiled:
         self._listed: dict[str, tuple[Signature, int, int, int]] = {}  # With each one's offset, size and checksum.
         self._compiled: dict[str, tuple[Signature, bytes]] = {}  # In this call.
         self._patterns: dict[str, bytes] = {}
+        self._needs: dict[str, list[str]] = {}  # For each module, those of ours that it was the first to import.
+        self._loading: list[list[str]] = []  # The same so far, for the modules that are being loaded now.
         self._grown = False
         try:
             self._read = _reader(path)
             start = self._read(8, 0)
             self._code_at = 8 + min(int.from_bytes(start[4:]), _LONGEST_LIST)
             if start[:4] == self._checksum(head := self._read(self._code_at - 8, 8)):
-                self._listed, self._patterns = marshal.loads(head)
+                self._listed, self._patterns, self._needs = marshal.loads(head)
         except OSError:
             return
 
@@ -59,14 +64,46 @@ class Precompiled:
             return spec
         return None
 
-    def code(self, loader: _Loader) -> CodeType | None:
-        kept = self._kept(loader.name, loader.signature)
-        code: CodeType | None = marshal.loads(kept) if kept else None
-        if code is None:
-            code = SourceFileLoader.get_code(loader, loader.name)
-            self._compiled[loader.name] = loader.signature, marshal.dumps(code)
+    def execute(self, loader: _Loader, module: ModuleType) -> None:
+        name = loader.name
+        if kept := self._kept(name, loader.signature):
+            code = marshal.loads(kept)
+        else:
+            code = loader.get_code(name)
+            self._compiled[name], self._needs[name] = (loader.signature, marshal.dumps(code)), []
             self._save_at_exit()
-        return code
+        if "threading" in sys.modules:  # Another thread could be importing too, and then the locks are needed.
+            exec(code, vars(module))
+            return
+        if self._loading:
+            self._loading[-1].append(name)
+        self._loading.append([] if kept else self._needs[name])
+        try:
+            for needed in self._needs[name]:
+                if needed not in sys.modules:
+                    self._load(needed)
+            exec(code, vars(module))
+        finally:
+            self._loading.pop()
+
+    def _load(self, name: str) -> None:
+        """As `import` would. One that cannot be found is left for the statement that names it."""
+        above, _, own = name.rpartition(".")
+        package = sys.modules.get(above)
+        spec = self.find_spec(name, package.__path__) if package else None
+        if not (spec and spec.loader):
+            return
+        module = type(sys)(name)
+        module.__spec__, module.__loader__, module.__file__, module.__package__ = spec, spec.loader, spec.origin, above
+        if spec.submodule_search_locations:
+            module.__path__, module.__package__ = spec.submodule_search_locations, name
+        try:
+            sys.modules[name] = module
+            spec.loader.exec_module(module)
+        except BaseException:  # A hook's time can run out here.
+            sys.modules.pop(name, None)
+            raise
+        setattr(package, own, module)
 
     def _kept(self, name: str, wanted: Signature) -> bytes:
         signature, offset, size, checksum = self._listed.get(name, (None, 0, 0, 0))
@@ -106,7 +143,7 @@ class Precompiled:
         for name, (signature, code) in (earlier | self._compiled).items():
             listed[name] = signature, len(codes), len(code), crc32(code)
             codes += code
-        head = marshal.dumps((listed, self._patterns))
+        head = marshal.dumps((listed, self._patterns, self._needs))
         temporary = f"{self._path}.{os.getpid()}"
         try:
             with open(temporary, "wb") as file:
@@ -123,8 +160,8 @@ class _Loader(SourceFileLoader):
     def __init__(self, name: str, path: str, kept: Precompiled, signature: Signature) -> None:
         self.name, self.path, self._kept, self.signature = name, path, kept, signature
 
-    def get_code(self, fullname: str) -> CodeType | None:
-        return self._kept.code(self)
+    def exec_module(self, module: ModuleType) -> None:
+        self._kept.execute(self, module)
 
 
 def _reader(path: str) -> Callable[[int, int], bytes]:

@@ -7,7 +7,6 @@ import gc
 import os
 import sys
 
-from memvault.core.text import patterns
 from memvault.frontends.cli.precompiled import Precompiled
 
 TYPE_CHECKING = False
@@ -37,6 +36,8 @@ def prepare_process() -> None:
     kind = next((kind for word, kind in _KINDS.items() if word in sys.argv), "other")
     kept = Precompiled(os.path.join(_bytecode_folder(), f"{kind}.{sys.implementation.cache_tag}"))
     sys.meta_path.insert(0, kept)
+    from memvault.core.text import patterns
+
     patterns.compiler = kept.pattern
 
 
