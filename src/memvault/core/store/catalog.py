@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 _SCHEMA = f"""{summary_index.SCHEMA};
 CREATE TABLE IF NOT EXISTS derived (name TEXT, path TEXT, signature TEXT, value BLOB, PRIMARY KEY (name, path));
 -- The rest is for features/views: see outlines.py and project_pages.py there.
-CREATE TABLE IF NOT EXISTS outlines (name TEXT PRIMARY KEY, signature, project, title, tier, updated, parts, version);
+CREATE TABLE IF NOT EXISTS outlines (
+    name TEXT PRIMARY KEY, signature, project, title, tier, updated, parts, version) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS outline_rows (name TEXT PRIMARY KEY, value);
 CREATE INDEX IF NOT EXISTS by_project ON outlines (project, tier);
 CREATE INDEX IF NOT EXISTS by_recency ON outlines (tier, updated DESC, name);
@@ -47,7 +48,7 @@ CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
 CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
 # Raise the first number when any derived value changes its meaning. A new field needs no word here.
-_VERSION = crc32(f"9 {Summary._fields} {Item._fields}".encode()) >> 1
+_VERSION = crc32(f"10 {Summary._fields} {Item._fields}".encode()) >> 1
 _PART = 100  # This many notes are read between two commits.
 _FEWEST = 20  # So many are read however late it is.
 _LARGE = 200_000  # Bytes.
@@ -261,11 +262,10 @@ class Catalog:
 
         With `lately`, one that was taken since the last change will do. Use that to see whether a cache is current.
         """
-        found, root, settings = {}, self._ws.root, self._ws.settings
-        for path in paths:
+        found, root, seen = {}, self._ws.root, self.seen if lately else {}
+        for path in self._ws.settings.not_private(paths):
             try:
-                if not settings.is_private(path):
-                    found[path] = (lately and self.seen.get(path)) or files.signature(os.lstat(f"{root}/{path}"))
+                found[path] = seen.get(path) or files.signature(os.lstat(f"{root}/{path}"))
             except OSError:
                 continue
         self.seen |= found

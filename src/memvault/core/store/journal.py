@@ -265,12 +265,12 @@ class Journal:
     def notes(self) -> set[str]:
         return set(self._column("SELECT DISTINCT note FROM events"))
 
-    def note_stamps(self, notes: Iterable[str]) -> dict[str, str]:
+    def note_stamps(self, notes: Iterable[str]) -> dict[str, int]:
         """For each note, a value that changes whenever its events do."""
-        names = {note: nfc(note) for note in notes}
-        sql = f"SELECT note, printf('%x', stamp) FROM stamps WHERE note {AMONG}"
-        stamps = dict(self._query(sql, json_line(list(names.values()))))
-        return {note: stamps.get(name, "0") for note, name in names.items()}
+        names = list(notes)
+        sql = "SELECT asked.key, stamp FROM json_each(?) AS asked CROSS JOIN stamps ON note = asked.value"
+        stamps = dict(self._query(sql, json_line(list(map(nfc, names)))))
+        return {note: stamps.get(n, 0) for n, note in enumerate(names)}
 
     def actions_behind(self, note: str, key: str, count: int) -> list[str]:
         """The actions of the events that gave the key that count."""

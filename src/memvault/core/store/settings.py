@@ -17,6 +17,10 @@ from memvault.core.text.encoding import UnknownEncoding, decode
 from memvault.core.text.names import fold
 from memvault.errors import KEEP_DOWNLOADED, MemvaultError, read_hint, reason_of
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 FORMAT = 1
 
 BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False, "1": True, "0": False}
@@ -94,6 +98,9 @@ class Settings:
 
     def is_private(self, path: str) -> bool:
         return bool(self.private) and f"{fold(path)}/".startswith(self.private)
+
+    def not_private(self, paths: Iterable[str]) -> Iterable[str]:
+        return (path for path in paths if not self.is_private(path)) if self.private else paths
 
     def require_known_format(self) -> None:
         if (version := self.number("format", FORMAT)) > FORMAT:

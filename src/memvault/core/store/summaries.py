@@ -6,7 +6,7 @@ from memvault.core.markdown.blocks import CHANGE, FRONTMATTER, ITEM, PROSE, RULE
 from memvault.core.markdown.frontmatter import Property
 from memvault.core.markdown.note import Note
 from memvault.core.merge.changelog import logged_changes
-from memvault.core.merge.keys import assign_keys, flagged_edits
+from memvault.core.merge.keys import flagged_edits
 from memvault.core.store import layout
 from memvault.core.text.dates import AmbiguousDate, parse_date
 from memvault.records import Finding, Record
@@ -80,7 +80,6 @@ def summarize(path: str, kind: Kind, note: Note) -> Summary:
         _read_session(summary, properties)
     else:
         summary.project = summary.name
-    assign_keys(note)
     summary.flagged = [(item_id, versions[0].line) for item_id, versions in flagged_edits(note).items()]
     summary.rules_on = [item_id for item in note.rulings() for item_id in item.ruled_ids]
     summary.last_change = max((line.event for line in logged_changes(note)), default="")

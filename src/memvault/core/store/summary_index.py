@@ -43,7 +43,7 @@ WATCHED = 100  # How many of the latest notes are looked at for every question.
 MOST_READ_IN_A_HURRY = 100
 UNFILED = "no project"
 
-_HAVING = f"SELECT DISTINCT path FROM summary_keys WHERE key {AMONG}"
+_HAVING = f"SELECT path FROM summary_keys WHERE key {AMONG}"
 _RULINGS_SINCE = """SELECT key, path FROM summaries CROSS JOIN summary_keys USING (path)
     WHERE serial > ? AND NOT instr(key, ' ')"""
 _UNREAD = "SELECT path FROM summaries WHERE value IS NULL"
@@ -106,18 +106,18 @@ class SummaryIndex:
 
         def work(db: Connection) -> list[Summary]:
             self._look(db)
-            if new := [path for path in _column(db, _HAVING, *asked) if path not in self._parsed]:
+            if new := sorted(set(_column(db, _HAVING, *asked)) - self._parsed.keys()):
                 self._check(db, new, may_skim=False)
                 sql = f"SELECT path, value FROM summaries WHERE path {AMONG} AND value IS NOT NULL"
                 found = _summaries(dict(db.execute(sql, (json_line(new),))))
                 self._parsed.update((summary.path, summary) for summary in found)
-            return [self._parsed[path] for path in sorted(_column(db, _HAVING, *asked)) if path in self._parsed]
+            return [self._parsed[path] for path in sorted(self._parsed.keys() & _column(db, _HAVING, *asked))]
 
         return self._cache.use(work)
 
     def paths_having(self, keys: Iterable[str]) -> list[str]:
         """For a caller that reads them anew, so one of them may no longer have the key."""
-        return self._ask(_HAVING, json_line(list(keys)))
+        return list(dict.fromkeys(self._ask(_HAVING, json_line(list(keys)))))
 
     def rulings_since(self, mark: int | None) -> tuple[int, list[tuple[str, str]]]:
         def work(db: Connection) -> tuple[int, list[tuple[str, str]]]:

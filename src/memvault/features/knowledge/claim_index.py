@@ -6,6 +6,7 @@ those that have changed, with the items that corrections and verdicts tie to the
 
 from __future__ import annotations
 
+from itertools import compress, count
 from zlib import crc32
 
 from memvault.core.store import files, layout
@@ -19,7 +20,7 @@ from memvault.records import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Iterable
+    from collections.abc import Callable, Collection, Iterable
     from typing import Any
 
     from memvault.core.store.workspace import Workspace
@@ -28,10 +29,11 @@ if TYPE_CHECKING:
     TermsOf = Callable[[Claim, str], str]  # Of a claim and its session's topic, with spaces between. Empty: left out.
 
 # The index is saved once a few more uses would cost as much as saving does. That is when so much has to be taken in
-# again each time, or a lasting memory has.
+# again each time, or a long lasting memory has. A long session does not count: it is about to change again.
 _UNSAVED_NOTES = 2
 _UNSAVED_CLAIMS = 8
 _UNSAVED_RULINGS = 500
+_LONG_MEMORY = 100  # Claims.
 
 
 class ClaimIndex(Record):
@@ -50,13 +52,24 @@ class ClaimIndex(Record):
     # What tells whether it still holds:
     memories: list[str] = []  # The lasting memories that were asked for.
     stamps: dict[str, str] = {}  # Of those notes, and of any other that may bear on them.
-    notes_by_id: dict[str, tuple[str, ...]] = {}  # For every item, fallen ones too.
+    note_ids: dict[str, str] = {}  # By note: the id of every item, fallen ones too, with spaces between.
     ties: dict[str, list[tuple[str, str]]] = {}  # By note: an item's id, and one that it rules on or once had.
     mark: int = 0  # See `Catalog.rulings_since`.
     days: tuple[str, str] = ("", "")  # Nothing expires from the first to the last.
 
+    def holding(self, ids: Iterable[str]) -> dict[str, set[str]]:
+        """The notes that hold any of those ids, each with the ones that it does."""
+        wanted = set(ids)
+        notes = self.note_ids.items() if wanted else ()
+        return {path: own for path, held in notes if (own := wanted.intersection(held.split()))}
+
     def notes_with(self, ids: Iterable[str]) -> set[str]:
-        return {path for item_id in ids for path in self.notes_by_id.get(item_id, ()) if path in self.topics}
+        return self.holding(ids).keys() & self.topics.keys()
+
+    def places_of(self, ids: Collection[str], paths: Collection[str] = ()) -> set[int]:
+        """Of the claims that have one of those ids, or are in one of those notes."""
+        columns = ((set(wanted), column) for wanted, column in ((ids, self.ids), (paths, self.paths)) if wanted)
+        return {n for wanted, column in columns for n in compress(count(), map(wanted.__contains__, column))}
 
     def claims_at(self, ws: Workspace, places: Iterable[int]) -> dict[int, Claim]:
         """Those in the project's own notes, unless they have been removed in this very moment."""
@@ -84,14 +97,14 @@ class ClaimIndex(Record):
                 column[n] = column[last]
                 column.pop()
 
-    def take(self, known: Knowledge, terms_of: TermsOf, paths: Container[str], ids: Container[str]) -> None:
+    def take(self, known: Knowledge, terms_of: TermsOf, paths: Collection[str], ids: Collection[str]) -> None:
         """Put the claims of those notes, and those with these ids, in place of what was known of them."""
         notes = {layout.live_path(path): note for path, note in known.notes.items()}
         self.topics |= {path: _topic_terms(note) for path, note in notes.items() if path in paths}
         items = (item for item in known.standing_items() if item.id in ids or layout.live_path(item.path) in paths)
         new = {_row(item, known.notes[item.path].topic): item for item in items}
-        old = [n for n, path in enumerate(self.paths) if path in paths or self.ids[n] in ids]
-        self.remove([n for n in old if not new.pop(tuple(column[n] for column in self._columns()[:-2]), None)])
+        old, columns = sorted(self.places_of(ids, paths)), self._columns()[:-2]
+        self.remove([n for n in old if not new.pop(tuple([column[n] for column in columns]), None)])
         topics = ((item, known.notes[item.path].topic) for item in new.values())
         self._add_all(known, [(item, held) for item, topic in topics if (held := terms_of(item, topic))])
 
@@ -109,8 +122,9 @@ class ClaimIndex(Record):
 
     def tied_to(self, paths: set[str], ids: set[str]) -> set[str]:
         """Those ids, any that an item of those notes is tied to, and so on."""
-        ties, holders = [tie for listed in self.ties.values() for tie in listed], self.notes_by_id
-        ids = ids | {each for tie in ties for each in tie if not paths.isdisjoint(holders.get(each, ()))}
+        ties = [tie for listed in self.ties.values() for tie in listed]
+        held = {item_id for path in paths for item_id in self.note_ids.get(path, "").split()}
+        ids = ids | {each for tie in ties for each in tie if each in held}
         while more := {each for tie in ties if (tie[0] in ids) != (tie[1] in ids) for each in tie}:
             ids |= more
         return ids
@@ -118,10 +132,8 @@ class ClaimIndex(Record):
     def note_ties(self, notes: Iterable[KnownNote]) -> None:
         """An id that has left a note stays listed under it, which at worst has the note read needlessly."""
         for note in notes:
-            here = (path,) = (layout.live_path(note.path),)
-            for item_id in ids_of(note.items):
-                if path not in (others := self.notes_by_id.get(item_id, ())):
-                    self.notes_by_id[item_id] = others + here
+            path = layout.live_path(note.path)
+            self.note_ids[path] = " ".join(ids_of(note.items).union(self.note_ids.get(path, "").split()))
             self.ties.pop(path, None)
             if ties := [(item.id, other) for item in note.items for other in (*item.ruled_ids, *item.earlier_ids)]:
                 self.ties[path] = ties
@@ -164,7 +176,10 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
     failures = ws.catalog.cache.failures  # A mark means nothing to the cache that takes a failed one's place.
     index = kept or ClaimIndex(Holders(), Texts())
     mark, rulings = ws.catalog.rulings_since(index.mark if kept else None)
-    ruling = [path for item_id, path in rulings if item_id in index.notes_by_id]
+    # A note that is watched already needs no second reason.
+    further = [(item_id, path) for item_id, path in rulings if layout.live_path(path) not in index.stamps]
+    ours = set().union(*index.holding(item_id for item_id, _ in further).values())
+    ruling = [path for item_id, path in further if item_id in ours]
     stamps = stamps_of(ws, [*memories, *sessions, *ruling, *index.stamps])
     changed = {path for path, stamp in stamps.items() if stamp != index.stamps.get(path)}
     settled = {path: files.trusted(stamps[path]) for path in changed}  # Asked before they are read.
@@ -179,7 +194,8 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
         index.stamps = {path: stamps.get(path, "") for path in watched}
         index.fill(known, name, terms_of)
     far_behind = len(changed) > _UNSAVED_NOTES or len(index.ids) - size > _UNSAVED_CLAIMS
-    far_behind = far_behind or len(rulings) > _UNSAVED_RULINGS or any(map(settled.get, memories))
+    long_memory = any(settled.get(path) and index.paths.count(path) > _LONG_MEMORY for path in memories)
+    far_behind = far_behind or len(rulings) > _UNSAVED_RULINGS or long_memory
     sound = ws.catalog.cache.failures == failures and not (ws.left_unread or ws.catalog.unreadable)
     if (far_behind or not usable) and sound:
         index.mark = mark
@@ -188,16 +204,17 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
 
 
 def _save(ws: Workspace, key: str, basis: str, index: ClaimIndex) -> None:
-    (buckets, bucket_ends), (held, held_ends) = index.holders.saved(), index.terms.saved()
-    ws.catalog.remember(key, basis, [bucket_ends, held_ends, *list(index.fields().values())[2:]], buckets + held)
+    (buckets, bucket_sizes), (held, held_sizes) = index.holders.saved(), index.terms.saved()
+    value = [bucket_sizes, held_sizes, *list(index.fields().values())[2:]]
+    ws.catalog.remember(key, basis, value, b"".join(buckets + held))
 
 
 def _load(ws: Workspace, key: str, basis: str) -> ClaimIndex | None:
     if not (kept := ws.catalog.remembered_with_tail(key, basis)):
         return None
-    (bucket_ends, held_ends, *rest), data = kept
-    tail = data[-bucket_ends[-1] - sum(held_ends[-1:]) :]
-    return ClaimIndex(Holders(Texts(tail, bucket_ends)), Texts(tail[bucket_ends[-1] :], held_ends), *rest)
+    (bucket_sizes, held_sizes, *rest), data = kept
+    tail = data[-sum(bucket_sizes) - sum(held_sizes) :]
+    return ClaimIndex(Holders(Texts(tail, bucket_sizes)), Texts(tail[sum(bucket_sizes) :], held_sizes), *rest)
 
 
 def _catch_up(
@@ -211,7 +228,9 @@ def _catch_up(
     before = index.tied_to(changed, set())  # What they ruled on counts as much as what they rule on now.
     index.note_ties(notes)
     tied = index.tied_to(changed, before)
-    others = {path for each in tied for path in index.notes_by_id.get(each) or ws.journal.notes_holding(each)} - changed
+    holding = index.holding(tied)
+    unheld = tied.difference(*holding.values())
+    others = {*holding, *(path for each in unheld for path in ws.journal.notes_holding(each))} - changed
     ruling = ws.catalog.notes_ruling_on(ids_of([item for note in notes for item in note.items]))
     if not {*others, *map(layout.live_path, ruling)} <= index.topics.keys() | changed:
         return False

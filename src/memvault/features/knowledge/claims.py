@@ -104,7 +104,6 @@ def kind_of(item: Item, *, in_session: bool) -> str:
 
 
 def claims_in(note: Note, path: str, session: str, project: str, added: Mapping[str, float]) -> list[Claim]:
-    """The note's keys must be assigned, as they are once it is reconciled."""
     flagged = flagged_edits(note)
     place: dict[str, Any] = {"path": path, "session": session, "project": project}
     return [

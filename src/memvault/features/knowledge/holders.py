@@ -50,7 +50,7 @@ class Holders:
             f"{term} " for term in sorted(self._changed) if self._used[term] and not self._saved(term)
         )
 
-    def saved(self) -> tuple[bytes, list[int]]:
+    def saved(self) -> tuple[list[bytes | memoryview], list[int]]:
         """For `Texts`."""
         buckets = self._buckets
         buckets[_BUCKETS] = self.terms()

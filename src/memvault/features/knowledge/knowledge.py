@@ -196,8 +196,8 @@ def ids_of(items: list[Claim]) -> set[str]:
 
 def stamps_of(ws: Workspace, paths: Iterable[str]) -> dict[str, str]:
     """By each note's live path, a value that changes whenever what the note says could."""
-    live, kind_of, settings = dict.fromkeys(map(layout.live_path, dict.fromkeys(paths))), ws.layout.kind_of, ws.settings
-    names = [name for name in live if kind_of(name) in KNOWING_KINDS and not settings.is_private(name)]
+    live, kind_of = dict.fromkeys(map(layout.live_path, dict.fromkeys(paths))), ws.layout.kind_of
+    names = [name for name in ws.settings.not_private(live) if kind_of(name) in KNOWING_KINDS]
     # A claim names its project, and what a release with other fields has cached is of no use.
     common = digest(f"{ws.journal.renames().projects}{Claim._fields}{KnownNote._fields}", 8)
     return {name: f"{common}-{stamp}:{_on_disk(ws, name)}" for name, stamp in ws.journal.note_stamps(names).items()}

@@ -48,7 +48,7 @@ def _advise(ws: Workspace, written: tuple[Written, ...], warn: bool) -> tuple[li
     project = project_of(ws, draft) if draft.session else None if draft.kind == "user" else owner_of(draft.name)
     index = project_index(ws, project, LIKENESS, held_by)
     # The new claims come last, whether or not they have reached the disk.
-    index.remove([n for n, item_id in enumerate(index.ids) if item_id in claims])
+    index.remove(index.places_of(claims))
     topic = (draft.note.get("topic") or draft.session) if draft.session else ""
     for new in claims.values():
         index.add(new, topic, held_by(new, topic))
