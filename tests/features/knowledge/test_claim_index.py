@@ -13,6 +13,7 @@ from memvault.core.store import files
 from memvault.core.store.workspace import Workspace
 from memvault.features.brief.wording import Wording
 from memvault.features.knowledge import claim_index
+from memvault.features.knowledge.texts import Texts
 
 WORDS = [
     "port",
@@ -182,3 +183,43 @@ def test_an_index_that_was_made_while_the_cache_failed_misses_no_later_correctio
     assert [row[0] for row in indexed(device.root, None)[0]] == [old]
     new = vault.add("x", "facts", "The port is 81", tag="U", supersedes=old).id
     assert [row[0] for row in indexed(device.root, None)[0]] == [new]
+
+
+def test_texts_behave_as_a_list_through_any_change_and_any_saving():
+    rng, texts, plain = random.Random(0), Texts(), []
+    for _ in range(2000):
+        text = rng.choice(["", "a", "端口 80", "\ud800", *WORDS])
+        match rng.randrange(6) if plain else 0:
+            case 0 | 1:
+                texts.append(text)
+                plain.append(text)
+            case 2 | 3:
+                texts.pop()
+                plain.pop()
+            case 4:
+                n = rng.randrange(len(plain))
+                texts[n] = plain[n] = text
+            case 5:
+                pieces, lengths = texts.saved()
+                texts = Texts(b"".join(pieces), lengths)
+        assert len(texts) == len(plain)
+        if rng.random() < 0.3:
+            assert list(texts) == plain
+
+
+def test_the_front_page_shows_a_hand_edit_to_a_session_that_it_had_kept(device, monkeypatch):
+    monkeypatch.setattr(files, "trusted", lambda signature: signature)
+    vault = Vault(device.root)
+    for session in "abcde":
+        vault.open(session, project="shop", topic=f"Topic {session}")
+    vault.add("e", "todos", "One")
+    (cache,) = device.state.rglob("catalog.sqlite")
+    with contextlib.closing(sqlite3.connect(cache)) as db:
+        assert db.execute("SELECT 1 FROM derived WHERE path = 'front'").fetchall()
+    device.write("context/a/CONTEXT.md", device.read("context/a/CONTEXT.md").replace("Topic a", "Retitled"))
+    vault.add("e", "todos", "Two")
+    drawn = device.read("context/_index.md")
+    assert "Retitled" in drawn
+    assert "Topic b" in drawn
+    vault.index()
+    assert device.read("context/_index.md") == drawn

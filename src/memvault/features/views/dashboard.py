@@ -14,7 +14,7 @@ from memvault.core.store import layout
 from memvault.core.text.tokens import plural
 from memvault.features.views.drawn import Drawn
 from memvault.features.views.notices import notice_lines
-from memvault.features.views.outlines import Outlines, count, of_notes
+from memvault.features.views.outlines import Outlines, counts, of_notes
 from memvault.features.views.pages import MARK, summary_link, write_view
 from memvault.features.views.project_pages import QUESTIONS, pages_where, stranded_todos, today
 
@@ -82,7 +82,7 @@ def _active(ws: Workspace, sessions: list[Summary]) -> list[str]:
     notes, drawn, lines = {note.name: note for note in known.notes}, Drawn(ws, "dashboard"), []
     for session in sessions[:SESSIONS]:
         note = notes.get(session.path)
-        total = count("todo", [note]) if note else 0
+        total = counts([note])["todo"] if note else 0
         lines.append(f"- {summary_link(session)}: {quote(session.topic, 80)} · {plural(total, 'open todo')}")
         todos = drawn.of(note, "todo", slice(TODOS), _todo_line) if note and total else []
         lines += [line for _, line in sorted(todos, key=lambda todo: todo[0])]

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-_UNSAVED = 2  # Notes.
+# What is kept for a view is not saved for a note or two: the one being written in will have changed again by next time.
+UNSAVED_NOTES = 2
 
 
 class Drawn:
@@ -43,6 +44,5 @@ class Drawn:
         return lines
 
     def save(self) -> None:
-        """Not for a note or two: the one that is being written in will have changed again by the next time."""
-        if len({name for name, *_ in self._now.keys() - self._before.keys()}) > _UNSAVED:
+        if len({name for name, *_ in self._now.keys() - self._before.keys()}) > UNSAVED_NOTES:
             self._ws.catalog.remember(self._name, "", self._now)

@@ -24,7 +24,7 @@ from memvault.features.knowledge.standing import Rulings, Standing, named_ids, s
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
     from sqlite3 import Connection
     from typing import Any
 
@@ -179,6 +179,10 @@ def _reach(db: Connection, ids: set[str]) -> tuple[set[str], set[str]]:
 
 
 class Outline:
+    in_doubt = False  # Whether a line of it can change while the note stays the same.
+    asked: Sequence[Any] = ()  # The rows whose standing has been looked up.
+    _value: tuple[list[Any], list[str]] | None = None
+
     def __init__(
         self, ws: Workspace, name: str, title: str, tier: int | None, parts: str | None, version: int, signature: str
     ) -> None:
@@ -190,9 +194,6 @@ class Outline:
         self.parts = parts  # A letter for each row. None until `Outlines` has ruled on them.
         self.is_unruled = parts is None
         self.version = version  # Changes whenever its rows do.
-        self.in_doubt = False  # Whether a line of it can change while the note stays the same.
-        self.asked: list[Any] = []  # The rows whose standing has been looked up.
-        self._value: tuple[list[Any], list[str]] | None = None
 
     @property
     def rows(self) -> list[Any]:
@@ -275,8 +276,10 @@ class Outlines:
         return claim.replace(added=self._times[claim.id]) if claim.id in self._times and not claim.added else claim
 
 
-def count(part: str, notes: list[Outline]) -> int:
-    return "".join([note.parts or "" for note in notes]).count(part[0])
+def counts(notes: list[Outline]) -> dict[str, int]:
+    """How many claims stand in each part."""
+    letters = "".join([note.parts or "" for note in notes])
+    return {part: letters.count(part[0]) for part in (*SAYING_PARTS, "todo", "question")}
 
 
 def _doubted(rulings: Rulings) -> set[str]:

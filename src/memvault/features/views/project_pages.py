@@ -15,7 +15,7 @@ from memvault.core.text.ndjson import json_line, parse_json
 from memvault.core.text.tokens import plural
 from memvault.features.knowledge.standing import DISPUTED, UNDERMINED
 from memvault.features.views.drawn import Drawn
-from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Outlines, count, of_project
+from memvault.features.views.outlines import GUESS, RULE, SAYING_PARTS, USERS, Outlines, counts, of_project
 from memvault.features.views.pages import ANY_MARK, claim_link, is_shared, note_link, write_view
 from memvault.records import Record
 
@@ -96,11 +96,11 @@ def clear_other_pages(ws: Workspace) -> None:
 
 
 def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> None:
-    notes = [note for note in known.notes if is_shared(ws, note.name)]
+    notes = [note for note in known.notes if note.tier or is_shared(ws, note.name)]
     named = bool(notes) and project != USERS
     page = Page(title=notes[0].title if named else "")
     # A session that is a project all by itself is its own page.
-    listed = named and [note.name for note in notes] != [layout.session_note(page.title)]
+    listed = named and (len(notes) > 1 or notes[0].name != layout.session_note(page.title))
     lines = Drawn(ws, f"project {project}")
     text = _render(ws, page.title, notes, known, lines) if listed else ""
     path = f"{ws.layout.project_pages}/{page.title} overview.md"
@@ -130,9 +130,9 @@ def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> Non
 def _summarize(ws: Workspace, page: Page, before: Page, notes: list[Outline], known: Outlines, drawn: Drawn) -> None:
     """Fill in what the dashboard shows."""
     left = [note for note in notes if note.tier != "hot"]
-    page.stranded = count("todo", left)
+    page.stranded = counts(left)["todo"]
     page.todos = drawn.latest("todo", left, TODOS_NAMED, lambda todo: claim_line(ws, known, todo, 140))
-    if any(count(part, notes) for part in SAYING_PARTS) or known.tied:
+    if known.tied or any(map(counts(notes).get, SAYING_PARTS)):
         from memvault.features.views.questions import questions_about
 
         page.questions, page.pairs = questions_about(ws, notes, known, drawn, before.pairs, QUESTIONS)
@@ -165,10 +165,11 @@ def _render(ws: Workspace, title: str, notes: list[Outline], known: Outlines, dr
 
     shown = dict(map(draw, pinned[:PINNED]))
     sections = {"Pinned": [*shown.values(), *_rest(len(pinned) - PINNED, "brief", title)]}
+    totals = counts(notes)
     for part, (heading, most, command) in PARTS.items():
-        found = drawn.latest(part, notes, most, draw)
+        found = drawn.latest(part, notes, most, draw) if totals[part] else []
         sections[heading] = [line for item_id, line in found if item_id not in shown]
-        sections[heading] += _rest(count(part, notes) - most, command, title)
+        sections[heading] += _rest(totals[part] - most, command, title)
     if not any(sections.values()):
         return ""
     sessions = [note for note in notes if note.tier]

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, repeat
 from zlib import crc32
 
 from memvault.core.markdown.escapes import quote
 from memvault.core.text.dates import DAY
 from memvault.core.text.digests import digest
-from memvault.core.text.ndjson import json_line
 from memvault.features.knowledge.standing import UNDERMINED
 from memvault.features.views.outlines import SAYING_PARTS
 from memvault.features.views.pages import claim_link, is_shared
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from memvault.core.store.workspace import Workspace
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
     from memvault.features.views.drawn import Drawn
     from memvault.features.views.outlines import Outline, Outlines
 
-    Ends = tuple[str, int, int]
+    Ends = tuple[str, int, int, int]
     Ranked = tuple[int, str]  # The lower the rank, the sooner it should be answered.
     Pairs = dict[str, list[Any]]  # By a digest of some claims that were compared, the look-alikes among them.
 
@@ -36,52 +35,56 @@ def questions_about(
 ) -> tuple[list[Ranked], Pairs]:
     """Few claims are compared, and only when they have changed, so that most writes cost nothing here."""
     parts = ((note, part) for note in notes for part in SAYING_PARTS if part[0] in (note.parts or ""))
-    read = ((note, ends) for note, part in parts for ends in drawn.of(note, part, slice(None, None, -1), _ends))
-    alike = _worded_alike(list(islice(read, _READ)))[:_COMPARED]
-    latest = {
-        item_id: (note, next(row for row in reversed(note.rows) if row[0] == item_id)) for note, (item_id, *_) in alike
-    }
+    read = (zip(repeat(note), drawn.of(note, part, slice(None, None, -1), _ends)) for note, part in parts)
+    alike = _worded_alike(list(islice(chain.from_iterable(read), _READ)))
+    holders = {ends[0]: note for note, ends in alike}
+
+    def claim_of(item_id: str) -> Claim:
+        note = holders[item_id]
+        return note.claim(next(row for row in reversed(note.rows) if row[0] == item_id))
+
     pairs: Pairs = {}
     for group in _groups(alike):
-        basis = digest(json_line([latest[item_id][1] for item_id in group]), 16)
-        claims = (note.claim(row) for note, row in map(latest.__getitem__, group))
-        pairs[basis] = before[basis] if basis in before else _look_alikes(list(claims))
+        basis = digest(ascii(group), 16)
+        pairs[basis] = before[basis] if basis in before else _look_alikes([claim_of(ends[0]) for ends in group])
     doubts = sorted(_doubts(ws, notes, known), key=lambda question: question[0])
-    return list(islice(chain(doubts, _about_pairs(ws, known, pairs, latest)), most)), pairs
+    return list(islice(chain(doubts, _about_pairs(ws, known, pairs, claim_of)), most)), pairs
 
 
-def _about_pairs(
-    ws: Workspace, known: Outlines, pairs: Pairs, rows: dict[str, tuple[Outline, Any]]
-) -> Iterator[Ranked]:
+def _about_pairs(ws: Workspace, known: Outlines, pairs: Pairs, claim_of: Callable[[str], Claim]) -> Iterator[Ranked]:
     """By rank, and each worded only when it is asked for. They all rank after the doubts."""
     for old, new, same in sorted(chain.from_iterable(pairs.values()), key=lambda pair: pair[2]):  # Repeats last.
         disputed = any(other.id == old for other in known.rulings.disputes.get(new, ()))
         if not disputed and {old, new} not in known.rulings.both_true:
-            first, second = (_quoted(ws, note.claim(row)) for note, row in (rows[old], rows[new]))
+            first, second = _quoted(ws, claim_of(old)), _quoted(ws, claim_of(new))
             yield (3, f"Said twice? {first} and {second}") if same else (2, f"Which holds? {first} or {second}")
 
 
 def _ends(claim: Claim) -> Ends:
-    """Its id, and hashes of its first two words and its last two. A text without spaces goes by its characters."""
+    """Its id, and hashes of its first two words, its last two, and all of it. Unspaced text goes by its characters."""
     text = claim.text.casefold().rstrip(".。")
     words = text.split() if text.count(" ") > 1 else text
-    return claim.id, crc32(ascii(words[:2]).encode()), ~crc32(ascii(words[-2:]).encode())
+    start, end, whole = (crc32(ascii(part).encode()) for part in (words[:2], words[-2:], vars(claim)))
+    return claim.id, start, ~end, whole
 
 
 def _worded_alike(read: list[tuple[Outline, Ends]]) -> list[tuple[Outline, Ends]]:
-    """Those that start or end as another does."""
-    ends = sorted([end for _, (_, *both) in read for end in both])
-    shared = {end for end, following in pairwise(ends) if end == following}
-    return [(note, ends) for note, ends in read if ends[1] in shared or ends[2] in shared]
+    """The first of those that start or end as another does."""
+    seen: set[int] = set()
+    shared: set[int] = set()
+    for _, (_, start, end, _) in read:
+        (shared if start in seen else seen).add(start)
+        (shared if end in seen else seen).add(end)
+    return list(islice(((note, ends) for note, ends in read if ends[1] in shared or ends[2] in shared), _COMPARED))
 
 
-def _groups(alike: list[tuple[Outline, Ends]]) -> list[list[str]]:
-    """The ids of those that their ends join, directly or through others. A new claim changes only one group."""
+def _groups(alike: list[tuple[Outline, Ends]]) -> list[list[Ends]]:
+    """Those that their ends join, directly or through others. A new claim changes only one group."""
     joined: list[set[int]] = []
-    for _, (_, *ends) in alike:
+    for _, (_, *ends, _) in alike:
         met = [each for each in joined if not each.isdisjoint(ends)]
         joined = [*(each for each in joined if each not in met), set(ends).union(*met)]
-    return [[item_id for _, (item_id, start, _) in alike if start in each] for each in joined]
+    return [[ends for _, ends in alike if ends[1] in each] for each in joined]
 
 
 def _quoted(ws: Workspace, claim: Claim) -> str:
