@@ -9,6 +9,7 @@ import platform
 import re
 import shutil
 import sqlite3
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -99,13 +100,20 @@ class Table:
         table(["Work", "Floor", *(f"{size:,} notes" for size in self.benches), "Growth"], rows)
 
 
+def _first_index(bench: Bench) -> tuple[float, float]:
+    """Its floor, and then itself."""
+    (bench.folder / "floor.db").unlink(missing_ok=True)
+    shutil.rmtree(bench.folder / "state", ignore_errors=True)
+    return bench.run("bare FTS5 build", bench.floor("build")), bench.run("first index", memvault("search", QUERY))
+
+
 def time_first_runs(results: Table) -> None:
     """Not in a kept vault that has had them."""
-    for bench in results.benches.values():
+    for size, bench in results.benches.items():
         if not (bench.folder / "state").exists():
-            (bench.folder / "floor.db").unlink(missing_ok=True)
-            bench.once("bare FTS5 build", bench.floor("build"))
-            bench.once("first index", memvault("search", QUERY))
+            builds = [_first_index(bench) for _ in range(3 if size <= 10_000 else 1)]
+            for name, times in zip(("bare FTS5 build", "first index"), zip(*builds, strict=True), strict=True):
+                bench.seconds[name] = statistics.median(times)
             for name in ("sync", "link", "doctor"):
                 bench.once(f"first {name}", memvault(*SWEEPS[name]))
     results.add("first index", "bare FTS5 build")
