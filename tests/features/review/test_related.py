@@ -1,9 +1,16 @@
 """Related claims and near-duplicates at a write. The pairs are model-labelled."""
 
+import random
 import shlex
+from itertools import product
 
 import pytest
 from support import skip_without_embeddings
+
+from memvault import Vault
+from memvault.features.knowledge.claims import Claim
+from memvault.features.review import related
+from memvault.features.review.likeness import odds
 
 
 def add(device, text, session="auth"):
@@ -72,9 +79,9 @@ def test_the_three_nearest_that_stand_come_from_the_whole_project_and_the_user(d
     device.ok("close", "earlier")
     users = device.ok("remember", "Wants invoices in euros", "--user", "--tag", "U")["id"]
     device.ok("remember", "Invoices are mailed through a relay", "--project", "other", "--tag", "U")
-    related = add(device, "Our own server took over from the Postmark relay for invoices")["related"]
-    assert [near["id"] for near in related] == [old, users]
-    assert related[0]["path"] == "context/earlier/CONTEXT.md" and related[0]["added"]
+    nearest = add(device, "Our own server took over from the Postmark relay for invoices")["related"]
+    assert [near["id"] for near in nearest] == [old, users]
+    assert nearest[0]["path"] == "context/earlier/CONTEXT.md" and nearest[0]["added"]
     for n in range(3):
         add(device, f"Postmark invoices fail in case {n}")
     assert len(add(device, "Postmark invoices bounce")["related"]) == 3
@@ -127,3 +134,44 @@ def test_meaning_finds_a_claim_in_other_words_and_its_failure_leaves_the_words(d
     if (fetched := device.run("search", "x", "--semantic", "--download")).code:
         pytest.skip(fetched.err)
     assert [near["id"] for near in add(device, "Leave your car in the garage")["related"]] == [old]
+
+
+def test_loading_the_candidates_in_parts_leaves_out_none_of_the_nearest(device, monkeypatch):
+    rng, vault = random.Random(0), Vault(device.root)
+    words = [
+        "port",
+        "cache",
+        "deploy",
+        "friday",
+        "redis",
+        "token",
+        "queue",
+        "backup",
+        "schema",
+        "retry",
+        "invoice",
+        "locale",
+        "80",
+        "443",
+    ]
+    marks = [{"tag": "U"}, {"tag": "I", "confidence": "low"}, {"tag": "E", "source": "the log"}]
+    for session in "ab":
+        vault.open(session, project="shop")
+    for _ in range(30):
+        vault.add(rng.choice("ab"), "facts", " ".join(rng.sample(words, 4)), **rng.choice(marks))
+    asked = [(" ".join(rng.sample(words, 5)), rng.choice(marks)) for _ in range(12)]
+
+    def answers(part, best_odds=related.BEST_ODDS):
+        monkeypatch.setattr(related, "_PART", part)
+        monkeypatch.setattr(related, "BEST_ODDS", best_odds)
+        return [[old.id for old in vault.add("a", "facts", text, dry_run=True, **mark).related] for text, mark in asked]
+
+    assert answers(1) == answers(100) != answers(1, best_odds=1)
+
+
+def test_no_two_claims_have_better_odds_than_the_best():
+    claims = [
+        Claim(text, "x", "facts", tag=tag, kind=kind, contests=contests)
+        for text, tag, kind, contests in product("a1", [*"UIED", None], ["fact", "decision"], [None, "U"])
+    ]
+    assert max(odds(old, new) for old, new in product(claims, claims)) == related.BEST_ODDS

@@ -23,7 +23,7 @@ class Holders:
         self._changed: set[str] = set()
 
     def count(self, term: str) -> int:
-        return len(self._written(term))
+        return len(self._used[term] if term in self._used else self._saved(term))
 
     def places(self, term: str) -> list[int]:
         """One for each use."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from math import sqrt
+from math import hypot, sqrt
 
 from memvault.core.text.bm25 import rarity
 from memvault.core.text.stopwords import NEGATIONS, STOP_WORDS, names_a_subject
@@ -21,6 +21,7 @@ LIKENESS = "likeness"  # The name under which `held_by` is cached.
 COMPARED_KINDS = ("fact", "decision")
 COMPARED_CHARS = 1000  # Bounds the cost of a huge item.
 NEAR_DUPLICATE = 0.66  # Dice similarity of two sets of terms. One changed term in three gives 0.67.
+BEST_ODDS = 1.5 * 1.2  # The most that `odds` gives.
 
 _ASIDE = 0.5  # A term of the reason, source or cues, beside one of the text.
 _TOPIC = 0.3  # A term of the session's topic.
@@ -39,20 +40,22 @@ class Compared:
         self._holding = holding
         self._vectors: dict[int, dict[str, float]] = {}
         self._weights: dict[str, float] = {}
+        self._by_holding: dict[int, float] = {}
 
     def vector(self, n: int) -> dict[str, float]:
         """Of length 1."""
         if n not in self._vectors:
             parts = zip(self._held[n].split("|"), (1, _ASIDE, _TOPIC), strict=True)
             raw = {each: share * self.weight(each) for part, share in parts for each in part.split()}
-            length = sqrt(sum(value * value for value in raw.values()))
+            length = hypot(*raw.values())
             self._vectors[n] = {each: value / length for each, value in raw.items()}
         return self._vectors[n]
 
     def weight(self, each: str) -> float:
         if each not in self._weights:
-            share = _SLIGHT if _is_slight(each) else 1
-            self._weights[each] = share * sqrt(rarity(self._holding(each), len(self._held) + _UNSEEN_CLAIMS))
+            if (holding := self._holding(each)) not in self._by_holding:
+                self._by_holding[holding] = sqrt(rarity(holding, len(self._held) + _UNSEEN_CLAIMS))
+            self._weights[each] = self._by_holding[holding] * (_SLIGHT if _is_slight(each) else 1)
         return self._weights[each]
 
     def cosine(self, first: int, second: int) -> float:

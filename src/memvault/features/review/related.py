@@ -10,7 +10,15 @@ from memvault.features.knowledge.claim_index import ClaimIndex, project_index
 from memvault.features.knowledge.claims import Claim, kind_of
 from memvault.features.knowledge.knowledge import knowledge_of
 from memvault.features.review.commands import supersede
-from memvault.features.review.likeness import COMPARED_KINDS, LIKENESS, NEAR_DUPLICATE, Compared, held_by, odds
+from memvault.features.review.likeness import (
+    BEST_ODDS,
+    COMPARED_KINDS,
+    LIKENESS,
+    NEAR_DUPLICATE,
+    Compared,
+    held_by,
+    odds,
+)
 from memvault.features.sessions.item_commands import Related, Similar
 from memvault.features.sessions.lookup import project_of
 
@@ -22,10 +30,13 @@ if TYPE_CHECKING:
     from memvault.core.store.workspace import Workspace
     from memvault.features.sessions.item_commands import Written
 
+    Scored = tuple[bool, float, Claim]  # With whether it is a near-duplicate.
+
 _SHOWN = 3
 _SHOWN_CHARS = 200
 _MOST_ANSWERED = 20  # Of one batch. `review` finds what the rest repeat or replace.
 _CANDIDATES = 40
+_PART = 8
 _LEAST_SCORE = 0.04
 _MEANING = 0.2  # What a striking likeness of meaning adds to the cosine of the words.
 _MEANING_SECONDS = 5
@@ -60,10 +71,7 @@ def _advise(ws: Workspace, written: tuple[Written, ...], warn: bool) -> tuple[li
     related, similar = [], []
     for n, new in list(places.items())[:_MOST_ANSWERED]:
         ruled_on = {new.supersedes, *(other.id for other in disputes.get(new.id, ()))}
-        nearest = [(old, twin) for old, twin in _nearest(ws, index, compared, n, places) if old.id not in ruled_on]
-        # Whoever says what a claim corrects has looked already, and is shown only what it nearly repeats.
-        nearest = [(old, twin) for old, twin in nearest if twin or not new.supersedes][:_SHOWN]
-        for old, twin in nearest:
+        for old, twin in _nearest(ws, index, compared, n, places, ruled_on):
             # A hash matches only a whole text, so what was purged is hidden before the cut.
             text, command = hide_purged(ws, old.text), supersede(old, new, ws.agent)
             tag = "U" if old.from_user else old.tag
@@ -115,23 +123,32 @@ def _candidates(index: ClaimIndex, compared: Compared, n: int) -> list[int]:
 
 
 def _nearest(
-    ws: Workspace, index: ClaimIndex, compared: Compared, n: int, new: dict[int, Claim]
+    ws: Workspace, index: ClaimIndex, compared: Compared, n: int, new: dict[int, Claim], ruled_on: set[str | None]
 ) -> list[tuple[Claim, bool]]:
-    """The earlier claims that are near, each with whether it is a near-duplicate. Those come first."""
+    """The few earlier claims that are nearest, each with whether it is a near-duplicate. Those come first."""
 
     def claims_at(places: Collection[int]) -> dict[int, Claim]:
-        return index.claims_at(ws, (at for at in places if at not in new)) | {at: new[at] for at in places if at in new}
+        stored = [at for at in places if at not in new]
+        return (index.claims_at(ws, stored) if stored else {}) | {at: new[at] for at in places if at in new}
 
-    by_words = _candidates(index, compared, n)
+    def best(rows: list[Scored]) -> list[Scored]:
+        return sorted(rows, key=lambda row: (*row[:2], row[2].added or 0, row[2].line), reverse=True)[:_SHOWN]
+
     meaning = _by_meaning(ws, new[n], lambda: claims_at(range(n)))
-    scored = []
-    for other, old in claims_at({*by_words, *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}).items():
-        if (alike := compared.dice(n, other)) >= NEAR_DUPLICATE:
-            scored.append((True, alike, old))
-            continue
-        near = meaning.get(other, 0)
-        score = (compared.cosine(n, other) + _MEANING * near) * odds(old, new[n])
-        if score >= _LEAST_SCORE and (near > 0.4 or compared.shared(n, other)):
-            scored.append((False, score, old))
-    scored.sort(key=lambda row: (*row[:2], row[2].added or 0, row[2].line), reverse=True)
+    candidates = {*_candidates(index, compared, n), *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}
+    alike = {at: compared.dice(n, at) for at in sorted(candidates) if index.ids[at] not in ruled_on}
+    twins = [at for at in alike if alike[at] >= NEAR_DUPLICATE]
+    scored = best([(True, alike[at], old) for at, old in claims_at(twins).items()])
+    # Whoever says what a claim corrects has looked already, and is shown only what it nearly repeats.
+    others = [] if new[n].supersedes or len(scored) == _SHOWN else [at for at in alike if at not in twins]
+    near = {at: compared.cosine(n, at) + _MEANING * meaning.get(at, 0) for at in others}
+    others.sort(key=near.__getitem__, reverse=True)
+    # Their odds need their notes, so they are loaded in parts, for as long as any could still be among the best.
+    while others:
+        for at, old in claims_at(others[:_PART]).items():
+            score = near[at] * odds(old, new[n])
+            if score >= _LEAST_SCORE and (meaning.get(at, 0) > 0.4 or compared.shared(n, at)):
+                scored = best([*scored, (False, score, old)])
+        least = scored[-1][1] if len(scored) == _SHOWN else _LEAST_SCORE
+        others = [at for at in others[_PART:] if near[at] * BEST_ODDS >= least]
     return [(old, twin) for twin, _, old in scored]
