@@ -12,6 +12,7 @@ import sqlite3
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from speed_cases import NOTE_ITEMS, PEERS, time_cloud_devices, time_linking, time_long_notes, time_peers
@@ -26,13 +27,19 @@ SWEEPS = {
 COLD_PROMPTS = 4
 
 
-def prompt(bench: Bench, project: str, chat: str, *flags: str) -> Work:
-    """Each prompt has a few words from one of the project's facts, so there is something to recall."""
+def openings(bench: Bench, project: str) -> Callable[[int, int], str]:
+    """Given a number, so many of the first words of one of the project's facts."""
     notes = sorted(Path(bench.vault).glob(f"context/{project}-*/CONTEXT.md"))
     facts = [fact for note in notes for fact in re.findall(r"`\[U\]` ([^%(^]{40,})", note.read_text(encoding="utf-8"))]
+    return lambda n, words: " ".join(facts[n * 37 % len(facts)].split()[:words])
+
+
+def prompt(bench: Bench, project: str, chat: str, *flags: str) -> Work:
+    """Each prompt has a few words from one of the project's facts, so there is something to recall."""
+    opening = openings(bench, project)
 
     def command(n: int) -> Command:
-        typed = f"Can you check this for me: {' '.join(facts[n * 37 % len(facts)].split()[:9])}"
+        typed = f"Can you check this for me: {opening(n, 9)}"
         return memvault("hook", "prompt", *flags, project=project, session_id=f"{chat}-{os.getpid()}", prompt=typed)
 
     return command
@@ -40,13 +47,18 @@ def prompt(bench: Bench, project: str, chat: str, *flags: str) -> Work:
 
 def in_project(bench: Bench, name: str) -> list[dict[str, Work]]:
     """Groups of commands that take turns. The first writes nothing; in the others each hook follows a write."""
-    session = f"{name}-10"
+    session, opening = f"{name}-10", openings(bench, name)
 
     def run(*words: str, **event: object) -> Command:
         return memvault(*words, project=name, **event)
 
     def start(n: int) -> Command:
         return run("hook", "session-start", session_id=f"chat-{n}", source="startup")
+
+    def fact(n: int) -> Command:
+        """It is like many of the project's claims and repeats none, so that all of them have to be weighed."""
+        text = " ".join(opening(n + step, 5)[:40] for step in (0, 11, 23))
+        return run("add", session, "facts", f"Seen in build {n}: {text}", "--tag", "U")
 
     reads: dict[str, Work] = {
         "prompt hook": prompt(bench, name, f"reading-{name}"),
@@ -55,7 +67,7 @@ def in_project(bench: Bench, name: str) -> list[dict[str, Work]]:
         "history": run("history", f"{name}-5"),
     }
     writes: dict[str, Work] = {
-        "add a fact": lambda n: run("add", session, "facts", f"The sync plugin keeps {n} versions", "--tag", "U"),
+        "add a fact": fact,
         "prompt hook after a write": prompt(bench, name, f"writing-{name}"),
         "add a todo": lambda n: run("add", session, "todos", f"Check backup {n}"),
         "start hook after a write": start,
@@ -65,7 +77,10 @@ def in_project(bench: Bench, name: str) -> list[dict[str, Work]]:
         "close": lambda n: run("close", f"{name}-0", "--handoff", f"Handoff {n}"),
         "prompt hook after those two": prompt(bench, name, f"ending-{name}"),
     }
-    return [{f"{work}, {name}": each for work, each in group.items()} for group in (reads, writes, endings)]
+    repeats: dict[str, Work] = {
+        "add a near-duplicate": lambda n: run("add", f"{name}-9", "facts", f"Sync keeps {n} versions", "--tag", "U"),
+    }
+    return [{f"{work}, {name}": each for work, each in group.items()} for group in (reads, writes, endings, repeats)]
 
 
 class Table:
