@@ -6,6 +6,7 @@ from itertools import pairwise
 from math import hypot, sqrt
 
 from memvault.core.text.bm25 import rarity
+from memvault.core.text.stand_ins import lru_cache
 from memvault.core.text.stopwords import NEGATIONS, STOP_WORDS, names_a_subject
 from memvault.core.text.terms import terms
 from memvault.core.text.words import is_unspaced, runs
@@ -41,6 +42,7 @@ class Compared:
         self._vectors: dict[int, dict[str, float]] = {}
         self._weights: dict[str, float] = {}
         self._by_holding: dict[int, float] = {}
+        self._said = lru_cache(maxsize=256)(lambda n: set(self.in_order(n)))
 
     def vector(self, n: int) -> dict[str, float]:
         """Of length 1."""
@@ -74,7 +76,7 @@ class Compared:
 
     def dice(self, first: int, second: int) -> float:
         """The share of their texts' terms that they have in common, however rare."""
-        a, b = set(self.in_order(first)), set(self.in_order(second))
+        a, b = self._said(first), self._said(second)
         return 2 * len(a & b) / (len(a) + len(b) or 1)
 
     def in_order(self, n: int) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import chain, takewhile
 
 from memvault.core.text.digests import digest
-from memvault.core.text.stand_ins import tally
+from memvault.core.text.stand_ins import lru_cache, tally
 from memvault.core.text.stopwords import STOP_WORDS, denies, tells_of_change
 from memvault.core.text.words import words
 from memvault.features.knowledge.claim_index import held_terms
@@ -83,7 +83,7 @@ def open_pairs(ws: Workspace, known: Knowledge, scope: str, *, hurried: bool = F
 def plain_pairs(claims: list[Claim]) -> list[Pair]:
     """Among a few claims, the pairs that show in the wording alone."""
     held = [(claim, terms) for claim in claims if (terms := held_by(claim, ""))]
-    return [pair for pair in _sweep(_Swept(held), {}) if pair.sign in PLAIN_SIGNS]
+    return _sweep(_Swept(held), {}, only_plain=True)
 
 
 def _judged(known: Knowledge, old: str, new: str) -> bool:
@@ -92,20 +92,26 @@ def _judged(known: Knowledge, old: str, new: str) -> bool:
     return {old, new} in rulings.both_true or any(other.id == new for other in rulings.disputes.get(old, ()))
 
 
-def _sweep(compared: _Swept, replaces: dict[str, list[str]]) -> list[Pair]:
+def _sweep(compared: _Swept, replaces: dict[str, list[str]], *, only_plain: bool = False) -> list[Pair]:
     """A claim is in at most one pair as the older and one as the newer, so `confirm` brings up no next best."""
-    near: list[list[tuple[float, int]]] = [[] for _ in compared.claims]
-    for new, earlier in _candidates(compared):
-        for old in earlier:
+    candidates = dict(_candidates(compared))
+    # A write waits for the plain pairs, and few claims are in one. The others need no cosine.
+    near: dict[int, list[tuple[float, int]]] = {
+        new: []
+        for new, earlier in candidates.items()
+        if not only_plain or any(_plain_sign(compared, old, new) for old in earlier)
+    }
+    for new, earlier in candidates.items():
+        for old in earlier if new in near else filter(near.__contains__, earlier):
             cosine = compared.cosine(new, old)
-            near[new].append((cosine, old))
-            near[old].append((cosine, new))
+            near.get(new, []).append((cosine, old))
+            near.get(old, []).append((cosine, new))
     found = [
         pair
-        for new, others in enumerate(near)
-        for pair in _pairs_of(compared, new, sorted(others, reverse=True))
+        for new, others in near.items()
         # Whoever said what a claim corrects has looked already.
-        if pair.sign in PLAIN_SIGNS or not replaces.get(pair.new)
+        for plain in [only_plain or bool(replaces.get(compared.claims[new].id))]
+        for pair in _pairs_of(compared, new, sorted(others, reverse=True), only_plain=plain)
     ]
     chosen, older, newer = [], set(), set()
     for pair in sorted(found, key=lambda pair: -pair.score):
@@ -134,7 +140,7 @@ def _candidates(compared: _Swept) -> Iterator[tuple[int, list[int]]]:
             holders.setdefault(each, []).append(new)
 
 
-def _pairs_of(compared: _Swept, n: int, nearest: list[tuple[float, int]]) -> Iterator[Pair]:
+def _pairs_of(compared: _Swept, n: int, nearest: list[tuple[float, int]], *, only_plain: bool) -> Iterator[Pair]:
     """Those in which claim `n` is the newer. `nearest` has cosines with claims on both sides of it, the best first."""
     new = compared.claims[n]
     # A claim that is as near to many is near to none of them.
@@ -147,7 +153,9 @@ def _pairs_of(compared: _Swept, n: int, nearest: list[tuple[float, int]]) -> Ite
         one_of_the_list = in_a_list and cosine < 1.2 * crowd
         if sign and not (sign == ONE_CHANGE and one_of_the_list and written_together(old, new)):
             yield Pair(old.id, new.id, (1 if sign == SAME or one_of_the_list else 2) + cosine, sign)
-        elif not one_of_the_list and (score := (cosine - crowd / 2) * odds(old, new)) * _CHANGED >= _LEAST_SCORE:
+        elif only_plain or one_of_the_list:
+            continue
+        elif (score := (cosine - crowd / 2) * odds(old, new)) * _CHANGED >= _LEAST_SCORE:
             changed = tells_of_change(f"{new.text} {new.why or ''}"[:COMPARED_CHARS])
             if len(compared.shared(n, other)) > (0 if changed else 1) and (changed or score >= _LEAST_SCORE):
                 sign = GUESS_TESTED if old.tag == "I" and new.tag != "I" else TELLS_OF_CHANGE if changed else SUBJECT
@@ -168,6 +176,11 @@ def _plain_sign(compared: _Swept, first: int, second: int) -> str:
 
 def _opens_alike(old: Claim, new: Claim) -> bool:
     """As in "The database is MySQL" and "The database is Postgres", which have only one term in common."""
-    first, second = (words(claim.text[:COMPARED_CHARS]) for claim in (old, new))
+    first, second = _words(old.text), _words(new.text)
     opening = [word for word, _ in takewhile(lambda both: both[0] == both[1], zip(first, second, strict=False))]
     return len(opening) >= 0.66 * max(len(first), len(second)) and not STOP_WORDS.issuperset(opening)
+
+
+@lru_cache(maxsize=256)
+def _words(text: str) -> list[str]:
+    return words(text[:COMPARED_CHARS])

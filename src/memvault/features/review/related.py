@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import compress
+from math import sqrt
+
 from memvault.core.policy.gate import hide_purged
 from memvault.core.store.layout import owner_of
 from memvault.core.text.tokens import one_line
@@ -35,7 +38,8 @@ if TYPE_CHECKING:
 _SHOWN = 3
 _SHOWN_CHARS = 200
 _MOST_ANSWERED = 20  # Of one batch. `review` finds what the rest repeat or replace.
-_CANDIDATES = 40
+_BY_WORDS = 20  # Candidates.
+_BY_MEANING = 40
 _PART = 8
 _LEAST_SCORE = 0.04
 _MEANING = 0.2  # What a striking likeness of meaning adds to the cosine of the words.
@@ -110,16 +114,17 @@ def _by_meaning(ws: Workspace, new: Claim, load_earlier: Callable[[], dict[int, 
 
 
 def _candidates(index: ClaimIndex, compared: Compared, n: int) -> list[int]:
-    """The earlier claims that share most with this one, by a rough count. Of equals, the latest."""
+    """The earlier claims that share most with this one for their length, by a rough count. Of equals, the latest."""
     rough = [0.0] * len(index.ids)
     for each, value in compared.vector(n).items():
         worth = value * compared.weight(each)
         for other in index.holders.places(each):
             rough[other] += worth
+    scores = {at: rough[at] / sqrt(index.lengths[at]) for at in compress(range(n), rough)}
     # A common word brings in most of the project, so only those that can be among the best are ranked in full.
-    least = min(sorted(filter(None, rough[:n]))[-_CANDIDATES:], default=1)
-    best = [at for at in range(n) if rough[at] >= least]
-    return sorted(best, key=lambda at: (rough[at], index.added[at], at))[-_CANDIDATES:]
+    least = min(sorted(scores.values())[-_BY_WORDS:], default=1)
+    best = [at for at, score in scores.items() if score >= least]
+    return sorted(best, key=lambda at: (scores[at], index.added[at], at))[-_BY_WORDS:]
 
 
 def _nearest(
@@ -135,7 +140,7 @@ def _nearest(
         return sorted(rows, key=lambda row: (*row[:2], row[2].added or 0, row[2].line), reverse=True)[:_SHOWN]
 
     meaning = _by_meaning(ws, new[n], lambda: claims_at(range(n)))
-    candidates = {*_candidates(index, compared, n), *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}
+    candidates = {*_candidates(index, compared, n), *sorted(meaning, key=meaning.__getitem__)[-_BY_MEANING:]}
     alike = {at: compared.dice(n, at) for at in sorted(candidates) if index.ids[at] not in ruled_on}
     twins = [at for at in alike if alike[at] >= NEAR_DUPLICATE]
     scored = best([(True, alike[at], old) for at, old in claims_at(twins).items()])
