@@ -5,6 +5,9 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, ClassVar, Self, dataclass_transform
+
+    # A record's fields: all, the required, and those whose default is copied. Other defaults stay on the class.
+    Shape = tuple[set[str], set[str], list[str]]
 else:
 
     def dataclass_transform(**_):
@@ -16,28 +19,21 @@ class Record:
     """A value whose annotated fields are its constructor's arguments."""
 
     _fields: ClassVar[tuple[str, ...]] = ()
-    _names: ClassVar[frozenset[str]] = frozenset()
-    _required: ClassVar[frozenset[str]] = frozenset()
-    _copied: ClassVar[tuple[str, ...]] = ()  # Those whose default is a list or dict. Other defaults stay on the class.
 
     def __init_subclass__(cls, kw_only: bool = False) -> None:
         """Fields are ordered as in a dataclass. `kw_only` tells mypy that required ones may follow defaults."""
-        inherited = (name for base in reversed(cls.__bases__) for name in getattr(base, "_fields", ()))
+        inherited = sum([getattr(base, "_fields", ()) for base in reversed(cls.__bases__)], ())
         cls._fields = tuple(dict.fromkeys((*inherited, *cls.__annotations__)))
-        cls._names = frozenset(cls._fields)
-        cls._required = frozenset(name for name in cls._fields if not hasattr(cls, name))
-        cls._copied = tuple(name for name in cls._fields if type(getattr(cls, name, None)) in (list, dict))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         if len(args) == len(self._fields) and not kwargs:  # How the cached ones are made, by the thousand.
             self.__dict__ = dict(zip(self._fields, args))  # noqa: B905 - The lengths were just compared.
             return
         values = self.__dict__ = dict(zip(self._fields, args), **kwargs)  # noqa: B905 - The length is checked next.
-        if len(values) != len(args) + len(kwargs) or not (
-            self._names.issuperset(kwargs) and values.keys() >= self._required
-        ):
+        names, required, copied = _SHAPES.get(type(self)) or _shape_of(type(self))
+        if len(values) != len(args) + len(kwargs) or not (names.issuperset(kwargs) and values.keys() >= required):
             raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
-        for name in self._copied:
+        for name in copied:
             if name not in values:
                 values[name] = getattr(self, name).copy()
 
@@ -68,6 +64,16 @@ class Record:
     def as_dict(self) -> dict[str, Any]:
         """The fields as JSON-ready data."""
         return {name: plain(value) for name, value in self.fields().items()}
+
+
+_SHAPES: dict[type[Record], Shape] = {}
+
+
+def _shape_of(cls: type[Record]) -> Shape:
+    """Worked out on first use, since a command makes few of the records that it imports."""
+    required = {name for name in cls._fields if not hasattr(cls, name)}
+    copied = [name for name in cls._fields if type(getattr(cls, name, None)) in (list, dict)]
+    return _SHAPES.setdefault(cls, (set(cls._fields), required, copied))
 
 
 def plain(value: Any) -> Any:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 # The index is saved once a few more uses would cost as much as saving does. That is when so much has to be taken in
 # again each time, or a long lasting memory has. A long session does not count: it is about to change again.
 _UNSAVED_NOTES = 2
-_UNSAVED_CLAIMS = 8
+_UNSAVED_CLAIMS = 4
 _UNSAVED_RULINGS = 500
 _LONG_MEMORY = 100  # Claims.
 

@@ -6,7 +6,6 @@ from itertools import pairwise
 from math import hypot, sqrt
 
 from memvault.core.text.bm25 import rarity
-from memvault.core.text.stand_ins import lru_cache
 from memvault.core.text.stopwords import NEGATIONS, STOP_WORDS, names_a_subject
 from memvault.core.text.terms import terms
 from memvault.core.text.words import is_unspaced, runs
@@ -42,7 +41,7 @@ class Compared:
         self._vectors: dict[int, dict[str, float]] = {}
         self._weights: dict[str, float] = {}
         self._by_holding: dict[int, float] = {}
-        self._said = lru_cache(maxsize=256)(lambda n: set(self.in_order(n)))
+        self._sets: dict[int, set[str]] = {}
 
     def vector(self, n: int) -> dict[str, float]:
         """Of length 1."""
@@ -78,6 +77,11 @@ class Compared:
         """The share of their texts' terms that they have in common, however rare."""
         a, b = self._said(first), self._said(second)
         return 2 * len(a & b) / (len(a) + len(b) or 1)
+
+    def _said(self, n: int) -> set[str]:
+        if n not in self._sets:
+            self._sets[n] = set(self.in_order(n))
+        return self._sets[n]
 
     def in_order(self, n: int) -> list[str]:
         """The terms of the text alone."""

@@ -64,7 +64,7 @@ def _ends(claim: Claim) -> Ends:
     """Its id, and hashes of its first two words, its last two, and all of it. Unspaced text goes by its characters."""
     text = claim.text.casefold().rstrip(".。")
     words = text.split() if text.count(" ") > 1 else text
-    start, end, whole = (crc32(ascii(part).encode()) for part in (words[:2], words[-2:], vars(claim)))
+    start, end, whole = (crc32(repr(part).encode()) for part in (words[:2], words[-2:], vars(claim)))
     return claim.id, start, ~end, whole
 
 
