@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -146,3 +147,11 @@ def test_a_stream_that_fails_changes_no_exit_code(device, redirection):
         assert b"Traceback" not in done.stderr
     os.close(broken_pipe)
     assert device.texts("s", "todos") == ["Saved"]
+
+
+@pytest.mark.parametrize(
+    "error", [MemvaultError("usage", "No.", "Try this.", line=3), NeedsConfirmation("Sure?", [Step("move", "a")], "p1")]
+)
+def test_an_error_can_come_back_from_another_process(error):
+    back = pickle.loads(pickle.dumps(error))
+    assert (type(back), str(back), vars(back)) == (type(error), str(error), vars(error))

@@ -21,6 +21,10 @@ class MemvaultError(Exception):
         self.hint = hint
         self.details = details
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it can come back from another process. Pickle would call `__init__` with the message alone."""
+        return Exception.__new__, (type(self), *self.args), vars(self)
+
     def finding(self, path: str, line: int = 1) -> Finding:
         """For a command over many files, which reports the fault and goes on."""
         return Finding(path, line, self.code, self.message, self.hint)
