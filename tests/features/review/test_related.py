@@ -175,3 +175,14 @@ def test_no_two_claims_have_better_odds_than_the_best():
         for text, tag, kind, contests in product("a1", [*"UIED", None], ["fact", "decision"], [None, "U"])
     ]
     assert max(odds(old, new) for old, new in product(claims, claims)) == related.BEST_ODDS
+
+
+def test_a_long_reason_does_not_hide_a_repeat_among_many_shorter_claims(device):
+    vault, said = Vault(device.root), "Use Postgres for the database"
+    vault.open("a", project="shop")
+    old = vault.add("a", "decisions", said, why=" ".join(f"ground{n}" for n in range(40))).id
+    vault.apply(
+        "a", "\n".join(f"+ facts [U] The app{n} service keeps a Postgres database" for n in range(30)), yes=True
+    )
+    vault.open("b", project="shop")
+    assert [each.id for each in vault.add("b", "decisions", said, why="agreed").similar] == [old]

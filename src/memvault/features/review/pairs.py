@@ -102,17 +102,16 @@ def _sweep(compared: _Swept, replaces: dict[str, list[str]], *, only_plain: bool
         if not only_plain or any(_plain_sign(compared, old, new) for old in earlier)
     }
     for new, earlier in candidates.items():
-        for old in earlier if new in near else filter(near.__contains__, earlier):
+        for old in (old for old in earlier if new in near or old in near):
             cosine = compared.cosine(new, old)
-            near.get(new, []).append((cosine, old))
-            near.get(old, []).append((cosine, new))
-    found = [
-        pair
-        for new, others in near.items()
-        # Whoever said what a claim corrects has looked already.
-        for plain in [only_plain or bool(replaces.get(compared.claims[new].id))]
-        for pair in _pairs_of(compared, new, sorted(others, reverse=True), only_plain=plain)
-    ]
+            if new in near:
+                near[new].append((cosine, old))
+            if old in near:
+                near[old].append((cosine, new))
+    found: list[Pair] = []
+    for new, others in near.items():
+        has_looked = bool(replaces.get(compared.claims[new].id))  # Its writer said what it corrects.
+        found += _pairs_of(compared, new, sorted(others, reverse=True), only_plain=only_plain or has_looked)
     chosen, older, newer = [], set(), set()
     for pair in sorted(found, key=lambda pair: -pair.score):
         if pair.old not in older and pair.new not in newer:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import compress
 from math import sqrt
 
 from memvault.core.policy.gate import hide_purged
@@ -38,9 +37,11 @@ if TYPE_CHECKING:
 _SHOWN = 3
 _SHOWN_CHARS = 200
 _MOST_ANSWERED = 20  # Of one batch. `review` finds what the rest repeat or replace.
-_BY_WORDS = 20  # Candidates.
-_BY_MEANING = 40
-_PART = 8
+_SHARING = 150  # Of the claims that share most words with a new one,
+_CANDIDATES = 40  # so many may be near-duplicates, and as many again by meaning.
+_WEIGHED = 6  # A cosine is slow, so only these first ones get it,
+_WEIGHED_FOR_LENGTH = 16  # and these, which share most for their length.
+_PART = 8  # Claims that are loaded at a time.
 _LEAST_SCORE = 0.04
 _MEANING = 0.2  # What a striking likeness of meaning adds to the cosine of the words.
 _MEANING_SECONDS = 5
@@ -113,18 +114,17 @@ def _by_meaning(ws: Workspace, new: Claim, load_earlier: Callable[[], dict[int, 
     return {n: near for n, near in zip(earlier, found, strict=False) if near}
 
 
-def _candidates(index: ClaimIndex, compared: Compared, n: int) -> list[int]:
-    """The earlier claims that share most with this one for their length, by a rough count. Of equals, the latest."""
+def _sharing_most(index: ClaimIndex, compared: Compared, n: int) -> dict[int, float]:
+    """The earlier claims that share most with this one, each with a rough count. Of equals, the latest come first."""
     rough = [0.0] * len(index.ids)
     for each, value in compared.vector(n).items():
         worth = value * compared.weight(each)
         for other in index.holders.places(each):
             rough[other] += worth
-    scores = {at: rough[at] / sqrt(index.lengths[at]) for at in compress(range(n), rough)}
     # A common word brings in most of the project, so only those that can be among the best are ranked in full.
-    least = min(sorted(scores.values())[-_BY_WORDS:], default=1)
-    best = [at for at, score in scores.items() if score >= least]
-    return sorted(best, key=lambda at: (scores[at], index.added[at], at))[-_BY_WORDS:]
+    least = min(sorted(filter(None, rough[:n]))[-_SHARING:], default=1)
+    best = sorted([(rough[at], index.added[at], at) for at in range(n) if rough[at] >= least], reverse=True)
+    return {at: count for count, _, at in best[:_SHARING]}
 
 
 def _nearest(
@@ -140,12 +140,17 @@ def _nearest(
         return sorted(rows, key=lambda row: (*row[:2], row[2].added or 0, row[2].line), reverse=True)[:_SHOWN]
 
     meaning = _by_meaning(ws, new[n], lambda: claims_at(range(n)))
-    candidates = {*_candidates(index, compared, n), *sorted(meaning, key=meaning.__getitem__)[-_BY_MEANING:]}
-    alike = {at: compared.dice(n, at) for at in sorted(candidates) if index.ids[at] not in ruled_on}
+    sharing = _sharing_most(index, compared, n)
+    for_length = sorted(sharing, key=lambda at: -sharing[at] / sqrt(index.lengths[at]))[:_WEIGHED_FOR_LENGTH]
+    weighed = {*[*sharing][:_WEIGHED], *for_length, *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}
+    candidates = sorted(weighed.union([*sharing][:_CANDIDATES]))
+    alike = {at: compared.dice(n, at) for at in candidates if index.ids[at] not in ruled_on}
     twins = [at for at in alike if alike[at] >= NEAR_DUPLICATE]
     scored = best([(True, alike[at], old) for at, old in claims_at(twins).items()])
     # Whoever says what a claim corrects has looked already, and is shown only what it nearly repeats.
-    others = [] if new[n].supersedes or len(scored) == _SHOWN else [at for at in alike if at not in twins]
+    if new[n].supersedes or len(scored) == _SHOWN:
+        return [(old, True) for _, _, old in scored]
+    others = [at for at in alike if at in weighed and at not in twins]
     near = {at: compared.cosine(n, at) + _MEANING * meaning.get(at, 0) for at in others}
     others.sort(key=near.__getitem__, reverse=True)
     # Their odds need their notes, so they are loaded in parts, for as long as any could still be among the best.
