@@ -223,3 +223,19 @@ def test_the_front_page_shows_a_hand_edit_to_a_session_that_it_had_kept(device, 
     assert "Topic b" in drawn
     vault.index()
     assert device.read("context/_index.md") == drawn
+
+
+def test_a_summary_that_was_read_too_soon_is_not_kept_for_the_front_page(device, monkeypatch):
+    """As on a disk with whole seconds, where a second edit can leave a signature as it was."""
+    monkeypatch.setattr(files, "trusted", lambda signature: "")
+    monkeypatch.setattr(files, "signature", lambda stat: f"{stat.st_size}:1:1")
+    paths = [f"context/{session}/CONTEXT.md" for session in "abc"]
+    for session in "abc":
+        Vault(device.root).open(session, topic="First")
+    with contextlib.closing(Workspace(str(device.root))) as ws:
+        ws.catalog.summaries_of(paths)
+        device.write(paths[0], device.read(paths[0]).replace("First", "Later"))
+        monkeypatch.setattr(files, "trusted", lambda signature: signature)
+        ws.catalog.usual_summaries("front", paths)
+    with contextlib.closing(Workspace(str(device.root))) as ws:
+        assert [note.topic for note in ws.catalog.usual_summaries("front", paths)] == ["Later", "First", "First"]

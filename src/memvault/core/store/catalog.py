@@ -49,6 +49,8 @@ CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE str
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
 # Raise the first number when any derived value changes its meaning. A new field needs no word here.
 _VERSION = crc32(f"10 {Summary._fields} {Item._fields}".encode()) >> 1
+# A value made of many notes is not saved for a note or two: the one being written in will soon have changed again.
+UNSAVED_NOTES = 2
 _PART = 100  # This many notes are read between two commits.
 _FEWEST = 20  # So many are read however late it is.
 _LARGE = 200_000  # Bytes.
@@ -249,6 +251,21 @@ class Catalog:
         """The summaries of a few notes, with no sweep. `lately` is as for `signatures`."""
         chosen = (path for path in paths if self._ws.layout.traits_of(path).summarized)
         return self._named_today(self._index.of_notes(self.signatures(chosen, lately=lately)))
+
+    def usual_summaries(self, name: str, paths: Iterable[str]) -> list[Summary]:
+        """As `summaries_of` with `lately`, for a caller that asks for much the same notes at every write.
+
+        They are kept under `name` as one value, which loads in a quarter of the time of a hundred rows.
+        """
+        basis, seen = ascii(self._ws.journal.renames().projects), self.signatures(paths, lately=True)
+        before = self.remembered(name, basis) or {}
+        kept = {path: before[path, signature] for path, signature in seen.items() if (path, signature) in before}
+        others = self.summaries_of(seen.keys() - kept.keys(), lately=True)
+        # One that has just been read may have been too new to trust at that moment.
+        settled = {note.path: note.sparse() for note in others if note.path not in self._index.read_in_this_call()}
+        if len(settled) > UNSAVED_NOTES:
+            self.remember(name, basis, {(path, seen[path]): fields for path, fields in (kept | settled).items()})
+        return sorted([*map(Summary.from_sparse, kept.values()), *others], key=lambda note: note.path)
 
     def summary_of(self, draft: Draft) -> Summary:
         """Of a note as it stands once reconciled."""

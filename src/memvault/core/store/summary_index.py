@@ -24,7 +24,7 @@ from memvault.errors import MemvaultError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Collection, Iterable
     from sqlite3 import Connection
 
     from memvault.core.store.catalog import Catalog
@@ -82,6 +82,9 @@ class SummaryIndex:
 
     def look_again(self) -> None:
         self._new = {}
+
+    def read_in_this_call(self) -> Collection[str]:
+        return self._new
 
     def of_notes(self, signatures: dict[str, str], *, swept: bool = False) -> list[Summary]:
         """By path. `swept` says that these are all the notes there are."""

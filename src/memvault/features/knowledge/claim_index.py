@@ -10,6 +10,7 @@ from itertools import compress, count
 from zlib import crc32
 
 from memvault.core.store import files, layout
+from memvault.core.store.catalog import UNSAVED_NOTES
 from memvault.core.text.dates import utc_iso
 from memvault.core.text.terms import terms
 from memvault.features.knowledge.holders import Holders
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 
 # The index is saved once a few more uses would cost as much as saving does. That is when so much has to be taken in
 # again each time, or a long lasting memory has. A long session does not count: it is about to change again.
-_UNSAVED_NOTES = 2
 _UNSAVED_CLAIMS = 4
 _UNSAVED_RULINGS = 500
 _LONG_MEMORY = 100  # Claims.
@@ -47,7 +47,7 @@ class ClaimIndex(Record):
     from_user: list[bool] = []
     cued: list[bool] = []
     hashes: list[int] = []  # Of its last day, and all that its terms are made from.
-    lengths: list[int] = []  # Of its terms, in characters.
+    lengths: list[int] = []  # Of all its terms, its reason's too, in characters.
     topics: dict[str, str] = {}  # Each of the project's notes -> the terms of its topic, with spaces around each.
     # What tells whether it still holds:
     memories: list[str] = []  # The lasting memories that were asked for.
@@ -68,8 +68,7 @@ class ClaimIndex(Record):
 
     def places_of(self, ids: Collection[str], paths: Collection[str] = ()) -> set[int]:
         """Of the claims that have one of those ids, or are in one of those notes."""
-        columns = ((set(wanted), column) for wanted, column in ((ids, self.ids), (paths, self.paths)) if wanted)
-        return {n for wanted, column in columns for n in compress(count(), map(wanted.__contains__, column))}
+        return _places(self.ids, set(ids)) | _places(self.paths, set(paths))
 
     def claims_at(self, ws: Workspace, places: Iterable[int]) -> dict[int, Claim]:
         """Those in the project's own notes, unless they have been removed in this very moment."""
@@ -142,6 +141,10 @@ class ClaimIndex(Record):
         return self.ids, self.paths, self.added, self.from_user, self.cued, self.hashes, self.lengths, self.terms
 
 
+def _places(column: list[str], wanted: set[str]) -> set[int]:
+    return set(compress(count(), map(wanted.__contains__, column))) if wanted else set()
+
+
 def _row(claim: Claim, topic: str) -> tuple[Any, ...]:
     said = crc32(ascii((claim.kind, claim.text, claim.why, claim.source, claim.cues, claim.until, topic)).encode())
     return claim.id, layout.live_path(claim.path), claim.added or 0, claim.from_user, bool(claim.cues), said
@@ -193,7 +196,7 @@ def project_index(ws: Workspace, project: str | None, name: str, terms_of: Terms
         index, usable = ClaimIndex(Holders(), Texts(), memories=memories), False
         index.stamps = {path: stamps.get(path, "") for path in watched}
         index.fill(known, name, terms_of)
-    far_behind = len(changed) > _UNSAVED_NOTES or len(index.ids) - size > _UNSAVED_CLAIMS
+    far_behind = len(changed) > UNSAVED_NOTES or len(index.ids) - size > _UNSAVED_CLAIMS
     long_memory = any(settled.get(path) and index.paths.count(path) > _LONG_MEMORY for path in memories)
     far_behind = far_behind or len(rulings) > _UNSAVED_RULINGS or long_memory
     sound = ws.catalog.cache.failures == failures and not (ws.left_unread or ws.catalog.unreadable)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from memvault.core.store.catalog import UNSAVED_NOTES
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -12,9 +14,6 @@ if TYPE_CHECKING:
     from memvault.features.views.outlines import Outline
 
     T = TypeVar("T")
-
-# What is kept for a view is not saved for a note or two: the one being written in will have changed again by next time.
-UNSAVED_NOTES = 2
 
 
 class Drawn:

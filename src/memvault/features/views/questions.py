@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from memvault.features.views.drawn import Drawn
     from memvault.features.views.outlines import Outline, Outlines
 
-    Ends = tuple[str, int, int, int]
+    Ends = tuple[str, int, int, int]  # A claim's id, and hashes of its start, its end and all its fields.
     Ranked = tuple[int, str]  # The lower the rank, the sooner it should be answered.
     Pairs = dict[str, list[Any]]  # By a digest of some claims that were compared, the look-alikes among them.
 
@@ -61,7 +61,7 @@ def _about_pairs(ws: Workspace, known: Outlines, pairs: Pairs, claim_of: Callabl
 
 
 def _ends(claim: Claim) -> Ends:
-    """Its id, and hashes of its first two words, its last two, and all of it. Unspaced text goes by its characters."""
+    """Its start and end are two words each, or two characters in a text without spaces."""
     text = claim.text.casefold().rstrip(".。")
     words = text.split() if text.count(" ") > 1 else text
     start, end, whole = (crc32(repr(part).encode()) for part in (words[:2], words[-2:], vars(claim)))

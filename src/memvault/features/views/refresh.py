@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from memvault.core.markdown.items import is_mark
 from memvault.core.markdown.wikilinks import link_targets
-from memvault.core.store import files, layout
+from memvault.core.store import layout
 from memvault.core.store.events import ACCESS
-from memvault.core.store.summaries import Summary
 from memvault.errors import MemvaultError, as_error
 from memvault.features.views import outlines, project_pages
 from memvault.features.views.dashboard import dashboard_is_ours, write_dashboard
-from memvault.features.views.drawn import UNSAVED_NOTES
 from memvault.features.views.feed import missing_from_feed, write_feed
 from memvault.features.views.home import write_home
 from memvault.features.views.index import FRONT_ROWS, by_recency, render_index, update_row, write_indexes
@@ -21,6 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
+    from memvault.core.store.summaries import Summary
     from memvault.core.store.workspace import Workspace
     from memvault.features.views.outlines import Outline
     from memvault.features.views.project_pages import Page
@@ -119,24 +118,11 @@ def _text(ws: Workspace, path: str) -> str:
 def _look_at(ws: Workspace, names: Iterable[str], *, front: bool = False) -> list[Summary]:
     """Bring a few notes' outlines up to date. A session may have gone to the archive."""
     names = {name for name in names if ws.layout.traits_of(name).summarized}
-    notes = _front_summaries(ws, names) if front else ws.catalog.summaries_of(names, lately=True)
+    notes = ws.catalog.usual_summaries("front", names) if front else ws.catalog.summaries_of(names, lately=True)
     if missing := names - {note.path for note in notes}:
         notes += ws.catalog.summaries_of(map(layout.archived_path, missing))
     outlines.update_outlines(ws, notes, missing)
     return notes
-
-
-def _front_summaries(ws: Workspace, names: set[str]) -> list[Summary]:
-    """These are much the same notes at every write, and one value loads in a quarter of the time of a hundred rows."""
-    basis, seen = ascii(ws.journal.renames().projects), ws.catalog.signatures(names, lately=True)
-    before = ws.catalog.remembered("front", basis) or {}
-    kept = {path: before[path, signature] for path, signature in seen.items() if (path, signature) in before}
-    settled = {path for path in seen.keys() - kept.keys() if files.trusted(seen[path])}  # Asked before they are read.
-    read = ws.catalog.summaries_of(seen.keys() - kept.keys(), lately=True)
-    if len(settled) > UNSAVED_NOTES:
-        now = kept | {note.path: note.sparse() for note in read if note.path in settled}
-        ws.catalog.remember("front", basis, {(path, seen[path]): fields for path, fields in now.items()})
-    return sorted([*map(Summary.from_sparse, kept.values()), *read], key=lambda note: note.path)
 
 
 def _refresh_front(ws: Workspace, *, lists: bool) -> bool:

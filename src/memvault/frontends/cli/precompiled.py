@@ -38,7 +38,7 @@ class Precompiled:
         self._compiled: dict[str, tuple[Signature, bytes]] = {}  # In this call.
         self._patterns: dict[str, bytes] = {}
         self._needs: dict[str, list[str]] = {}  # For each module, those of ours that it was the first to import.
-        self._loading: list[list[str]] = []  # The same so far, for the modules that are being loaded now.
+        self._loading: list[str] = []  # The same so far, for the module that is being loaded now.
         self._grown = False
         try:
             self._read = _reader(path)
@@ -75,16 +75,16 @@ class Precompiled:
         if "threading" in sys.modules:  # Another thread could be importing too, and then the locks are needed.
             exec(code, vars(module))
             return
-        if self._loading:
-            self._loading[-1].append(name)
-        self._loading.append([] if kept else self._needs[name])
+        self._loading.append(name)
+        outer = self._loading
         try:
+            self._loading = [] if kept else self._needs[name]  # Only a new module's list is filled in.
             for needed in self._needs[name]:
                 if needed not in sys.modules:
                     self._load(needed)
             exec(code, vars(module))
         finally:
-            self._loading.pop()
+            self._loading = outer
 
     def _load(self, name: str) -> None:
         """As `import` would. One that cannot be found is left for the statement that names it."""
