@@ -28,6 +28,7 @@ else:
             del sys.modules["functools"]
 
 AMONG = "IN (SELECT value FROM json_each(?))"  # Takes a JSON list, where `?, ?, ?` has a limit.
+OR_UPDATE = "ON CONFLICT DO UPDATE SET value = excluded.value"  # To replace the row would write to each index too.
 _SHORT_LOG = 1024 * 1024
 
 

@@ -9,7 +9,7 @@ from zlib import crc32
 from memvault.core.markdown.items import Item
 from memvault.core.markdown.note import Note
 from memvault.core.store import files, layout, summary_index
-from memvault.core.store.cache import AMONG, Cache, packed, unpacked
+from memvault.core.store.cache import AMONG, OR_UPDATE, Cache, packed, unpacked
 from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.store.summaries import Summary, summarize
 from memvault.core.store.walk import Listing, notes_named, walk
@@ -47,6 +47,7 @@ CREATE INDEX IF NOT EXISTS ending ON pages (until) WHERE until IS NOT NULL;
 CREATE INDEX IF NOT EXISTS listed ON pages (project) WHERE listed;
 CREATE INDEX IF NOT EXISTS stranding ON pages (stranded DESC, project) WHERE stranded;
 CREATE INDEX IF NOT EXISTS asking ON pages (rank, project) WHERE rank IS NOT NULL"""
+_KEEP = f"INSERT INTO derived VALUES (?, ?, ?, ?) {OR_UPDATE}, signature = excluded.signature"
 # Raise the first number when any derived value changes its meaning. A new field needs no word here.
 _VERSION = crc32(f"10 {Summary._fields} {Item._fields}".encode()) >> 1
 # A value made of many notes is not saved for a note or two: the one being written in will soon have changed again.
@@ -147,8 +148,7 @@ class Catalog:
                 kept = data[:4].hex()
             except OSError:
                 pass
-        row = (name, basis, kept)
-        self.cache.use(lambda db: db.execute("INSERT OR REPLACE INTO derived VALUES ('', ?, ?, ?)", row))
+        self.cache.use(lambda db: db.execute(_KEEP, ("", name, basis, kept)))
 
     def _large_file(self, name: str) -> str:
         return os.path.join(self._ws.cache_folder, f"{digest(name, 16)}.value")
@@ -204,7 +204,7 @@ class Catalog:
         return self._index.paths_having(ids)
 
     def rulings_since(self, mark: int | None) -> tuple[int, list[tuple[str, str]]]:
-        """A mark for now, and each id that is ruled on by a note read since an earlier mark, with that note's path."""
+        """A mark for now, and each id that a note may have come to rule on since an earlier mark, with its path."""
         return self._index.rulings_since(mark)
 
     def notes_of_project(self, name: str) -> list[Summary]:
@@ -328,7 +328,7 @@ class Catalog:
                 values.update((path, unpacked(value)) for path, (_, value) in part.items() if value)
                 self._too_new |= {(name, p, stale[p]): value for p, (seen, value) in part.items() if value and not seen}
                 if storable := [(name, path, *row) for path, row in part.items() if all(row)]:
-                    db.executemany("INSERT OR REPLACE INTO derived VALUES (?, ?, ?, ?)", storable)
+                    db.executemany(_KEEP, storable)
                     db.commit()
             if gone:
                 db.executemany("DELETE FROM derived WHERE name = ? AND path = ?", gone)

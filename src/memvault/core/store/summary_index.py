@@ -13,7 +13,7 @@ import time
 from stat import S_ISREG
 
 from memvault.core.store import files, layout
-from memvault.core.store.cache import AMONG
+from memvault.core.store.cache import AMONG, OR_UPDATE
 from memvault.core.store.summaries import Summary, summarize
 from memvault.core.store.walk import is_unicode
 from memvault.core.text.digests import digest
@@ -40,6 +40,7 @@ CREATE TABLE IF NOT EXISTS summary_keys (key TEXT, path TEXT, PRIMARY KEY (key, 
 CREATE INDEX IF NOT EXISTS summary_keys_by_path ON summary_keys (path);
 CREATE TABLE IF NOT EXISTS summary_marks (name TEXT PRIMARY KEY, value)"""
 WATCHED = 100  # How many of the latest notes are looked at for every question.
+_LEADING = 5
 MOST_READ_IN_A_HURRY = 100
 UNFILED = "no project"
 
@@ -155,14 +156,17 @@ class SummaryIndex:
             paths = _column(db, "SELECT path FROM summaries")
         else:
             paths = [*journaled, *map(layout.archived_path, journaled)]
-            if paths:  # A journal can come before its note does, so the note is watched from now on.
-                db.execute(f"UPDATE summaries SET changed = ? WHERE path {AMONG}", (time.time(), json_line(paths)))
+            latest = _column(db, _LATEST, WATCHED)
+            # A journal can come before its note does, so the note is watched from now on, unless it leads already.
+            if paths:
+                new = json_line(list(set(paths).difference(latest[:_LEADING])))
+                db.execute(f"UPDATE summaries SET changed = ? WHERE path {AMONG}", (time.time(), new))
                 db.commit()
             paths += _column(db, f"{_UNREAD} AND signature = ''" if self._ws.deadline else _UNREAD)
-            paths += _column(db, _LATEST, WATCHED)
+            paths += latest
         self._check(db, paths, may_skim=bool(self._ws.deadline))
         if marks != (now := {"folders": folders, "row": row}) and not self._ws.behind:
-            db.executemany("INSERT OR REPLACE INTO summary_marks VALUES (?, ?)", now.items())
+            db.executemany(f"INSERT INTO summary_marks VALUES (?, ?) {OR_UPDATE}", now.items())
             db.commit()
         self._cache.fresh.add("summaries")
 
@@ -261,10 +265,14 @@ class SummaryIndex:
 
 
 def _store(db: Connection, path: str, trusted: str, seen: str, summary: Summary | None, value: str | None) -> None:
-    row = (path, trusted, files.last_change(seen), value)
+    """A note gets a new serial only when its keys change."""
+    row, keys = (path, trusted, files.last_change(seen), value), _keys(summary) if summary else set()
+    if keys and keys == set(_column(db, "SELECT key FROM summary_keys WHERE path = ?", path)):
+        db.execute("UPDATE summaries SET signature = ?, changed = ?, value = ? WHERE path = ?", (*row[1:], path))
+        return
     db.execute("INSERT OR REPLACE INTO summaries VALUES (?, ?, ?, ?, NULL)", row)
     db.execute("DELETE FROM summary_keys WHERE path = ?", (path,))
-    db.executemany("INSERT INTO summary_keys VALUES (?, ?)", [(key, path) for key in _keys(summary)] if summary else ())
+    db.executemany("INSERT INTO summary_keys VALUES (?, ?)", [(key, path) for key in keys])
 
 
 def _summaries(values: dict[str, str]) -> list[Summary]:

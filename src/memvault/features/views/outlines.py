@@ -13,7 +13,7 @@ from memvault.core.markdown.blocks import ITEM
 from memvault.core.markdown.items import is_signed
 from memvault.core.policy.gate import hide_purged
 from memvault.core.store import files, layout
-from memvault.core.store.cache import AMONG, packed, unpacked
+from memvault.core.store.cache import AMONG, OR_UPDATE, packed, unpacked
 from memvault.core.store.kinds import SUMMARIZED_KINDS
 from memvault.core.text.digests import digest
 from memvault.core.text.names import fold, safe_name
@@ -140,7 +140,7 @@ def _replace(
         tier = TIERS.index(note.tier) if note.kind == "session" else None
         row = (name, signature, tier, *after)
         db.execute(f"INSERT OR REPLACE INTO outlines (name, signature, tier, {columns}) VALUES (?,?,?,?,?,?,?)", row)
-        db.execute("INSERT OR REPLACE INTO outline_rows VALUES (?, ?)", (name, kept))
+        db.execute(f"INSERT INTO outline_rows VALUES (?, ?) {OR_UPDATE}", (name, kept))
     else:
         for table in ("outlines", "outline_rows"):
             db.execute(f"DELETE FROM {table} WHERE name = ?", (name,))

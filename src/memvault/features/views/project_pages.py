@@ -44,6 +44,10 @@ SESSIONS = 10
 QUESTIONS = 5
 TODOS_NAMED = 3
 _WIDTH = 240
+# Mostly the indexed columns stay as they are, and then their indexes need no writing.
+_FILED = "project, until, listed, stranded, rank"
+_REDRAWN = f"UPDATE pages SET path = ?, drawn = ?, value = ? WHERE ({_FILED}) IS (?, ?, ?, ?, ?)"
+_REFILED = f"INSERT OR REPLACE INTO pages (path, drawn, value, {_FILED}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Page(Record):
@@ -120,9 +124,9 @@ def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> Non
     ends = (row[3]["until"] for note in notes for row in note.asked if "until" in row[3])
     until = min((day for day in ends if day >= known.rulings.today), default=None)
     rank = page.questions[0][0] if page.questions else None
-    row = (project, path, drawn, until, listed, page.stranded, rank, json_line(list(page.fields().values())))
+    row = (path, drawn, json_line(list(page.fields().values())), project, until, listed, page.stranded, rank)
     if known.notes or ws.dry_run:
-        ws.catalog.cache.use(lambda db: db.execute("INSERT OR REPLACE INTO pages VALUES (?,?,?,?,?,?,?,?)", row))
+        ws.catalog.cache.use(lambda db: db.execute(_REDRAWN, row).rowcount or db.execute(_REFILED, row))
     else:
         ws.catalog.cache.use(lambda db: db.execute("DELETE FROM pages WHERE project = ?", (project,)))
 
