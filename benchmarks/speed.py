@@ -56,7 +56,7 @@ def in_project(bench: Bench, name: str) -> list[dict[str, Work]]:
         return run("hook", "session-start", session_id=f"chat-{n}", source="startup")
 
     def fact(n: int) -> Command:
-        """It is like many of the project's claims and repeats none, so that all of them have to be weighed."""
+        """It is like many of the project's claims and repeats none, so no near-duplicate cuts the search short."""
         text = " ".join(opening(n + step, 5)[:40] for step in (0, 11, 23))
         return run("add", session, "facts", f"Seen in build {n}: {text}", "--tag", "U")
 

@@ -40,11 +40,11 @@ CREATE TABLE IF NOT EXISTS summary_keys (key TEXT, path TEXT, PRIMARY KEY (key, 
 CREATE INDEX IF NOT EXISTS summary_keys_by_path ON summary_keys (path);
 CREATE TABLE IF NOT EXISTS summary_marks (name TEXT PRIMARY KEY, value)"""
 WATCHED = 100  # How many of the latest notes are looked at for every question.
-_LEADING = 5
+_LEADING = 5  # These first ones will stay among them for long, so a new event need not move them up.
 MOST_READ_IN_A_HURRY = 100
 UNFILED = "no project"
 
-_HAVING = f"SELECT path FROM summary_keys WHERE key {AMONG}"
+_HAVING = f"SELECT DISTINCT path FROM summary_keys WHERE key {AMONG}"
 _RULINGS_SINCE = """SELECT key, path FROM summaries CROSS JOIN summary_keys USING (path)
     WHERE serial > ? AND NOT instr(key, ' ')"""
 _UNREAD = "SELECT path FROM summaries WHERE value IS NULL"
@@ -110,18 +110,18 @@ class SummaryIndex:
 
         def work(db: Connection) -> list[Summary]:
             self._look(db)
-            if new := sorted(set(_column(db, _HAVING, *asked)) - self._parsed.keys()):
+            if new := [path for path in _column(db, _HAVING, *asked) if path not in self._parsed]:
                 self._check(db, new, may_skim=False)
                 sql = f"SELECT path, value FROM summaries WHERE path {AMONG} AND value IS NOT NULL"
                 found = _summaries(dict(db.execute(sql, (json_line(new),))))
                 self._parsed.update((summary.path, summary) for summary in found)
-            return [self._parsed[path] for path in sorted(self._parsed.keys() & _column(db, _HAVING, *asked))]
+            return [self._parsed[path] for path in sorted(_column(db, _HAVING, *asked)) if path in self._parsed]
 
         return self._cache.use(work)
 
     def paths_having(self, keys: Iterable[str]) -> list[str]:
         """For a caller that reads them anew, so one of them may no longer have the key."""
-        return list(dict.fromkeys(self._ask(_HAVING, json_line(list(keys)))))
+        return self._ask(_HAVING, json_line(list(keys)))
 
     def rulings_since(self, mark: int | None) -> tuple[int, list[tuple[str, str]]]:
         def work(db: Connection) -> tuple[int, list[tuple[str, str]]]:
@@ -158,9 +158,8 @@ class SummaryIndex:
             paths = [*journaled, *map(layout.archived_path, journaled)]
             latest = _column(db, _LATEST, WATCHED)
             # A journal can come before its note does, so the note is watched from now on, unless it leads already.
-            if paths:
-                new = json_line(list(set(paths).difference(latest[:_LEADING])))
-                db.execute(f"UPDATE summaries SET changed = ? WHERE path {AMONG}", (time.time(), new))
+            if new := [path for path in paths if path not in latest[:_LEADING]]:
+                db.execute(f"UPDATE summaries SET changed = ? WHERE path {AMONG}", (time.time(), json_line(new)))
                 db.commit()
             paths += _column(db, f"{_UNREAD} AND signature = ''" if self._ws.deadline else _UNREAD)
             paths += latest

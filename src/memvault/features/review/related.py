@@ -127,6 +127,15 @@ def _sharing_most(index: ClaimIndex, compared: Compared, n: int) -> dict[int, fl
     return {at: count for count, _, at in best[:_SHARING]}
 
 
+def _candidates(index: ClaimIndex, sharing: dict[int, float], meaning: dict[int, float]) -> tuple[list[int], set[int]]:
+    """The claims that may be near-duplicates, and those of them that are worth a cosine."""
+    by_words = list(sharing)
+    for_length = sorted(by_words, key=lambda at: -sharing[at] / sqrt(index.lengths[at]))
+    by_meaning = sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]
+    weighed = {*by_words[:_WEIGHED], *for_length[:_WEIGHED_FOR_LENGTH], *by_meaning}
+    return sorted(weighed.union(by_words[:_CANDIDATES])), weighed
+
+
 def _nearest(
     ws: Workspace, index: ClaimIndex, compared: Compared, n: int, new: dict[int, Claim], ruled_on: set[str | None]
 ) -> list[tuple[Claim, bool]]:
@@ -140,10 +149,7 @@ def _nearest(
         return sorted(rows, key=lambda row: (*row[:2], row[2].added or 0, row[2].line), reverse=True)[:_SHOWN]
 
     meaning = _by_meaning(ws, new[n], lambda: claims_at(range(n)))
-    sharing = _sharing_most(index, compared, n)
-    for_length = sorted(sharing, key=lambda at: -sharing[at] / sqrt(index.lengths[at]))[:_WEIGHED_FOR_LENGTH]
-    weighed = {*[*sharing][:_WEIGHED], *for_length, *sorted(meaning, key=meaning.__getitem__)[-_CANDIDATES:]}
-    candidates = sorted(weighed.union([*sharing][:_CANDIDATES]))
+    candidates, weighed = _candidates(index, _sharing_most(index, compared, n), meaning)
     alike = {at: compared.dice(n, at) for at in candidates if index.ids[at] not in ruled_on}
     twins = [at for at in alike if alike[at] >= NEAR_DUPLICATE]
     scored = best([(True, alike[at], old) for at, old in claims_at(twins).items()])

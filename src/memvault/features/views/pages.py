@@ -25,7 +25,7 @@ MORE = "## More"
 
 def is_shared(ws: Workspace, path: str) -> bool:
     """Whether a view may quote the note. In a team everyone reads the views, and a person's memory is their own."""
-    return not ws.team or path == ws.layout.team_note or ws.layout.kind_of(path) != "user"
+    return ws.layout.kind_of(path) != "user" or path == ws.layout.team_note or not ws.team
 
 
 def note_link(ws: Workspace, path: str, fragment: str = "", label: str = "") -> str:

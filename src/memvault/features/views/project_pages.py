@@ -100,7 +100,7 @@ def clear_other_pages(ws: Workspace) -> None:
 
 
 def draw_page(ws: Workspace, project: str, before: Page, known: Outlines) -> None:
-    notes = [note for note in known.notes if note.tier or is_shared(ws, note.name)]  # Sessions always are.
+    notes = [note for note in known.notes if is_shared(ws, note.name)]
     named = bool(notes) and project != USERS
     page = Page(title=notes[0].title if named else "")
     # A session that is a project all by itself is its own page.
